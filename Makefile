@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# One thread a process: the tests run side by side.
+TEST_ENV := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH"
+
+.PHONY: setup lab export lint test test-full
+
+setup: .venv/.installed
+
+.venv/.installed: settings.ini setup.py pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+lab: setup
+	$(BIN)/jupyter lab --ip=localhost $(LAB_FLAGS) nbs/index.ipynb
+
+export: setup
+	$(BIN)/ruff format --quiet .
+	$(BIN)/nbdev-clean --clear-all
+	$(BIN)/python scripts/export.py
+
+lint: setup
+	$(BIN)/ruff format --check --quiet .
+	$(BIN)/ruff check --quiet .
+	$(BIN)/mypy
+	$(BIN)/python scripts/export.py --check
+
+test: lint
+	$(TEST_ENV) nbdev-test --path nbs/api --n-workers 0
+	$(TEST_ENV) pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
+
+test-full:
+	$(MAKE) test PYTEST_FLAGS=--full

@@ -1,0 +1,49 @@
+"""Export the library from nbs/api into an empty folder, then replace the package with it or compare the two.
+
+nbdev's own export leaves the old module behind when a notebook is renamed; starting from nothing does not.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from nbdev.export import nb_export
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = ROOT / "daat_toolkit"
+NOT_FROM_NOTEBOOKS = {"__init__.py", "_modidx.py"}
+
+
+def modules(package: Path) -> dict[Path, str]:
+    paths = (path for path in package.rglob("*.py") if path.name not in NOT_FROM_NOTEBOOKS)
+    return {path.relative_to(package): path.read_text(encoding="utf-8") for path in paths}
+
+
+def fresh_export() -> dict[Path, str]:
+    # The folder is the package's sibling, because each module records the relative path to its notebook.
+    with tempfile.TemporaryDirectory(dir=ROOT, prefix=".export") as folder:
+        for notebook in sorted((ROOT / "nbs" / "api").rglob("*.ipynb")):
+            if ".ipynb_checkpoints" not in notebook.parts:
+                nb_export(str(notebook), lib_path=folder)
+        return modules(Path(folder))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="change nothing; fail if the package is out of date")
+    check = parser.parse_args().check
+    fresh, current = fresh_export(), modules(PACKAGE)
+    stale = sorted(name for name in fresh.keys() | current.keys() if fresh.get(name) != current.get(name))
+    if check and stale:
+        sys.exit(f"These modules differ from their notebooks; run `make export`: {', '.join(map(str, stale))}")
+    for name in stale:
+        if name in fresh:
+            (PACKAGE / name).parent.mkdir(parents=True, exist_ok=True)
+            (PACKAGE / name).write_text(fresh[name], encoding="utf-8")
+        else:
+            (PACKAGE / name).unlink()
+
+
+if __name__ == "__main__":
+    main()

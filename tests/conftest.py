@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+import daat_toolkit as dt
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the slow tests too, and notebooks at full size")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("full") and not item.config.getoption("--full"):
+        pytest.skip("slow: `make test-full` runs it")
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder with real CIFAR-10 and SVHN images and two outside networks."""
+    if not os.environ.get("DAAT_TEST_DATA"):
+        pytest.skip("DAAT_TEST_DATA does not name a folder of real test data")
+    return Path(os.environ["DAAT_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def fashion():
+    return dt.load_data()
+
+
+@pytest.fixture(scope="session")
+def tiny(fashion):
+    return fashion.subset(train=192, val=48, test=48)
