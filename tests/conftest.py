@@ -38,3 +38,16 @@ def fashion():
 @pytest.fixture(scope="session")
 def tiny(fashion):
     return fashion.subset(train=192, val=48, test=48)
+
+
+@pytest.fixture(scope="module")
+def lab():
+    """JupyterLab in Chromium, with one kernel for the module's tests. The page must ask for nothing off loopback."""
+    from browser import find_chromium, open_lab
+
+    if find_chromium() is None:
+        stop = pytest.fail if os.environ.get("DAAT_REQUIRE_BROWSER") == "1" else pytest.skip
+        stop("Chromium is not on PATH, so the widgets cannot be tested in a browser")
+    with open_lab() as lab:
+        yield lab
+        assert lab.outside_requests == []
