@@ -36,8 +36,9 @@ _SCRIPT = """
 async function loadPlotly(model) {
   const library = await model.widget_manager.get_model(model.get("_library").replace("IPY_MODEL_", ""));
   const stream = new Blob([library.get("source")]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bundle = await new Response(stream).blob();
   // A local `module` keeps the bundle away from any AMD loader on the page.
-  const parts = ["const module = {}; let define;", await new Response(stream).blob(), ";export default module.exports"];
+  const parts = ["const module = {exports: {}}; let define;", bundle, ";export default module.exports"];
   const url = URL.createObjectURL(new Blob(parts, {type: "text/javascript"}));
   return (await import(url).finally(() => URL.revokeObjectURL(url))).default;
 }

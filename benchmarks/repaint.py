@@ -1,0 +1,82 @@
+"""Time from a slider's move to the repaint of its chart, in real JupyterLab.
+
+The clock runs in the browser: from the arrow key's event to the first frame after the chart has been redrawn.
+"""
+
+import argparse
+import statistics
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "scripts"))
+
+from browser import Lab, open_lab
+
+WARM_UP = 3
+STOPWATCH = """chart => {
+    window.lap = new Promise(resolve => {
+        let start;
+        document.addEventListener("keydown", event => start = event.timeStamp, {capture: true, once: true});
+        new MutationObserver((_, observer) => {
+            if (start === undefined) return;
+            observer.disconnect();
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+        }).observe(chart, {attributeFilter: ["data-drawn"]});
+        setTimeout(() => resolve(null), 60000);
+    });
+}"""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A cell that ends in a widget, the slider to move and the chart to watch. The cell may read `TINY`."""
+
+    code: str
+    slider: str
+    target_ms: int = 150
+    chart: int = 0
+
+
+CASES = {
+    "theorem-angle": Case("dt.widgets.TheoremExplorer()", "angle"),
+}
+
+
+def laps(lab: Lab, case: Case, moves: int) -> list[float]:
+    """Milliseconds for each move. The slider goes to the left and back, so that no position follows itself."""
+    chart, handle = lab.chart(case.chart), lab.control(case.slider).locator(".noUi-handle").first
+    handle.focus()
+    times = []
+    for move in range(WARM_UP + moves):
+        lab.page.wait_for_timeout(300)
+        chart.evaluate(STOPWATCH)
+        lab.page.keyboard.press("ArrowLeft" if move % 20 < 10 else "ArrowRight")
+        if (lap := lab.page.evaluate("window.lap")) is None:
+            raise RuntimeError(
+                f"Moving {case.slider} did not redraw the chart. It needs ten steps of room to the left."
+            )
+        times.append(lap)
+    return times[WARM_UP:]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("--tiny", action="store_true", help="three moves on small data, to check that it runs")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(CASES):
+        parser.error(f"no case named {', '.join(sorted(unknown))}")
+    print("| Case | Median (ms) | Fastest | Slowest | Target |\n|---|---|---|---|---|")
+    with open_lab() as lab:
+        lab.execute(f"TINY = {options.tiny}")
+        for name in options.names or CASES:
+            case = CASES[name]
+            lab.run(case.code)
+            times = laps(lab, case, moves=3 if options.tiny else 30)
+            figures = " | ".join(f"{summary(times):.0f}" for summary in (statistics.median, min, max))
+            print(f"| {name} | {figures} | {case.target_ms} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

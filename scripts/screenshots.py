@@ -1,0 +1,53 @@
+"""Take the documentation's screenshots in real JupyterLab, and write them to docs/images/<name>.png."""
+
+import argparse
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from browser import Lab, open_lab
+
+IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A cell that ends in a widget, what to do to it before the picture, and a variable that it needs set."""
+
+    code: str
+    act: Callable[[Lab], object] | None = None
+    theme: str = "light"
+    needs: str | None = None
+
+
+SCENES = {
+    "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(SCENES)}; all by default")
+    parser.add_argument("--theme", choices=["light", "dark"], help="use this theme for every scene")
+    parser.add_argument("--out", type=Path, default=IMAGES, help="the folder to write to")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(SCENES):
+        parser.error(f"no scene named {', '.join(sorted(unknown))}")
+    options.out.mkdir(parents=True, exist_ok=True)
+    with open_lab() as lab:
+        for name in options.names or SCENES:
+            scene = SCENES[name]
+            if scene.needs and not os.environ.get(scene.needs):
+                print(f"{name}: skipped, because {scene.needs} is not set")
+                continue
+            lab.set_theme(options.theme or scene.theme)
+            lab.run(scene.code, timeout_s=1800)
+            if scene.act:
+                scene.act(lab)
+            lab.screenshot(options.out / f"{name}.png")
+            print(options.out / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()
