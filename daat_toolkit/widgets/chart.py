@@ -51,7 +51,7 @@ function render({model, el}) {
     modeBarButtonsToRemove: ["sendChartToCloud", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
     toImageButtonOptions: {format: "svg"},
   };
-  let Plotly, stale = false, busy = false, drawn = 0, width = 0;
+  let Plotly, stale = false, busy = false, drawn = 0, width, ink;
 
   function listen() {
     plot.on("plotly_click", ({points: [point]}) => model.send({
@@ -71,7 +71,8 @@ function render({model, el}) {
       while (stale && el.clientWidth) {
         stale = false;
         width = el.clientWidth;
-        const {data, layout} = JSON.parse(model.get("_figure").replaceAll("INK", getComputedStyle(el).color));
+        ink = getComputedStyle(el).color;
+        const {data, layout} = JSON.parse(model.get("_figure").replaceAll("INK", ink));
         await Plotly.react(plot, data, {height: 380, ...layout, width}, config);
         if (!drawn) listen();
         el.dataset.drawn = ++drawn;
@@ -86,18 +87,18 @@ function render({model, el}) {
 
   const observer = new ResizeObserver(() => (stale || el.clientWidth !== width) && draw());
   observer.observe(el);
-  el.addEventListener("transitionend", (event) => event.target === el && draw());
+  const timer = setInterval(() => drawn && el.isConnected && getComputedStyle(el).color !== ink && draw(), 500);
   // One redraw for a burst of messages, so that a slow browser never falls behind the kernel.
   model.on("change:_figure", () => { stale = true; setTimeout(() => stale && draw()); });
   draw();
-  return () => { observer.disconnect(); Plotly?.purge(plot); };
+  return () => { observer.disconnect(); clearInterval(timer); Plotly?.purge(plot); };
 }
 export default {render};
 """.replace("INK", INK)
 
 _CSS = """
 .daat-chart {
-  width: 100%; min-width: 0; overflow: hidden; flex: none; transition: color 1ms;
+  width: 100%; min-width: 0; overflow: hidden; flex: none;
   color: var(--jp-content-font-color1, var(--vscode-editor-foreground, var(--colab-primary-text-color, INK)));
 }
 """.replace("INK", INK)
