@@ -15,6 +15,8 @@ _HOMES = {
     "cw": "attacks",
     "fgsm": "attacks",
     "pgd": "attacks",
+    "evaluate": "evaluation",
+    "min_radius": "evaluation",
 }
 __all__ = [*_MODULES, *_HOMES]
 
