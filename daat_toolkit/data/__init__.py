@@ -2,7 +2,7 @@
 
 from .core import Data
 from .load import load_data, read_source
-from .parts import as_split
+from .memory import as_split
 from .split import Split, check_pixels, to_float
 
 __all__ = ["Data", "Split", "as_split", "check_pixels", "load_data", "read_source", "to_float"]

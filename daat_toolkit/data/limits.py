@@ -31,8 +31,8 @@ def check_size(shape: Sequence[int], itemsize: int, where: str) -> None:
     needed = math.prod(shape) * itemsize
     if needed > max_bytes():
         raise ValueError(
-            f"{where}: {' × '.join(f'{n:,}' for n in shape)} values need {needed / 1e9:,.3g} GB, above the limit of "
-            f"{max_bytes() / 1e9:.3g} GB. Use fewer or smaller images (size=), or raise DAAT_MAX_DATA_GB."
+            f"{where} needs {needed / 1e9:,.4g} GB of memory, above the limit of {max_bytes() / 1e9:.3g} GB. "
+            "Use fewer or smaller images (size=), or raise DAAT_MAX_DATA_GB."
         )
 
 

@@ -1,0 +1,169 @@
+"""The standard data sets, through torchvision's real code, from a loopback server with small files in their formats."""
+
+import gzip
+import hashlib
+import io
+import pickle
+import struct
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+from torchvision.datasets import CIFAR10, MNIST, SVHN, FashionMNIST
+
+import daat_toolkit as dt
+from daat_toolkit.data import read_source
+
+RGB = np.random.default_rng(0).integers(0, 256, (50, 3, 32, 32), dtype=np.uint8)
+GREY = np.ascontiguousarray(RGB[:, 0, :28, :28])
+Y = np.arange(50, dtype=np.uint8) % 10
+ROWS = {"train": slice(40), "test": slice(40, 50)}
+FIRST_FILE = {
+    "cifar10": "cifar-10-python.tar.gz",
+    "svhn": "train_32x32.mat",
+    "mnist": "MNIST/raw/train-images-idx3-ubyte.gz",
+    "fashion-mnist": "FashionMNIST/raw/train-images-idx3-ubyte.gz",
+}
+
+
+def md5(content):
+    return hashlib.md5(content).hexdigest()
+
+
+def idx_files():
+    return {
+        f"{prefix}-{kind}-idx{array.ndim}-ubyte.gz": gzip.compress(
+            struct.pack(f">{array.ndim + 1}I", 0x800 + array.ndim, *array.shape) + array.tobytes()
+        )
+        for prefix, rows in zip(("train", "t10k"), ROWS.values(), strict=True)
+        for kind, array in (("images", GREY[rows]), ("labels", Y[rows]))
+    }
+
+
+def mat_file(rows):
+    file = io.BytesIO()
+    scipy.io.savemat(file, {"X": RGB[rows].transpose(2, 3, 1, 0), "y": np.where(Y[rows] == 0, 10, Y[rows])[:, None]})
+    return file.getvalue()
+
+
+def tar_file(members):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w:gz") as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(f"cifar-10-batches-py/{name}")
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return file.getvalue()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        content = self.server.files.get(self.path[1:])
+        self.send_response(404 if content is None else 200)
+        self.end_headers()
+        if self.command == "GET" and content:
+            self.wfile.write(content)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def served(tmp_path, monkeypatch):
+    """The files on the server, by name. Every address that torchvision knows is replaced with the server's."""
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    url = f"http://127.0.0.1:{server.server_port}/"
+    batches = {
+        key: pickle.dumps({"data": RGB[r].reshape(-1, 3072), "labels": Y[r].tolist()}) for key, r in ROWS.items()
+    }
+    batches["meta"] = pickle.dumps({"label_names": list("abcdefghij")})
+    idx, mats = idx_files(), {key: mat_file(rows) for key, rows in ROWS.items()}
+    server.files = {CIFAR10.filename: tar_file(batches), **idx, **{f"{key}_32x32.mat": mats[key] for key in mats}}
+    for kind in (MNIST, FashionMNIST):
+        monkeypatch.setattr(kind, "mirrors", [url])
+        monkeypatch.setattr(kind, "resources", [(name, md5(content)) for name, content in idx.items()])
+    monkeypatch.setattr(SVHN, "split_list", {k: [f"{url}{k}_32x32.mat", f"{k}_32x32.mat", md5(mats[k])] for k in mats})
+    monkeypatch.setattr(CIFAR10, "url", url + CIFAR10.filename)
+    monkeypatch.setattr(CIFAR10, "tgz_md5", md5(server.files[CIFAR10.filename]))
+    monkeypatch.setattr(CIFAR10, "meta", {"filename": "meta", "key": "label_names", "md5": md5(batches["meta"])})
+    for key in ROWS:
+        monkeypatch.setattr(CIFAR10, f"{key}_list", [[key, md5(batches[key])]])
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("DAAT_CACHE_DIR", str(tmp_path))
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server.files
+    server.shutdown()
+    server.server_close()
+
+
+def expected(name):
+    x = GREY if "mnist" in name else RGB
+    return dt.Data(**{key: (x[rows], Y[rows]) for key, rows in ROWS.items()}).fingerprint
+
+
+@pytest.mark.parametrize("name", FIRST_FILE)
+def test_a_download_is_cached(served, name):
+    data = dt.load_data(name.upper())
+    assert (data.fingerprint, data.source) == (expected(name), {"source": name, "options": {}})
+    assert data.classes[1] == {"cifar10": "b", "fashion-mnist": "Trouser"}.get(name, "1")
+    served.clear()
+    assert read_source(data.source).fingerprint == expected(name)
+
+
+@pytest.mark.parametrize("name", FIRST_FILE)
+def test_a_truncated_file_in_the_cache_is_named_and_the_next_try_works(served, tmp_path, name):
+    path = tmp_path / FIRST_FILE[name]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(served[path.name][:100])
+    with pytest.raises(ValueError, match=f"{path.name} is incomplete"):
+        dt.load_data(name)
+    assert dt.load_data(name).fingerprint == expected(name)
+
+
+@pytest.mark.parametrize("name", FIRST_FILE)
+def test_a_download_that_breaks_off_does_not_block_the_next(served, name):
+    whole = dict(served)
+    served.update({file: content[:-9] for file, content in whole.items()})
+    with pytest.raises(ValueError, match="Could not download"):
+        dt.load_data(name)
+    served.update(whole)
+    assert dt.load_data(name).fingerprint == expected(name)
+
+
+@pytest.mark.parametrize("name", FIRST_FILE)
+def test_following_the_advice_of_a_failed_download_works(served, name):
+    files = dict(served)
+    served.clear()
+    with pytest.raises(ValueError, match="by hand") as failure:
+        dt.load_data(name)
+    for line in str(failure.value).splitlines()[1:]:
+        url, path = line.strip().split(" as ")
+        Path(path).write_bytes(files[url.rpartition("/")[2]])
+    assert dt.load_data(name).fingerprint == expected(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("mnist", "MNIST/raw/t10k-images-idx3-ubyte"),
+        ("cifar10", "cifar-10-batches-py/test"),
+        ("cifar10", "cifar-10-batches-py/meta"),
+    ],
+)
+def test_an_interrupted_unpacking_mends_itself_offline(served, tmp_path, name, file):
+    dt.load_data(name)
+    served.clear()
+    (tmp_path / file).write_bytes((tmp_path / file).read_bytes()[:30])
+    assert dt.load_data(name).fingerprint == expected(name)
+
+
+def test_a_local_folder_with_a_standard_name_is_pointed_out(tmp_path, monkeypatch):
+    (tmp_path / "svhn").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert "pass './svhn'" in dt.load_data("svhn").notes[-1]
