@@ -54,4 +54,5 @@ def build(
     normalize = Normalize(torch.as_tensor(mean) * channels, torch.as_tensor(std) * channels)
     model = Classifier(normalize, features.to_empty(device="cpu"), head.to_empty(device="cpu"))
     _initialise(model, torch.Generator().manual_seed(seed))
+    model.built_as = name.lower()
     return model

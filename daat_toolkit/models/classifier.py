@@ -45,6 +45,8 @@ def normalized(model: nn.Module, mean: Statistic, std: Statistic) -> nn.Module:
 class Classifier(nn.Module):
     """Normalisation, a feature extractor g (`features`) and a linear head f (`head`)."""
 
+    built_as: str | None = None
+
     def __init__(self, normalize: Normalize, features: nn.Module, head: nn.Linear) -> None:
         super().__init__()
         self.normalize, self.features, self.head = normalize, features, head

@@ -1,0 +1,5 @@
+"""Train and resume."""
+
+from .training import resume, train
+
+__all__ = ["resume", "train"]
