@@ -1,0 +1,29 @@
+"""Theorem 1 and adversarial training on two Gaussian classes, in any dimension. Nothing here loads torch."""
+
+from .gaussian import (
+    bayes_direction,
+    bayes_error,
+    linear_error,
+    monte_carlo_error,
+    sample,
+    standard_score,
+    whitening,
+)
+from .logistic import fit_daat, fit_logistic
+from .plane import study
+from .robust import robust_covariance, robust_direction
+
+__all__ = [
+    "bayes_direction",
+    "bayes_error",
+    "fit_daat",
+    "fit_logistic",
+    "linear_error",
+    "monte_carlo_error",
+    "robust_covariance",
+    "robust_direction",
+    "sample",
+    "standard_score",
+    "study",
+    "whitening",
+]
