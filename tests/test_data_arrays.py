@@ -155,6 +155,8 @@ def test_resizing_agrees_with_pillow(size):
     [
         (Y, ["c", "b", "a"], [0, 1, 2]),
         (Y + 1, ["c", "b", "a"], [0, 1, 2]),
+        (Y, ["2", "0", "1"], [0, 1, 2]),
+        (Y + 1, ["1", "2", "3", "4"], [0, 1, 2]),
         (Y * 2, list("abcde"), [0, 2, 4]),
         (NAMES[Y], ["cat", "ant", "bee"], [1, 2, 0]),
         (np.array(["cafe\u0301", "café ", "tea"])[Y], None, [0, 0, 1]),
@@ -201,6 +203,7 @@ def changed(array, row, value):
         ((X, pd.Series(changed(NAMES[Y].astype(object), 4, None), dtype="string")), {}, "row 4 is <NA>"),
         ((X, changed(NAMES[Y], 3, " ")), {}, "row 3 is ''"),
         ((X, changed(NAMES[Y], 3, "Ant")), {}, "'Ant' and 'ant' differ only in letter case"),
+        ((X, changed(np.array(["a b", "c d", "e f"])[Y], 3, "a\xa0b")), {}, "differ only in letter case or spacing"),
         ((X, changed(np.eye(3)[Y], 11, [0.5, 0.5, 0])), {}, "row 11.*argmax"),
         ((X, np.eye(4)[Y]), {}, "Class '3' is empty"),
         ((X, Y * 0), {}, "at least two"),

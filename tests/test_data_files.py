@@ -204,6 +204,11 @@ def test_tables_of_floats_bits_and_points(tmp_path):
     assert load_table(tmp_path, "Moons, two\n" + points.to_csv(index=False)).fingerprint == clean(x[:, 0, :2])
 
 
+def test_a_comma_that_may_mark_thousands_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="line 9: the comma in '1,024'"):
+        load_table(tmp_path, with_cell(3, '"1,024"'), scale=4095)
+
+
 def test_a_table_says_what_it_left_out(tmp_path):
     assert "not used: imageid, comment" in notes(load_table(tmp_path, TABLES["id and comment columns"]))
     assert "above line 3 was taken as a title" in notes(load_table(tmp_path, TABLES["title"]))
@@ -341,6 +346,13 @@ def test_names_follow_their_images_through_every_split(tmp_path):
         for name, x, y in zip(split.names, split.x, split.y, strict=True):
             assert np.array_equal(Image.open(tmp_path / name), x.permute(1, 2, 0))
             assert name.startswith(CLASSES[y] + "/")
+
+
+def test_an_image_folder_dataset_keeps_its_own_numbering(tmp_path):
+    for number in range(11):
+        make_folder(tmp_path, classes=[str(number)] * 3, rows=range(3))
+    data = dt.load_data(ImageFolder(tmp_path))
+    assert [data.classes[y] for y in data.test.y] == [name.partition("/")[0] for name in data.test.names]
 
 
 def test_litter_is_ignored_and_other_files_are_reported(tmp_path):

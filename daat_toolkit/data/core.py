@@ -8,9 +8,10 @@ __all__ = ['check_count', 'Data']
 # %% ../../nbs/api/data/core.ipynb #7a2c5108
 import copy
 import hashlib
+import re
 from collections.abc import Iterable
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -59,10 +60,11 @@ def _check_spelling(classes: list[str]) -> None:
     """Single letters are let through: "a" and "A" are two classes of handwriting."""
     seen: dict[str, str] = {}
     for name in classes:
-        if len(name) > 1 and (other := seen.setdefault(name.casefold(), name)) != name:
+        bare = re.sub(r"[\s\u200b\u2060\ufeff]", "", name.casefold())
+        if len(name) > 1 and (other := seen.setdefault(bare, name)) != name:
             raise ValueError(
-                f"The labels {other!r} and {name!r} differ only in letter case. Spell them one way or, if they are two "
-                "classes, list all classes with classes=."
+                f"The labels {other!r} and {name!r} differ only in letter case or spacing. Spell them one way or, if "
+                "they are two classes, list all classes with classes=."
             )
 
 # %% ../../nbs/api/data/core.ipynb #fbecc659
@@ -109,6 +111,14 @@ class Data:
     `classes` names the classes in the order of their numbers. `notes` lists everything that loading changed.
     """
 
+    train: Split
+    val: Split
+    test: Split
+    classes: list[str]
+    name: str
+    notes: list[str]
+    source: dict[str, Any] | None  # how to load it again; None for data in memory
+
     def __init__(
         self,
         train: Any,
@@ -121,7 +131,7 @@ class Data:
         seed: int = 0,
     ) -> None:
         seed = check_count(seed, "seed", least=0)
-        if not (isinstance(holdout, Real) and 0 < holdout < 0.5):
+        if not (isinstance(holdout, float) and 0 < holdout < 0.5):
             raise ValueError(f"holdout is {holdout!r}. Pass a fraction above 0 and below 0.5, such as 0.1.")
         given = {"train": train, "val": val, "test": test}
         missing = [key for key in ("test", "val") if given[key] is None]
@@ -142,8 +152,7 @@ class Data:
         for key, split in self._named_splits().items():
             if absent := [self.classes[i] for i in np.setdiff1d(np.arange(len(self.classes)), split.y.numpy())]:
                 self.notes.append(f"{key} has no samples of {listed(absent)}.")
-        self.name = name
-        self.source: dict[str, Any] | None = None  # how to load it again; None for data in memory
+        self.name, self.source = name, None
 
     def _named_splits(self) -> dict[str, Split]:
         return {"train": self.train, "val": self.val, "test": self.test}

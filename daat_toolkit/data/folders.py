@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from .arrays import blocks, note_if_dark, resize
 from .labels import listed, sorted_names, tidy
@@ -23,6 +23,7 @@ from .parts import Part, Reading, split_key
 from .pictures import change_notes, is_grey, picture_pixels, upright_size
 from .sampling import balanced_order
 from .split import dims
+from ..progress import Progress
 
 # %% ../../nbs/api/data/folders.ipynb #92f5dba6
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "JPEG2000")
@@ -130,13 +131,18 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise ValueError(f"{path} is above the limit of {MAX_PIXELS:,} pixels an image. Shrink it.") from error
     except Exception as error:  # Pillow's decoders raise many kinds
         reason = (
-            "it is damaged, or in a format that we do not read"
-            if isinstance(error, Image.UnidentifiedImageError)
-            else error
+            "it is damaged, or in a format that we do not read" if isinstance(error, UnidentifiedImageError) else error
         )
         raise ValueError(
             f"Cannot read the image {path}: {reason}. Save it again as PNG or JPEG, or remove it."
         ) from error
+
+
+def _with_progress(paths: list[Path], label: str) -> Iterator[Path]:
+    with Progress(len(paths), label, leave=False, delay=3) as progress:
+        for done, path in enumerate(paths, 1):
+            yield path
+            progress.update(done)
 
 
 def _header(path: Path) -> tuple[tuple[int, int], str]:
@@ -150,7 +156,7 @@ def _header(path: Path) -> tuple[tuple[int, int], str]:
 
 def _decode(paths: list[Path], shape: tuple[int, int, int], scale: float | None, changes: Counter[str]) -> torch.Tensor:
     x = torch.empty((len(paths), *shape), dtype=torch.uint8)
-    for row, path in enumerate(paths):
+    for row, path in enumerate(_with_progress(paths, "Reading images")):
         with _opened(path) as image:
             pixels = picture_pixels(image, changes, scale)
         if pixels.shape[1:] != shape[1:]:
@@ -167,14 +173,15 @@ def read_folder(root: Path, reading: Reading) -> dict[str, Part]:
     """The splits that a folder of images holds."""
     skipped: list[Path] = []
     files = {key: _labelled_files(folder, key, skipped) for key, folder in _split_folders(root, skipped).items()}
-    headers = {key: Counter(_header(path) for path, _ in split) for key, split in files.items()}
+    paths = {key: [path for path, _ in split] for key, split in files.items()}
+    headers = {key: Counter(map(_header, _with_progress(split, "Checking images"))) for key, split in paths.items()}
     kinds = Counter(kind for split in headers.values() for _, kind in split.elements())
     size = reading.size or usual_size(Counter(size for size, _ in headers["train"].elements()))
     shape = (1 if set(kinds) == {"grey"} else 3, *size)
     check_size((kinds.total(), *shape), 1, str(root))
 
     changes: Counter[str] = Counter()
-    images = {key: _decode([path for path, _ in split], shape, reading.scale, changes) for key, split in files.items()}
+    images = {key: _decode(split, shape, reading.scale, changes) for key, split in paths.items()}
     if shape[0] == 3 and set(kinds) != {"colour"} and all(_colourless(x) for x in images.values()):
         images = {key: x[:, :1].contiguous() for key, x in images.items()}
         changes["stored in colour but grey, and given one channel"] = kinds.total() - kinds["grey"]

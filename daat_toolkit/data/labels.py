@@ -25,7 +25,7 @@ def tidy(text: str | bytes) -> str:
     return unicodedata.normalize("NFC", raw.decode(errors="backslashreplace")).strip()
 
 
-def _refuse_rows(bad: NDArray[np.bool_], labels: Labels, where: str, advice: str) -> None:
+def _refuse_rows(bad: Any, labels: Labels, where: str, advice: str) -> None:
     if bad.any():
         row = int(bad.argmax())
         raise ValueError(f"{where}: the label in row {row} is {labels[row : row + 1].tolist()[0]!r}. {advice}")
@@ -95,6 +95,9 @@ def read_classes(classes: Iterable[Any]) -> list[str]:
 # %% ../../nbs/api/data/labels.ipynb #c5c1a76d
 def _numbering(found: list[Any], classes: list[str]) -> list[int]:
     """The class number of each distinct label."""
+    # Positions come first, because ImageFolder numbers the folders "0", "1", "10", "2" as 0, 1, 2, 3.
+    if found[0] == 0 and found[-1] < len(classes):
+        return found
     position = {name: i for i, name in enumerate(classes)}
     if all(str(label) in position for label in found):
         return [position[str(label)] for label in found]

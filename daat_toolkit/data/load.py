@@ -107,7 +107,7 @@ def _reading(size: Any, shape: Any, channels: Any, scale: Any, label: Any) -> Re
     if not isinstance(label, str | int | None):
         raise ValueError(f"label is {label!r}. Pass the name of the label column, or its position from 0.")
     shape = None if shape is None else _counts(shape, "shape", (1, 2, 3))
-    return Reading(size, shape, channels, scale and float(scale), label)
+    return Reading(size, shape, channels, None if scale is None else float(scale), label)
 
 # %% ../../nbs/api/data/load.ipynb #96c42c5e
 def _cut(part: Part, rows: int) -> Part:

@@ -45,11 +45,15 @@ def _row(cells: Sequence[str], tag: str = "td") -> str:
     return f"<tr>{''.join(html)}</tr>"
 
 
+def _class_cell(label: int, name: str) -> str:
+    return name if name == str(label) else f'<span style="opacity:0.5">{label}</span>&ensp;{escape(name)}'
+
+
 def preview(title: str, splits: Mapping[str, Split], classes: Sequence[str], notes: Sequence[str]) -> str:
     """A table with a row for each class, and the notes below it."""
     counts = [split.y.bincount(minlength=len(classes)).tolist() for split in splits.values()]
     rows = [
-        _row([f"{label}&ensp;{escape(name)}", *(f"{n[label]:,}" for n in counts), _examples(splits["train"], label)])
+        _row([_class_cell(label, name), *(f"{n[label]:,}" for n in counts), _examples(splits["train"], label)])
         for label, name in enumerate(classes[:MOST_CLASSES])
     ]
     if len(classes) > MOST_CLASSES:

@@ -177,12 +177,16 @@ def _values(cells: list[str], layout: Layout, white: float, where: str) -> NDArr
     try:
         values = np.array(texts, dtype=np.float64)
     except ValueError:
+        if white >= 1000 and (doubtful := [text for text in texts if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text)]):
+            raise ValueError(
+                f"{where}: the comma in {doubtful[0]!r} may mark thousands. Write numbers without commas."
+            ) from None
         values = np.array([_number(text) for text in texts], dtype=np.float64)
     if not (fine := (values >= 0) & (values <= white)).all():
         column = layout.pixels[fine.argmin()]
         raise ValueError(
-            f"{where}: {layout.names[column]} is {cells[column]!r}, not a pixel from 0 to {white:g}. Correct it or remove "
-            "the row. If white has another value, pass it as scale=."
+            f"{where}: {layout.names[column]} is {cells[column]!r}, not a pixel from 0 to {white:g}. "
+            "Correct it or remove the row. If white has another value, pass it as scale=."
         )
     return values
 
