@@ -16,7 +16,8 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from .fast_layers import FlattenChannelsLast, FrozenConv, channels_last
+from .classifier import Normalize
+from .fast_layers import FlattenChannelsLast, FrozenConv, FrozenNormalize, channels_last
 from .inference import eval_mode, placement
 
 # %% ../../nbs/api/models/frozen.ipynb #d1f8d090
@@ -83,19 +84,21 @@ def _trial(model: nn.Module, x: Tensor) -> tuple[Tensor, dict[nn.Module, nn.Batc
 def _is_plain_conv(layer: nn.Module) -> bool:
     return type(layer) is nn.Conv2d and layer.padding_mode == "zeros"
 
-# %% ../../nbs/api/models/frozen.ipynb #3c1a42d4
-def _swap_layers(module: nn.Module, folds: dict[nn.Module, nn.BatchNorm2d]) -> nn.Module:
+# %% ../../nbs/api/models/frozen.ipynb #c10761fe
+def _swap_layers(module: nn.Module, folds: dict[nn.Module, nn.BatchNorm2d], example: Tensor) -> nn.Module:
     if isinstance(module, nn.Conv2d) and _is_plain_conv(module):
         return FrozenConv(module, folds.get(module))
     if module in folds.values():
         return nn.Identity()
     if type(module) is nn.Flatten:
         return FlattenChannelsLast(module.start_dim, module.end_dim)
+    if type(module) is Normalize:
+        return FrozenNormalize(module, example)
     if not module._modules:
         return module
     container = copy.copy(module)
     container._modules = {
-        name: None if child is None else _swap_layers(child, folds) for name, child in module._modules.items()
+        name: None if child is None else _swap_layers(child, folds, example) for name, child in module._modules.items()
     }
     return container
 
@@ -113,7 +116,7 @@ def _stand_in(model: nn.Module, example: Tensor) -> nn.Module:
         with torch.inference_mode(False), torch.enable_grad():
             x = torch.stack([example[0], example[-1]]).detach().contiguous().requires_grad_()
             logits, folds = _trial(model, x)
-            fast = _swap_layers(model, folds)
+            fast = _swap_layers(model, folds, x)
             pairs = zip(_logits_and_gradient(logits, x), _logits_and_gradient(fast(channels_last(x)), x), strict=True)
             errors = [(ours - usual).norm() / usual.norm().clamp_min(1e-30) for usual, ours in pairs]
     except Exception:  # Whatever stops the trial, the plain path will either work or raise it properly.
@@ -129,12 +132,12 @@ class Frozen:
         self.module = _stand_in(model, example[:2].to(self.device, self.dtype)) if fast else model
         self.is_fast = self.module is not model
         self.forward: Callable[[Tensor], Tensor] = self.module
-        self._convs = [layer for layer in self.module.modules() if isinstance(layer, FrozenConv)]
+        self._derived = [layer for layer in self.module.modules() if isinstance(layer, FrozenConv | FrozenNormalize)]
 
     def refresh(self) -> None:
         """Take up the model's current weights."""
-        for conv in self._convs:
-            conv.refresh()
+        for layer in self._derived:
+            layer.refresh()
 
     def arrange(self, x: Tensor) -> Tensor:
         """Put images in the memory layout that suits this network."""
