@@ -3,7 +3,7 @@ BIN := .venv/bin
 # One thread a process: the tests run side by side.
 TEST_ENV := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: setup lab export lint test test-full
+.PHONY: setup lab export lint test test-full example-run
 
 setup: .venv/.installed
 
@@ -32,3 +32,6 @@ test: lint
 
 test-full:
 	$(MAKE) test PYTEST_FLAGS=--full
+
+example-run: setup
+	$(BIN)/daat train --device cpu --out data/example_run --overwrite --no-report
