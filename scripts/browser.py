@@ -217,7 +217,7 @@ class Lab:
             self.page.wait_for_timeout(200)
 
     def screenshot(self, path: Path | str, target: Locator | None = None) -> None:
-        """Save a picture of the widget, or of `target`, in 256 colours to keep it small."""
+        """Save a picture of the widget, or of `target`."""
         target = target or self.widget
         target.wait_for()
         expect(target.locator(".daat-chart:visible:not([data-drawn])")).to_have_count(0)
@@ -225,8 +225,7 @@ class Lab:
         self.page.wait_for_timeout(1000)
         target.screenshot(path=path)
         with Image.open(path) as picture:
-            small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-        small.save(path, optimize=True)
+            picture.convert("RGB").save(path, optimize=True)
 
 
 @contextmanager

@@ -1,9 +1,25 @@
 """Every chart as a plain function: arrays and tables in, a plotly figure out. Nothing here loads torch."""
 
+from .mosaic import attackable_and_robust, image_mosaic
+from .samples import appearance_differences, class_probabilities
+from .boundaries import boundary_progress, decision_boundaries
 from .style import class_color, method_color
 from .theorem import class_clouds, daat_against_fixed_radii, error_by_angle, error_by_radius, tail_integral
+from .training import learning_curves, radii_by_class, radius_histogram, radius_shares, sample_radius, samples_in_plane
 
 __all__ = [
+    "boundary_progress",
+    "decision_boundaries",
+    "learning_curves",
+    "radius_histogram",
+    "radii_by_class",
+    "radius_shares",
+    "sample_radius",
+    "samples_in_plane",
+    "image_mosaic",
+    "attackable_and_robust",
+    "class_probabilities",
+    "appearance_differences",
     "class_clouds",
     "daat_against_fixed_radii",
     "error_by_angle",

@@ -87,7 +87,7 @@ _AXIS = {
     "showline": True,
     "zeroline": False,
     "automargin": True,
-    "title": {"standoff": 6},
+    "title": {"standoff": 6, "font": {"size": 13}},
 }
 TEMPLATE = {
     "layout": {

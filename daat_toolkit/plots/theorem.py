@@ -79,13 +79,13 @@ _LOOKS = {
     "logistic": ("AT, logistic fit", method_color("at"), "solid", method_symbol("at")),
     "gaussian": ("AT, Gaussian fit", method_color("at"), "dot", "square-open"),
     "daat": ("DAAT", method_color("daat"), "solid", method_symbol("daat")),
-    "daat_before": ("DAAT, a round earlier", method_color("daat"), "dot", "diamond-open"),
+    "daat_before": ("a round earlier", method_color("daat"), "dot", "diamond-open"),
 }
-_LEGEND = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom", "font": {"size": 12}}
+_LEGEND = {"orientation": "h", "x": 0, "y": -0.125, "yanchor": "top", "font": {"size": 12}}
 _SIDE_LEGEND = {"x": 1.01, "y": 0.5, "yanchor": "middle", "font": {"size": 12}}
 _SIDE_CHART = {
     "height": 225,
-    "margin": {"l": 62, "r": 165, "t": 26, "b": 42},
+    "margin": {"l": 62, "r": 170, "t": 26, "b": 42},
     "legend": _SIDE_LEGEND,
     "showlegend": True,
 }
@@ -93,7 +93,9 @@ _SIDE_CHART = {
 
 def percent(error: float) -> str:
     """An error rate, to three figures."""
-    return f"{100 * error:.3g}%" if error >= 1e-5 or error == 0 else f"{error:.1e}"
+    if error < 1e-5:
+        return f"{error:.1e}" if error else "0%"
+    return f"{100 * error:#.3g}".rstrip(".") + "%"
 
 
 def _marker(key: str, x: float, y: float, legend: bool = True) -> Spec:
@@ -125,11 +127,11 @@ def _ellipses(study: Study, view: Floats) -> list[Spec]:
     traces = []
     for index, sign in enumerate((1, -1)):
         shapes = [sign * (study.mu + k * ring() @ colouring) @ view for k in (1, 2, 3)]
-        traces.append(outlines(shapes, translucent(class_color(index), 0.55)))
-    for k in (1, 2, 3):
+        traces.append(outlines(shapes, translucent(class_color(index), 0.55 if study.radii is None else 0.2)))
+    for k, alpha in ((1, 0.25), (2, 0.2), (3, 0.08)):
         if -study.c < k:
             arc = (study.mu + _wrong_arc(normal, study.c, k) @ colouring) @ view
-            traces += [outlines([sign * arc], fill=translucent(ATTACKABLE, 0.2)) for sign in (1, -1)]
+            traces += [outlines([sign * arc], fill=translucent(ATTACKABLE, alpha)) for sign in (1, -1)]
     return traces
 
 # %% ../../nbs/api/plots/theorem.ipynb #6f4aca3b
@@ -146,7 +148,7 @@ def _sides(study: Study, normal: Floats, reach: float) -> list[Spec]:
     if study.eps and study.radii is None:
         w = study.boundaries["chosen"].w
         width = (study.c_attacked - study.c) * math.sqrt(w @ study.sigma @ w) / length
-        traces.append(outlines(strip(-width, width), fill="rgba(128,128,128,0.2)", name="within ε of crossing"))
+        traces.append(outlines(strip(-width, width), fill="rgba(128,128,128,0.2)", name="within ε"))
     return traces
 
 
@@ -155,7 +157,7 @@ def _points(study: Study, view: Floats) -> list[Spec]:
     traces = []
     if study.radii is not None:
         shapes, full = balls(study.x, study.radii, study.norm) @ view, is_robust(study.radii, study.eps)
-        traces.append(outlines(shapes[full], translucent(ROBUST, 0.4), name="full radius"))
+        traces.append(outlines(shapes[full], translucent(ROBUST, 0.5), name="full radius"))
         traces.append(
             outlines(shapes[~full], method_color("daat"), translucent(method_color("daat"), 0.12), "shrunk radius")
         )
@@ -166,7 +168,7 @@ def _points(study: Study, view: Floats) -> list[Spec]:
                 "name": f"y = {'+−'[index]}1",
                 "marker": {"color": class_color(index), "symbol": symbol, "size": size},
             }
-            traces.append({"type": "scatter", "mode": "markers", "x": x, "y": y, "showlegend": not mistaken, **look})
+            traces.append({"type": "scatter", "mode": "markers", "x": x, "y": y, "showlegend": False, **look})
     return traces
 
 # %% ../../nbs/api/plots/theorem.ipynb #f7de2159
@@ -178,10 +180,12 @@ def clouds_spec(study: Study, whiten: bool = False) -> Spec:
     """`class_clouds`, as a spec."""
     view = study.whitening if whiten else np.eye(2)
     mean, spread = study.mu @ view, np.sqrt(np.diag(view @ study.sigma @ view))
-    half = max(4, math.ceil(max((np.abs(mean) + 2.1 * spread) / [1, 0.72])))
+    # Under DAAT the interest lies near the boundary, so the view closes in.
+    reach = np.abs(mean) + spread * (1.9 if study.radii is None else 0.5)
+    half = max(3, math.ceil(max(reach / [1, 0.7])))
     normals = {key: np.linalg.solve(view, boundary.w) for key, boundary in study.boundaries.items()}
     traces = [*_sides(study, normals["chosen"], 9 * half), *_ellipses(study, view), *_points(study, view)]
-    for key in ("bayes", "gaussian", "logistic", "daat", "chosen"):
+    for key in ("chosen", "bayes", "logistic", "gaussian" if study.radii is None else "daat"):
         if key in normals:
             name, color, dash, _ = _LOOKS[key]
             along = np.array([-normals[key][1], normals[key][0]]) * 9 * half / np.linalg.norm(normals[key])
@@ -189,11 +193,12 @@ def clouds_spec(study: Study, whiten: bool = False) -> Spec:
     across = normals["chosen"] / np.linalg.norm(normals["chosen"])
     if whiten:
         foot = mean + study.c * across
-        traces.append(line([mean, foot], ATTACKABLE, width=4, name=f"distance |c| = {abs(study.c):.2f}"))
+        traces.append(line([mean, foot], ATTACKABLE, width=4, name=f"|c| = {abs(study.c):.2f}"))
         notes = [heading("Whitened by Σ<sup>−1/2</sup>: the clouds are round")]
     else:
         arrow = {"showarrow": True, "ax": 0, "ay": 0, "axref": "x", "ayref": "y", "arrowhead": 2, "arrowwidth": 2}
-        notes = [heading("The two classes; red is misclassified by your w")]
+        classes = [f'<span style="color:{class_color(i)}"><b>y = {sign}1</b></span>' for i, sign in enumerate("+−")]
+        notes = [heading(f"Classes {classes[0]} and {classes[1]}; your w gets the red parts wrong")]
         notes += [_label("", across * half * 0.42, arrowcolor=INK, **arrow), _label("<b>w</b>", across * half * 0.48)]
     means = {"x": [mean[0], -mean[0]], "y": [mean[1], -mean[1]], "text": ["<b>μ</b>", "<b>−μ</b>"]}
     look = {
@@ -206,11 +211,11 @@ def clouds_spec(study: Study, whiten: bool = False) -> Spec:
     return spec(
         traces,
         xaxis={"range": [-half, half], "title": {"text": f"{name}₁"}, **axis},
-        yaxis={"range": [-0.72 * half, 0.72 * half], "title": {"text": f"{name}₂"}, "scaleanchor": "x", **axis},
+        yaxis={"range": [-0.7 * half, 0.7 * half], "title": {"text": f"{name}₂"}, "scaleanchor": "x", **axis},
         annotations=notes,
         legend=_LEGEND,
         hovermode=False,
-        margin={"l": 42, "r": 10, "t": 26, "b": 44},
+        margin={"l": 42, "r": 10, "t": 26, "b": 92},
         height=450,
     )
 
@@ -233,12 +238,8 @@ def angle_spec(study: Study) -> Spec:
             traces.append(_marker(key, boundary.angle, max(error, floor)))
     decades = math.ceil(-math.log10(floor))
     ticks = [1, 0.5, 0.2, 0.1, 0.05, 0.02] if floor > 0.01 else [10.0**-k for k in range(0, decades, 1 + decades // 6)]
-    scale = {
-        "type": "log",
-        "range": [math.log10(floor), 0.04],
-        "tickvals": ticks,
-        "ticktext": list(map(percent, ticks)),
-    }
+    labels = [f"{100 * tick:g}%" if tick >= 1e-5 else f"{tick:.0e}" for tick in ticks]
+    scale = {"type": "log", "range": [math.log10(floor), 0.04], "tickvals": ticks, "ticktext": labels}
     return spec(
         traces,
         xaxis={

@@ -60,8 +60,8 @@ def _fits(classes: _Classes, kind: str, widest: float) -> tuple[Floats, Floats]:
     radii = widest * np.linspace(0, 1, 25) ** 1.5
     return radii, np.array([classes.fit(kind, radius) for radius in radii])
 
-# %% ../../nbs/api/theory/plane.ipynb #b11678cf
-_LATTICE, _SHOWN, _SHOWN_WITH_BALLS = 1000, 240, 90
+# %% ../../nbs/api/theory/plane.ipynb #6e3057e4
+_LATTICE, _SHOWN, _SHOWN_WITH_BALLS = 1000, 200, 70
 
 
 @lru_cache(maxsize=16)

@@ -19,7 +19,11 @@ STYLE = f"""<style>
 .daat {{ max-width: 1180px; gap: 6px; color: var(--jp-content-font-color1, inherit); }}
 .daat > * {{ flex-shrink: 0; }}
 .daat .widget-html-content {{ line-height: 1.4; min-width: 0; }}
-.daat .widget-toggle-buttons .widget-toggle-button {{ width: auto; padding: 0 10px; margin: 1px; }}
+.daat .widget-toggle-buttons .widget-toggle-button {{ width: auto; padding: 0 10px; margin: 0 2px 0 0; }}
+.daat .widget-toggle-buttons > * {{ margin-top: 0; margin-bottom: 0; }}
+.daat .jupyter-button {{ border-radius: 4px; outline: 1px solid rgba(128,128,128,0.4); outline-offset: -1px; }}
+.daat .jupyter-button:focus-visible {{ outline: 2px solid #2E8BD0; }}
+.daat .widget-slider .noUi-target:not([disabled]) .noUi-handle {{ background: #2E8BD0; border-color: #2E8BD0; }}
 .daat .widget-toggle-button.mod-active, .daat .jupyter-button.mod-primary {{
   background: #1F6FB5; color: white; box-shadow: none; }}
 .daat .widget-readout {{ min-width: 46px; font-variant-numeric: tabular-nums; }}
@@ -35,11 +39,22 @@ STYLE = f"""<style>
 .daat-error {{ padding: 6px 10px; border-left: 4px solid {ATTACKABLE}; background: {translucent(ATTACKABLE, 0.12)}; }}
 </style>"""
 
-# %% ../../nbs/api/widgets/parts.ipynb #49dc89dc
-def slider(label: str, low: float, high: float, step: float = 1, **options: Any) -> ipywidgets.ValueWidget:
+# %% ../../nbs/api/widgets/parts.ipynb #4464bfcc
+class _ExactSlider(ipywidgets.FloatSlider):  # type: ignore[misc]
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        changes = dict(sync_data)
+        reported = changes.pop("value", self.value)
+        if abs(reported - self.value) > self.step * 0.500001:
+            changes["value"] = round(reported, 12)
+        super().set_state(changes)
+
+# %% ../../nbs/api/widgets/parts.ipynb #840b6787
+def slider(
+    label: str, low: float, high: float, step: float = 1, *, label_width: int = 76, **options: Any
+) -> ipywidgets.ValueWidget:
     """A slider that fills its group: of whole numbers if `step` is an int."""
-    kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
-    look = {"layout": {"width": "auto"}, "style": {"description_width": "76px"}}
+    kind = ipywidgets.IntSlider if isinstance(step, int) else _ExactSlider
+    look = {"layout": {"width": "auto"}, "style": {"description_width": f"{label_width}px"}}
     return kind(description=label, min=low, max=high, step=step, **look | options)
 
 

@@ -13,7 +13,7 @@ import ipywidgets
 
 from ..plots import theorem as charts
 from ..plots.style import ATTACKABLE, method_color
-from ..plots.theorem import Study, percent
+from ..plots.theorem import Boundary, Study, percent
 from ..radius import format_radius, parse_norm, parse_radius
 from ..theory import monte_carlo_error, study
 from ..theory.plane import covariance, direction
@@ -22,7 +22,7 @@ from .parts import choice, group, note, row, slider, switch, tile, tiles
 
 # %% ../../nbs/api/widgets/theorem_explorer.ipynb #d9ddfaa8
 _CORRELATED: dict[str, Any] = {"mu1": 1.0, "mu2": 0.5, "spread1": 1.0, "spread2": 1.0, "correlation": 0.8, "angle": 27}
-_CORRELATED |= {"eps": 0.0, "norm": "l2", "whiten": False, "daat": False, "rho": 0.3}
+_CORRELATED |= {"eps": 0.0, "norm": "l2", "whiten": False, "daat": False, "rho": 0.3, "seed": 1}
 _FRAGILE = _CORRELATED | {"mu1": 2.0, "mu2": 0.4, "spread1": 1.41, "spread2": 0.2, "correlation": 0.0, "angle": 84}
 _PRESETS = {
     "round": ("Round clouds", "The best w points along μ", _CORRELATED | {"mu2": 1.0, "correlation": 0.0, "angle": 0}),
@@ -33,7 +33,11 @@ _PRESETS = {
     "daat": ("DAAT's trade", "Smaller radii near the boundary", _FRAGILE | {"eps": 0.4, "daat": True}),
 }
 
-# %% ../../nbs/api/widgets/theorem_explorer.ipynb #7a122fb6
+# %% ../../nbs/api/widgets/theorem_explorer.ipynb #ef35c544
+def _degrees(boundary: Boundary) -> str:
+    return f"{round(boundary.angle)}°".replace("-", "−")
+
+
 def _explain_daat(found: Study) -> str:
     fixed, daat = found.boundaries["logistic"], found.boundaries["daat"]
     text = (
@@ -67,18 +71,16 @@ def _explain(found: Study, whiten: bool, daat: bool) -> str:
     if fixed:
         return (
             f"The attack takes the Bayes boundary's error to {percent(bayes.attacked)}. Adversarial training picks "
-            f"{fixed.angle:.0f}° in place of {bayes.angle:.0f}°, for {percent(fixed.attacked)} under attack, and natural "
-            f"error goes from {percent(bayes.natural)} to {percent(fixed.natural)}."
+            f"{_degrees(fixed)} in place of {_degrees(bayes)}, for {percent(fixed.attacked)} under attack, and "
+            f"natural error goes from {percent(bayes.natural)} to {percent(fixed.natural)}."
         ) + ("" if found.norm == "l2" else " The Gaussian fit exists only for L2.")
-    return (
-        f"Turn w to shrink the red area. The least error is at Σ⁻¹μ, {bayes.angle:.0f}°. Raise ε to add an adversary."
-    )
+    return f"Turn w to shrink the red area: the least error is at Σ⁻¹μ, {_degrees(bayes)}. Raise ε for an attack."
 
 
-def _numbers(found: Study) -> str:
+def _numbers(found: Study, seed: int) -> str:
     chosen, bayes = found.boundaries["chosen"], found.boundaries.get("bayes", found.boundaries["chosen"])
-    counted = monte_carlo_error(chosen.w, found.mu, found.sigma, n=10_000)
-    interval = f"95% interval {percent(counted.low)} to {percent(counted.high)}"
+    counted = monte_carlo_error(chosen.w, found.mu, found.sigma, n=10_000, seed=seed)
+    interval = f"95% CI {percent(counted.low)} to {percent(counted.high)}"
     return tiles(
         [
             tile("c", f"{round(found.c, 3) + 0:.3f}".replace("-", "−"), "−μᵀw / √(wᵀΣw)"),
@@ -93,9 +95,9 @@ def _numbers(found: Study) -> str:
 class TheoremExplorer(Panel):
     """Theorem 1 on two Gaussian classes, with an adversary and with DAAT.
 
-    `preset` is "round", "correlated", "proof", "fragile", "linf" or "daat". Any of `mu1`, `mu2`, `spread1`, `spread2`,
-    `correlation`, `angle` (of w, in whole degrees), `eps`, `norm`, `whiten`, `daat` and `rho` overrides its value.
-    The figures are "plane", "error" and "cost".
+    `preset` is "round", "correlated", "proof", "fragile", "linf" or "daat". These override its values: `mu1`, `mu2`,
+    `spread1`, `spread2`, `correlation`, `angle` (of w, in whole degrees), `eps`, `norm`, `whiten`, `daat`, `rho` and
+    `seed` (of the Monte Carlo points). The figures are "plane", "error" and "cost".
     """
 
     def __init__(self, *, preset: str = "correlated", **state: Any) -> None:
@@ -103,17 +105,18 @@ class TheoremExplorer(Panel):
         if preset not in _PRESETS:
             raise ValueError(f"Unknown preset {preset!r}. Use one of {', '.join(map(repr, _PRESETS))}.")
         controls = {
-            "mu1": slider("μ₁", -3, 3, 0.05),
-            "mu2": slider("μ₂", -3, 3, 0.05),
-            "spread1": slider("spread σ₁", 0.15, 2, 0.01),
-            "spread2": slider("spread σ₂", 0.15, 2, 0.01),
-            "correlation": slider("correlation", -0.95, 0.95, 0.05),
-            "angle": slider("angle of w", -180, 180),
-            "eps": slider("radius ε", 0, 1, 0.01),
+            "mu1": slider("μ₁", -3, 3, 0.05, label_width=20),
+            "mu2": slider("μ₂", -3, 3, 0.05, label_width=20),
+            "spread1": slider("σ₁", 0.15, 2, 0.01, label_width=36),
+            "spread2": slider("σ₂", 0.15, 2, 0.01, label_width=36),
+            "correlation": slider("corr.", -0.95, 0.95, 0.05, label_width=36),
+            "angle": slider("angle", -180, 180, label_width=40),
+            "eps": slider("ε", 0, 1, 0.01, label_width=14),
             "norm": choice({"L2": "l2", "L∞": "linf"}),
             "whiten": switch("Whiten", "Show the proof's change of coordinates"),
             "daat": switch("DAAT", "Give each point its own radius"),
-            "rho": slider("tolerance ρ", 0, 1, 0.05),
+            "rho": slider("ρ", 0, 1, 0.05, label_width=14),
+            "seed": ipywidgets.BoundedIntText(min=0, max=2**31 - 1),
         }
         parsers = {"eps": partial(parse_radius, norm="l2"), "norm": parse_norm}
         start = _PRESETS[preset][2] | state
@@ -130,14 +133,20 @@ class TheoremExplorer(Panel):
             for label, point, scene in _PRESETS.values()
         ]
         best = self._button("Turn to Σ⁻¹μ", self._turn_to_best)
+        again = self._button("Resample", self._resample, tooltip="Draw new Monte Carlo points")
         plane, error = self._chart("plane"), self._chart("error", click=self._turn_to_click)
         return [
             row(*presets),
             row(
-                group("Your boundary", controls["angle"], row(best, controls["whiten"])),
-                group("Class mean μ", controls["mu1"], controls["mu2"]),
-                group("Covariance Σ", controls["spread1"], controls["spread2"], controls["correlation"]),
-                group("Adversary", controls["eps"], row(controls["norm"], controls["daat"]), controls["rho"]),
+                group("Your direction w", controls["angle"], row(best, controls["whiten"], again), flex="1 1 310px"),
+                group("Class mean μ", controls["mu1"], controls["mu2"], flex="1 1 210px"),
+                group("Σ: spreads and correlation", controls["spread1"], controls["spread2"], controls["correlation"]),
+                group(
+                    "Attack radius ε, DAAT's tolerance ρ",
+                    controls["eps"],
+                    row(controls["norm"], controls["daat"]),
+                    controls["rho"],
+                ),
             ),
             self._numbers,
             self._note,
@@ -151,6 +160,9 @@ class TheoremExplorer(Panel):
         if "bayes" not in self._study.boundaries:
             raise ValueError("With μ = 0 no direction is best. Move μ first.")
         self.update(angle=round(self._study.boundaries["bayes"].angle))
+
+    def _resample(self) -> None:
+        self.update(seed=self.state["seed"] + 1)
 
     def _turn_to_click(self, click: dict[str, Any]) -> None:
         if not self.state["whiten"]:
@@ -169,6 +181,6 @@ class TheoremExplorer(Panel):
         self._charts["plane"].show(charts.clouds_spec(found, now["whiten"]))
         self._charts["error"].show(charts.tail_spec(found) if now["whiten"] else charts.angle_spec(found))
         self._charts["cost"].show(charts.radius_spec(found) if found.control is None else charts.control_spec(found))
-        self._numbers.value = _numbers(found)
+        self._numbers.value = _numbers(found, now["seed"])
         self._note.value = note(_explain(found, now["whiten"], now["daat"]))
         self._controls["rho"].disabled = not now["daat"]
