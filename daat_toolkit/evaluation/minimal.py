@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ..attacks.balls import BALLS
 from ..attacks.engine import Attack
 from ..attacks.losses import lead
-from .cascade import annealed, likeliest_rivals
+from .cascade import TIGHT_BALL, annealed, likeliest_rivals
 from .victim import Meter, Victim, under_attack
 from ..radius import parse_radius
 
@@ -20,58 +20,53 @@ from ..radius import parse_radius
 class Nearest:
     """For each sample of a pool, the nearest adversarial example so far and its radius: infinite until there is one."""
 
-    def __init__(self, victim: Victim, x: Tensor, y: Tensor, limit: float) -> None:
-        self.victim, self.x, self.y, self.limit = victim, x, y, limit
+    def __init__(self, victim: Victim, x: Tensor, y: Tensor) -> None:
+        self.victim, self.x, self.y = victim, x, y
         self.points, self.radii = x.clone(), torch.full_like(y, torch.inf, dtype=x.dtype)
 
-    def attack(
-        self, rows: Tensor, radii: Tensor, attack: Attack, *, rivals: Tensor | None = None, warm: bool = False
+    def deepen(
+        self, rows: Tensor, limit: float, attack: Attack, *, rivals: Tensor | None = None, warm: bool = False
     ) -> Tensor:
-        """Attack these rows, keep the examples that succeed, and return their rows."""
+        """Attack these rows within their radii and `limit`, keep the examples that succeed, and return their rows."""
         if not len(rows):
             return rows
-        x, y = self.x[rows], self.y[rows]
-        target, offset = (
-            None if rivals is None else torch.stack([y, rivals[rows]], 1),
-            self.points[rows] - x if warm else None,
+        x, y, radii = take(self.x, rows), self.y[rows], self.radii[rows].clamp(max=limit)
+        target = None if rivals is None else torch.stack([y, rivals[rows]], 1)
+        points = self.victim.ascend(
+            x, y, radii, attack, target=target, offset=take(self.points, rows) - x if warm else None
         )
-        points = self.victim.ascend(x, y, radii, attack, target=target, offset=offset)
         won = self.victim.fooled(points, y)
         self.points[rows[won]], self.radii[rows[won]] = points[won], radii[won]
         return rows[won]
 
     def shrink(self, rows: Tensor, halvings: int, judge: Victim) -> None:
-        """Bisect for the smallest ball onto which each example can be projected and still succeed."""
-        if not len(rows):
-            return
-        x, y, points, high = self.x[rows], self.y[rows], self.points[rows], self.radii[rows]
-        balls, low = BALLS[annealed(1, judge.norm).norm], torch.zeros_like(high)
-        for _ in range(halvings):
-            middle = (low + high) / 2
-            won = judge.fooled(balls(x, middle).project(points.clone()), y)
-            low, high = torch.where(won, low, middle), torch.where(won, middle, high)
-        self.points[rows], self.radii[rows] = balls(x, high).project(points), high
+        """Bisect for the smallest ball onto which each example can be projected and still fool the `judge`."""
+        balls = BALLS[TIGHT_BALL[judge.norm]]
+        for batch in rows.split(judge.batch_size) if len(rows) else ():
+            x, y, points, high = take(self.x, batch), self.y[batch], take(self.points, batch), self.radii[batch]
+            low = torch.zeros_like(high)
+            for _ in range(halvings):
+                middle = (low + high) / 2
+                won = judge.fooled(balls(x, middle).project(points.clone()), y)
+                low, high = torch.where(won, low, middle), torch.where(won, middle, high)
+            self.points[batch], self.radii[batch] = balls(x, high).project(points), high
 
 # %% ../../nbs/api/evaluation/minimal.ipynb #7473d1ff
 def _search(victim: Victim, x: Tensor, y: Tensor, limit: float) -> Tensor:
-    nearest, everyone = Nearest(victim, x, y, limit), torch.arange(len(x), device=x.device)
-    quick = annealed(4, victim.norm, lead, patience=None)
-    ladder = [(limit / 4**rung, quick) for rung in (4, 3, 2, 1, 0)] + [
-        (limit, annealed(30, victim.norm, lead, start="uniform"))
-    ]
-    for radius, attack in ladder:
-        rows = everyone[nearest.radii.isinf()]
-        nearest.shrink(nearest.attack(rows, x.new_full(rows.shape, radius), attack), 5, victim)
-    nearest.shrink(nearest.attack(everyone, nearest.radii.clamp(max=limit), quick), 6, victim)
-    for rivals in likeliest_rivals(victim.logits(x), y, 9).T:
-        attack = annealed(4, victim.norm, patience=None)
-        nearest.shrink(nearest.attack(everyone, nearest.radii.clamp(max=limit), attack, rivals=rivals), 7, victim)
-    flipped = everyone[nearest.radii.isfinite()]
-    for first, halvings, judge in [(1, 8, victim), (0.25, 14, victim.plain())]:
-        nearest.attack(
-            flipped, nearest.radii[flipped], annealed(15, victim.norm, lead, first=first, patience=None), warm=True
-        )
-        nearest.shrink(flipped, halvings, judge)
+    nearest, everyone = Nearest(victim, x, y), torch.arange(len(x), device=x.device)
+    attack = partial(annealed, norm=victim.norm, patience=None)
+    for rung in (3, 2, 1, 0):
+        unbroken = everyone[nearest.radii.isinf()]
+        nearest.shrink(nearest.deepen(unbroken, limit / 5**rung, attack(3, loss=lead)), 6, victim)
+    nearest.shrink(nearest.deepen(everyone, limit, attack(3, loss=lead)), 7, victim)
+    for rivals in likeliest_rivals(victim.logits(x), y).T:
+        nearest.shrink(nearest.deepen(everyone, limit, attack(3), rivals=rivals), 8, victim)
+    for _ in range(2):
+        nearest.shrink(nearest.deepen(everyone, limit, attack(8, loss=lead, start="patchwork")), 8, victim)
+    broken = everyone[nearest.radii.isfinite()]
+    for first, halvings, judge in [(1, 10, victim), (0.5, 15, victim.plain())]:
+        nearest.deepen(broken, limit, attack(12, loss=lead, first=first), warm=True)
+        nearest.shrink(broken, halvings, judge)
     return nearest.radii
 
 # %% ../../nbs/api/evaluation/minimal.ipynb #53cb5f4a

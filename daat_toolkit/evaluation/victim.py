@@ -7,10 +7,12 @@ __all__ = ['POOL', 'is_wrong', 'Victim', 'under_attack', 'Meter']
 
 # %% ../../nbs/api/evaluation/victim.ipynb #34871580
 import copy
+import math
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -80,17 +82,14 @@ class Victim:
         target: Tensor | None = None,
         offset: Tensor | None = None,
     ) -> Tensor:
-        return ascend(
-            self,
-            x,
-            y,
-            radii,
-            attack,
-            target=target,
-            offset=offset,
-            generator=self.generator,
-            batch_size=self.batch_size,
+        """The engine on a pool. An accelerator wants full batches; a CPU wants one batch that stays in its cache."""
+        count = math.ceil(len(x) / self.batch_size) if x.is_cpu else 1
+        columns = (x, y, radii, target, offset)
+        parts = zip(
+            *([None] * count if column is None else column.tensor_split(count) for column in columns), strict=True
         )
+        run = partial(ascend, self, attack=attack, generator=self.generator, batch_size=self.batch_size)
+        return torch.cat([run(x, y, radii, target=target, offset=offset) for x, y, radii, target, offset in parts])
 
     def reseed(self, name: str) -> None:
         """Start the random streams of the attack with this name, which then owe nothing to earlier attacks."""
