@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['Nearest', 'min_radius']
 
-# %% ../../nbs/api/evaluation/minimal.ipynb #2c9b39c6
+# %% ../../nbs/api/evaluation/minimal.ipynb #7c832a6c
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
-from ..attacks.balls import BALLS
+from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack
 from ..attacks.losses import lead
 from .cascade import TIGHT_BALL, annealed, likeliest_rivals
@@ -91,7 +93,7 @@ def min_radius(
         whole_range = 1.0 if victim.norm == "linf" else x[0].numel() ** 0.5
         limit = whole_range if max_radius is None else parse_radius(max_radius, victim.norm, "max_radius")
         result = torch.zeros(len(x), dtype=victim.dtype)
-        with Meter(victim, "Minimal radii", {"searching": 180}, progress) as meter, meter.stage("searching", len(x)):
+        with Meter(victim, "Minimal radii", {"searching": 150}, progress) as meter, meter.stage("searching", len(x)):
             for rows, images, answers in victim.pools(torch.arange(len(x)), x, labels):
                 right = ~victim.plain().fooled(images, answers)
                 if right.any():
