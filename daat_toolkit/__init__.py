@@ -25,6 +25,9 @@ _HOMES = {
     "train": "api",
     "evaluate": "evaluation",
     "min_radius": "evaluation",
+    "rank_samples": "samples",
+    "compare": "experiments.compare",
+    "Comparison": "experiments.comparison",
 }
 __all__ = [*_MODULES, *_HOMES]
 

@@ -7,8 +7,10 @@ __all__ = ['progress_observers']
 
 # %% ../../nbs/api/observers/defaults.ipynb #38d8f8a5
 from ..loop.trainer import Observer
+from .live_charts import LiveCharts
 from .progress_bar import ProgressBar
+from ..progress import in_notebook
 
 # %% ../../nbs/api/observers/defaults.ipynb #de670c48
 def progress_observers() -> list[Observer]:
-    return [ProgressBar()]
+    return [ProgressBar(), LiveCharts()] if in_notebook() else [ProgressBar()]

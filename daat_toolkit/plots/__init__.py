@@ -1,5 +1,6 @@
 """Every chart as a plain function: arrays and tables in, a plotly figure out. Nothing here loads torch."""
 
+from .comparison import clean_against_robust, paired_curves
 from .mosaic import attackable_and_robust, image_mosaic
 from .samples import appearance_differences, class_probabilities
 from .boundaries import boundary_progress, decision_boundaries
@@ -8,6 +9,8 @@ from .theorem import class_clouds, daat_against_fixed_radii, error_by_angle, err
 from .training import learning_curves, radii_by_class, radius_histogram, radius_shares, sample_radius, samples_in_plane
 
 __all__ = [
+    "clean_against_robust",
+    "paired_curves",
     "boundary_progress",
     "decision_boundaries",
     "learning_curves",
