@@ -1,6 +1,6 @@
 """Time from a slider's move to the repaint of its chart, in real JupyterLab.
 
-The clock runs in the browser: from the arrow key's event to the first frame after the chart has been redrawn.
+The clock runs in the browser: from the arrow key's event to the frame after the widget's last chart is redrawn.
 """
 
 import argparse
@@ -16,13 +16,16 @@ from browser import Lab, open_lab
 WARM_UP = 3
 STOPWATCH = """chart => {
     window.lap = new Promise(resolve => {
-        let start;
+        let start, end, quiet;
+        const before = chart.dataset.drawn;
         document.addEventListener("keydown", event => start = event.timeStamp, {capture: true, once: true});
-        new MutationObserver((_, observer) => {
-            if (start === undefined) return;
-            observer.disconnect();
-            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
-        }).observe(chart, {attributeFilter: ["data-drawn"]});
+        const observer = new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => {
+            end = performance.now();
+            clearTimeout(quiet);
+            if (chart.dataset.drawn === before) return;
+            quiet = setTimeout(() => { observer.disconnect(); resolve(end - start) }, 700);
+        })));
+        observer.observe(chart.closest(".daat"), {subtree: true, attributeFilter: ["data-drawn"]});
         setTimeout(() => resolve(null), 60000);
     });
 }"""
@@ -30,7 +33,7 @@ STOPWATCH = """chart => {
 
 @dataclass(frozen=True)
 class Case:
-    """A cell that ends in a widget, the slider to move and the chart to watch. The cell may read `TINY`."""
+    """A cell that ends in a widget, the slider to move and a chart that must change. The cell may read `TINY`."""
 
     code: str
     slider: str
@@ -40,6 +43,9 @@ class Case:
 
 CASES = {
     "theorem-angle": Case("dt.widgets.TheoremExplorer()", "angle"),
+    "theorem-mean": Case("dt.widgets.TheoremExplorer()", "mu1"),
+    "theorem-eps": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps"),
+    "theorem-eps-daat": Case("dt.widgets.TheoremExplorer(preset='daat')", "eps"),
 }
 
 
@@ -47,9 +53,9 @@ def laps(lab: Lab, case: Case, moves: int) -> list[float]:
     """Milliseconds for each move. The slider goes to the left and back, so that no position follows itself."""
     chart, handle = lab.chart(case.chart), lab.control(case.slider).locator(".noUi-handle").first
     handle.focus()
+    lab.page.wait_for_timeout(1000)
     times = []
     for move in range(WARM_UP + moves):
-        lab.page.wait_for_timeout(300)
         chart.evaluate(STOPWATCH)
         lab.page.keyboard.press("ArrowLeft" if move % 20 < 10 else "ArrowRight")
         if (lap := lab.page.evaluate("window.lap")) is None:

@@ -23,6 +23,8 @@ class Scene:
 
 SCENES = {
     "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
+    "theorem-explorer-daat": Scene("dt.widgets.TheoremExplorer(preset='daat')", theme="dark"),
+    "boundary-playground": Scene("dt.widgets.BoundaryPlayground(noise=0.05, eps=0.1, epoch=50)"),
 }
 
 

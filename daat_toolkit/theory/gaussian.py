@@ -38,8 +38,12 @@ def as_covariance(sigma: ArrayLike) -> Floats:
     matrix = as_floats(sigma, "sigma", 2)
     if len(matrix) != len(matrix.T) or np.abs(matrix - matrix.T).max() > 1e-6 * np.abs(matrix).max():
         raise ValueError(f"sigma must be square and symmetric, but is\n{matrix}")
-    if (smallest := np.linalg.eigvalsh(matrix)[0]) <= 0:
-        raise ValueError(f"sigma has the eigenvalue {smallest:.3g}. A covariance here must be positive definite.")
+    smallest, largest = np.linalg.eigvalsh(matrix)[[0, -1]]
+    if smallest <= 1e-15 * len(matrix) * largest:
+        raise ValueError(
+            f"sigma has eigenvalues from {smallest:.3g} to {largest:.3g}. It must be positive definite, "
+            "by more than rounding error. If it is singular, add a small multiple of the identity."
+        )
     return matrix
 
 

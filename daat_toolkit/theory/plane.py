@@ -17,7 +17,7 @@ from scipy.special import ndtr
 from ..plots.theorem import Boundary, Curve, Study
 from ..radius import parse_norm, parse_radius
 from .gaussian import Floats, as_classes, as_direction, sample, scores, whitening
-from .logistic import AdaptiveFit, fit_daat
+from .logistic import AdaptiveFit, as_rho, fit_daat
 from .robust import robust_covariance, robust_direction
 
 # %% ../../nbs/api/theory/plane.ipynb #2f80acd2
@@ -47,14 +47,14 @@ class _Classes(NamedTuple):
         """The errors of the rows of w; NaN where w is zero, and so no classifier."""
         mu, sigma = np.array(self.mu), np.array(self.sigma)
         with np.errstate(invalid="ignore"):
-            return Curve(at, ndtr(scores(w, mu, sigma)), ndtr(scores(w, mu, sigma, eps, self.norm)))
+            return Curve(at.copy(), ndtr(scores(w, mu, sigma)), ndtr(scores(w, mu, sigma, eps, self.norm)))
 
     def boundary(self, w: Floats, eps: float) -> Boundary:
         _, natural, attacked = self.curve(w, w, eps)
         return Boundary(as_direction(w, 2), math.degrees(math.atan2(w[1], w[0])), float(natural), float(attacked))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def _fits(classes: _Classes, kind: str, widest: float) -> tuple[Floats, Floats]:
     # The fits turn fastest at small radii, so those are the closest together.
     radii = widest * np.linspace(0, 1, 25) ** 1.5
@@ -64,7 +64,7 @@ def _fits(classes: _Classes, kind: str, widest: float) -> tuple[Floats, Floats]:
 _LATTICE, _SHOWN, _SHOWN_WITH_BALLS = 1000, 200, 70
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=1)
 def _daat(classes: _Classes, eps: float, rho: float) -> AdaptiveFit:
     seeds = np.arange(_LATTICE) + 0.5
     distance = 5.5 * np.sqrt(seeds / _LATTICE)
@@ -92,6 +92,7 @@ def study(
     if len(mu) != 2:
         raise ValueError(f"A study is drawn in the plane, so mu must have 2 entries, not {len(mu)}.")
     w, eps, norm = as_direction(w, 2), parse_radius(eps, "l2"), parse_norm(norm)
+    rho = None if rho is None else as_rho(rho)
     classes = _Classes(tuple(mu), tuple(map(tuple, sigma)), norm)
     kinds = ("logistic", "gaussian") if norm == "l2" else ("logistic",)
     fits = {"chosen": w, "bayes": classes.fit("logistic", 0)} | {kind: classes.fit(kind, eps) for kind in kinds if eps}
@@ -102,7 +103,7 @@ def study(
         boundaries["daat"] = classes.boundary(adaptive.w, eps)
         boundaries["daat_before"] = classes.boundary(adaptive.path[-2], eps)
         radii, control, matching_radius = (
-            adaptive.radii,
+            adaptive.radii.copy(),
             classes.curve(*fixed, eps),
             _matching_radius(*fixed, adaptive.w),
         )

@@ -1,0 +1,89 @@
+"""The widgets' base, TheoremExplorer and BoundaryPlayground in real JupyterLab. They share one server and kernel."""
+
+import pytest
+from playwright.sync_api import expect
+from test_widget_base import DEMO
+
+pytestmark = pytest.mark.browser
+
+
+def test_theorem_explorer(lab):
+    lab.run("w = dt.widgets.TheoremExplorer(preset='round', eps='8/255'); w")
+    # With μ = (1, 1) and Σ = I, w = (1, 0) has the error Φ(−1), and w = (1, 1) has Φ(−√2).
+    expect(lab.tile("err(w)")).to_have_text("15.9%")
+    handle = lab.control("angle").locator(".noUi-handle")
+    box, track = handle.bounding_box(), lab.control("angle").locator(".noUi-base").bounding_box()
+    middle = box["y"] + box["height"] / 2
+    lab.drag([box["x"] + box["width"] / 2, middle], [track["x"] + track["width"] + 20, middle])
+    expect(lab.tile("err(w)")).to_have_text("84.1%")
+    lab.press("Turn to")
+    expect(lab.tile("err(w)")).to_have_text("7.86%")
+    expect(lab.tile("c")).to_have_text("−1.414")
+    lab.page.mouse.click(*lab.pixel(-90, 0.5, chart=1), delay=100)
+    lab.wait_for_kernel("abs(w.state['angle'] + 90) <= 2")
+    assert lab.execute("print(w.state['eps'] == 8 / 255)") == "True"
+
+    lab.slide("mu1", 0)
+    lab.slide("mu2", 0)
+    expect(lab.tile("err*")).to_have_text("50.0%")
+    lab.press("Turn to")
+    expect(lab.widget.locator(".daat-error")).to_contain_text("no direction is best")
+
+    lab.press("DAAT's trade")
+    expect(lab.widget).to_contain_text("One fixed radius of 0.27 does the same")
+    expect(lab.widget.locator(".daat-error")).to_have_count(0)
+    expect(lab.chart(2)).to_contain_text("DAAT against smaller fixed radii")
+    lab.press("Whiten")
+    expect(lab.chart(1)).to_contain_text("one tail of a standard normal")
+
+
+def test_boundary_playground(lab):
+    lab.run("w = dt.widgets.BoundaryPlayground(); w")
+    epoch, first = lab.control("epoch").locator(".widget-readout"), lab.traces()[0]["z"]
+    lab.press("Step")
+    expect(epoch).to_have_text("1")
+    lab.wait_for_chart("plot.data[0].x.length === 2", chart=1)
+    assert lab.traces()[0]["z"] != first
+
+    lab.press("Play")
+    lab.wait_for_chart("plot.data[0].x.length > 3", chart=1)
+    lab.press("Pause")
+    expect(lab.widget.get_by_role("button", name="Play")).to_be_visible()
+    paused = lab.execute("print(w.state['epoch'])")
+    lab.reload()
+    expect(epoch).to_have_text(paused)
+    assert len(lab.traces(1)[0]["x"]) == int(paused) + 1
+
+    lab.press("Reset")
+    expect(epoch).to_have_text("0")
+    lab.wait_for_chart("plot.data[0].x.length === 1", chart=1)
+    assert lab.traces()[0]["z"] == first
+
+
+def test_the_base_in_jupyterlab(lab):
+    lab.run(DEMO, "demo = Demo(); demo")
+    chart = lab.chart()
+    expect(chart.locator(".modebar-btn").first).to_be_attached()
+    tools = " ".join(chart.locator(".modebar-btn").evaluate_all("tools => tools.map(tool => tool.dataset.title)"))
+    assert "Download" in tools
+    assert not any(word in tools.lower() for word in ("cloud", "share", "upload"))
+
+    lab.slide("x", 0)
+    expect(lab.widget.locator(".daat-error")).to_have_text("<b>x</b> is zero")
+    lab.slide("x", 7)
+    expect(lab.tile("square")).to_have_text("49")
+    expect(lab.widget.locator(".daat-error")).to_have_count(0)
+    lab.wait_for_chart("plot.data[0].y[1] === 7")
+
+    lab.page.mouse.click(*lab.pixel(3, 2), delay=100)
+    lab.wait_for_kernel("len(demo.events) == 1 and demo.events[0]['index'] == 2")
+    lab.drag(lab.pixel(0.8, 2), lab.pixel(2.2, 2))
+    lab.wait_for_kernel("len(demo.events) > 1 and [round(edge, 1) for edge in demo.events[1]['x']] == [0.8, 2.2]")
+
+    lab.set_theme("dark")
+    expect(chart.locator(".xtick text").first).to_have_css("fill", "rgb(255, 255, 255)")
+
+    lab.reload()
+    assert lab.traces()[0]["y"] == [5, 7, 5]
+    lab.slide("x", 3)
+    lab.wait_for_chart("plot.data[0].y[1] === 3")
