@@ -47,20 +47,26 @@ def probabilities_spec(
                     **look,
                 }
             )
-        domain = [n / len(heads), (n + 0.88) / len(heads)]
+        domain = [n / len(heads), (n + 0.92) / len(heads)]
         layout[f"xaxis{axis}"] = {
             "domain": domain,
             "range": [0, 1],
-            "tickvals": [0, 0.5, 1],
+            "tickvals": [0.5, 1],
             "tickformat": ".0%",
             "anchor": f"y{axis}",
         }
         ticks = {"tickvals": list(range(len(rows))), "ticktext": names, "showticklabels": not n}
-        layout[f"yaxis{axis}"] = {"range": [len(rows) - 0.5, -0.5], "anchor": f"x{axis}", "showgrid": False, **ticks}
+        layout[f"yaxis{axis}"] = {
+            "range": [len(rows) - 0.5, -0.5],
+            "anchor": f"x{axis}",
+            "showgrid": False,
+            "tickfont": {"size": 12},
+            **ticks,
+        }
     legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
     headings = [heading(plain(name), n) for n, name in enumerate(heads, 1)]
     return spec(
-        traces, height=260, margin={"l": 95, "r": 5, "t": 24, "b": 50}, legend=legend, annotations=headings, **layout
+        traces, height=228, margin={"l": 90, "r": 8, "t": 22, "b": 44}, legend=legend, annotations=headings, **layout
     )
 
 
@@ -111,7 +117,7 @@ def appearance_spec(table: "pd.DataFrame") -> Spec:
         }
         layout[f"yaxis{axis}"] = {"range": [len(rows) - 0.4, -0.6], "anchor": f"x{axis}", "showline": False, **ticks}
     headings = [heading(f"{title} →", n) for n, title in enumerate(_PANELS.values(), 1)]
-    return spec(traces, height=90 + 20 * max(len(rows), 3), showlegend=False, annotations=headings, **layout)
+    return spec(traces, height=85 + 17 * max(len(rows), 3), showlegend=False, annotations=headings, **layout)
 
 
 appearance_differences = as_figure(appearance_spec)

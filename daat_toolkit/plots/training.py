@@ -19,6 +19,7 @@ from .bins import Bins, as_radii, largest
 from daat_toolkit.plots.style import (
     ATTACKABLE,
     BETWEEN,
+    GRID,
     INK,
     ROBUST,
     Spec,
@@ -62,11 +63,11 @@ def _percent_axis(title: str) -> Spec:
     return _axis(title, 0, 1.03, {n / 5: f"{20 * n}%" for n in range(6)})
 
 
-def _radius_axis(bins: Bins, title: str = "radius εᵢ") -> Spec:
+def _radius_axis(bins: Bins, title: str = "radius", gap: str = "<br>") -> Spec:
     low, high = float(bins.edges[0]), float(bins.edges[-1])
     step = 0.25 * math.ceil(high / bins.eps / 1.5)
     at = bins.eps * (10.0 ** np.arange(-3, 3) if bins.log else step * np.arange(7))
-    ticks = {float(radius): f"{radius:.3g}<br>{radius * 255:.3g}/255" for radius in at if radius <= high}
+    ticks = {float(radius): f"{radius:.3g}{gap}{radius * 255:.3g}/255" for radius in at if radius <= high}
     return _axis(title, low if bins.log else -high / 100, high, ticks, bins.log)
 
 
@@ -94,7 +95,7 @@ def _line(name: str, x: ArrayLike, y: ArrayLike, color: str, dash: str = "solid"
 
 
 def _remark(text: str) -> list[Spec]:
-    place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
+    place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.49, "showarrow": False}
     return [{"text": text, "font": {"size": 14}, **place}] if text else []
 
 # %% ../../nbs/api/plots/training.ipynb #c4e3659e
@@ -215,7 +216,14 @@ def histogram_spec(
     traces += [_outline(name, bins, other) for name, other in others.items()]
     axes = {"xaxis": _radius_axis(bins), "yaxis": _share_axis(len(values), log_counts)}
     return _chart(
-        traces, plain(title), left=70, bottom=62, barmode="overlay", annotations=_remark(_all_alike(values)), **axes
+        traces,
+        plain(title),
+        left=70,
+        right=28,
+        bottom=62,
+        barmode="overlay",
+        annotations=_remark(_all_alike(values)),
+        **axes,
     )
 
 
@@ -256,6 +264,7 @@ def by_class_spec(
     return _chart(
         traces,
         plain(title),
+        right=28,
         bottom=62,
         barmode="overlay",
         showlegend=False,
@@ -268,16 +277,16 @@ radii_by_class = as_figure(by_class_spec)
 
 # %% ../../nbs/api/plots/training.ipynb #b2422333
 def _epoch_mark(epoch: int | None) -> list[Spec]:
-    line = {
-        "type": "line",
-        "x0": epoch,
-        "x1": epoch,
+    band = {
+        "type": "rect",
         "yref": "paper",
         "y0": 0,
         "y1": 1,
-        "line": {"color": INK, "width": 1},
+        "fillcolor": GRID,
+        "line": {"width": 0},
+        "layer": "below",
     }
-    return [] if epoch is None else [line]
+    return [] if epoch is None else [band | {"x0": epoch - 0.5, "x1": epoch + 0.5}]
 
 
 def shares_spec(
@@ -303,11 +312,7 @@ def shares_spec(
         "yaxis": _percent_axis("share of samples"),
     }
     if "rho" in history and len(history):
-        steps = {
-            "line": {"color": method_color("daat"), "width": 2, "dash": "dash", "shape": "hvh"},
-            "mode": "lines",
-            "yaxis": "y2",
-        }
+        steps = {"line": {"color": INK, "width": 1.5, "dash": "dash", "shape": "hvh"}, "mode": "lines", "yaxis": "y2"}
         traces.append(_line("ρ", history["epoch"], history["rho"], INK, hovertemplate="epoch %{x}: %{y:.3g}", **steps))
         low, high = min(math.floor(history["rho"].min()), 0), max(math.ceil(history["rho"].max() * 2) / 2, 0.5)
         ticks = {float(rho): f"{rho:.2g}" for rho in np.linspace(low, high, 6).round(6)}
@@ -347,8 +352,11 @@ def sample_spec(
                 **hover,
             )
         )
-    axes = {"xaxis": _epoch_axis(max(len(path) for _, path in paths)), "yaxis": _radius_axis(bins, "")}
-    return _chart(traces, plain(title), left=84, showlegend=len(paths) > 1, **axes)
+    axes = {
+        "xaxis": _epoch_axis(max(len(path) for _, path in paths)),
+        "yaxis": _radius_axis(bins, "", " = ") | {"automargin": True},
+    }
+    return _chart(traces, plain(title), showlegend=len(paths) > 1, **axes)
 
 
 radius_shares, sample_radius = as_figure(shares_spec), as_figure(sample_spec)

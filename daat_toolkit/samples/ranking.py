@@ -131,7 +131,7 @@ class Ranking:
         )
 
     def appearance(self) -> Appearance:
-        """Whether the attackable images have busier backgrounds and blurrier outlines than robust ones of their class."""
+        """Whether attackable images have busier backgrounds and blurrier outlines than robust ones of their class."""
         if self._split.x.ndim != 4 or min(self._split.x.shape[2:]) < SMALLEST_SIDE:
             return Appearance(
                 compare_looks({}, []), f"This needs images of at least {SMALLEST_SIDE}×{SMALLEST_SIDE} pixels."
@@ -144,7 +144,7 @@ class Ranking:
         basis = (
             f"Radii below {format_radius(self.attackable_below)} against those from "
             f"{format_radius(self.robust_from)}, in the {len(looks)} of {len(self.classes)} classes with {enough}. "
-            "The background is the outer eighth of the image, and blur is measured inside that; both are proxies of ours."
+            "Both measures are proxies: the background is the image's outer eighth, and blur is measured inside that."
         )
         return Appearance(
             compare_looks(looks, self.classes), basis if looks else f"No class has {enough}. Move the thresholds."
