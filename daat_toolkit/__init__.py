@@ -25,6 +25,8 @@ _HOMES = {
     "train": "api",
     "evaluate": "evaluation",
     "min_radius": "evaluation",
+    "accuracy_curve": "curves",
+    "radius_agreement": "curves",
     "rank_samples": "samples",
     "compare": "experiments.compare",
     "Comparison": "experiments.comparison",

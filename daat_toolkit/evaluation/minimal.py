@@ -13,9 +13,9 @@ from torch import Tensor, nn
 
 from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack
-from ..attacks.losses import lead
+from ..attacks.losses import lead, targeted_lead
 from .cascade import TIGHT_BALL, annealed, likeliest_rivals
-from .victim import Meter, Victim, under_attack
+from .victim import Meter, Victim, is_wrong, under_attack
 from ..radius import parse_radius
 
 # %% ../../nbs/api/evaluation/minimal.ipynb #7b75e9c8
@@ -26,20 +26,27 @@ class Nearest:
         self.victim, self.x, self.y = victim, x, y
         self.points, self.radii = x.clone(), torch.full_like(y, torch.inf, dtype=x.dtype)
 
-    def deepen(
+    def improve(
         self, rows: Tensor, limit: float, attack: Attack, *, rivals: Tensor | None = None, warm: bool = False
     ) -> Tensor:
-        """Attack these rows within their radii and `limit`, keep the examples that succeed, and return their rows."""
-        if not len(rows):
-            return rows
+        """Attack these rows within their radii and `limit`, keep and shrink what succeeds, and return the logits."""
         x, y, radii = take(self.x, rows), self.y[rows], self.radii[rows].clamp(max=limit)
-        target = None if rivals is None else torch.stack([y, rivals[rows]], 1)
+        target = None if rivals is None else torch.stack([y, rivals], 1)
         points = self.victim.ascend(
             x, y, radii, attack, target=target, offset=take(self.points, rows) - x if warm else None
         )
-        won = self.victim.fooled(points, y)
+        won = is_wrong(logits := self.victim.logits(points), y)
         self.points[rows[won]], self.radii[rows[won]] = points[won], radii[won]
-        return rows[won]
+        self.shrink(rows[won], 7, self.victim)
+        return logits
+
+    def settle(self, attack: Attack) -> None:
+        """Improve each example from where it stands, for as long as that gains 1%, and at most eight times."""
+        rows = self.radii.isfinite().nonzero()[:, 0]
+        for _ in range(8):
+            if len(before := self.radii[rows]):
+                self.improve(rows, torch.inf, attack, warm=True)
+                rows = rows[self.radii[rows] < 0.99 * before]
 
     def shrink(self, rows: Tensor, halvings: int, judge: Victim) -> None:
         """Bisect for the smallest ball onto which each example can be projected and still fool the `judge`."""
@@ -55,20 +62,21 @@ class Nearest:
 
 # %% ../../nbs/api/evaluation/minimal.ipynb #7473d1ff
 def _search(victim: Victim, x: Tensor, y: Tensor, limit: float) -> Tensor:
-    nearest, everyone = Nearest(victim, x, y), torch.arange(len(x), device=x.device)
+    nearest, everyone, clean = Nearest(victim, x, y), torch.arange(len(x), device=x.device), victim.logits(x)
     attack = partial(annealed, norm=victim.norm, patience=None)
     for rung in (3, 2, 1, 0):
-        unbroken = everyone[nearest.radii.isinf()]
-        nearest.shrink(nearest.deepen(unbroken, limit / 5**rung, attack(3, loss=lead)), 6, victim)
-    nearest.shrink(nearest.deepen(everyone, limit, attack(3, loss=lead)), 7, victim)
-    for rivals in likeliest_rivals(victim.logits(x), y).T:
-        nearest.shrink(nearest.deepen(everyone, limit, attack(3), rivals=rivals), 8, victim)
-    for _ in range(2):
-        nearest.shrink(nearest.deepen(everyone, limit, attack(8, loss=lead, start="patchwork")), 8, victim)
-    broken = everyone[nearest.radii.isfinite()]
-    for first, halvings, judge in [(1, 10, victim), (0.5, 15, victim.plain())]:
-        nearest.deepen(broken, limit, attack(12, loss=lead, first=first), warm=True)
-        nearest.shrink(broken, halvings, judge)
+        if len(unbroken := everyone[nearest.radii.isinf()]):
+            nearest.improve(unbroken, limit / 5**rung, attack(3, loss=lead))
+    nearest.settle(attack(4, loss=lead))
+    likeliest, rates = likeliest_rivals(clean, y), []
+    for rivals in likeliest.T:
+        radii, classes = nearest.radii.clamp(max=limit), torch.stack([y, rivals], 1)
+        logits = nearest.improve(everyone, limit, attack(3), rivals=rivals)
+        rates.append((1 - targeted_lead(logits, classes) / targeted_lead(clean, classes)) / radii)
+    for rivals in likeliest.gather(1, torch.stack(rates, 1).argsort(dim=1, descending=True)[:, :3]).T:
+        nearest.improve(everyone, limit, attack(10, start="patchwork"), rivals=rivals)
+    nearest.settle(attack(12, loss=lead, first=1))
+    nearest.shrink(everyone[nearest.radii.isfinite()], 14, victim.plain())
     return nearest.radii
 
 # %% ../../nbs/api/evaluation/minimal.ipynb #53cb5f4a

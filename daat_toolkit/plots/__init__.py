@@ -2,6 +2,7 @@
 
 from .comparison import clean_against_robust, paired_curves
 from .mosaic import attackable_and_robust, image_mosaic
+from .robustness import accuracy_against_radius, learned_against_minimal
 from .samples import appearance_differences, class_probabilities
 from .boundaries import boundary_progress, decision_boundaries
 from .style import class_color, method_color
@@ -9,6 +10,8 @@ from .theorem import class_clouds, daat_against_fixed_radii, error_by_angle, err
 from .training import learning_curves, radii_by_class, radius_histogram, radius_shares, sample_radius, samples_in_plane
 
 __all__ = [
+    "accuracy_against_radius",
+    "learned_against_minimal",
     "clean_against_robust",
     "paired_curves",
     "boundary_progress",
