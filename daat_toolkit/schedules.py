@@ -21,8 +21,8 @@ def checked_schedule(schedule: Schedule, name: str, least: float = 0) -> dict[in
         steps = {}
     if min(steps, default=None) != 0 or not all(least <= value < math.inf for value in steps.values()):
         raise ValueError(
-            f"{name}={schedule!r} is not a schedule. Give a number of at least {least:g}, or a dictionary from epoch to "
-            "number that starts at epoch 0, such as {0: 0.1, 10: 0.2}."
+            f"{name}={schedule!r} is not a schedule. Give a number of at least {least:g}, or a dictionary from "
+            "epoch to number that starts at epoch 0, such as {0: 0.1, 10: 0.2}."
         )
     return steps
 

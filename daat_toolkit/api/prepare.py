@@ -8,7 +8,6 @@ __all__ = ['default_eps', 'chosen_recipe', 'assemble', 'prepare']
 # %% ../../nbs/api/api/prepare.ipynb #6f9e9f1a
 import copy
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 import torch
@@ -20,7 +19,7 @@ from ..data import Data, load_data
 from ..loop.trainer import Trainer
 from ..methods.catalogue import get, option_names
 from ..methods.parts import Method
-from ..methods.settings import Settings, checked_number
+from ..methods.settings import SETTING_NAMES, Settings, checked_number
 from ..methods.team import choose_device, join_team
 from ..models.catalogue import build
 from ..models.inference import checked_logits
@@ -57,17 +56,15 @@ def _check_fit(data: Data, model: nn.Module, settings: Settings, processes: int)
     outputs = checked_logits(model, data.train.x[:2]).shape[1]
     if outputs != len(data.classes):
         raise ValueError(
-            f"The model has {outputs} outputs, but the data has {len(data.classes)} classes. Give it a head of that size."
+            f"The model has {outputs} outputs, but the data has {len(data.classes)} classes. Replace its head."
         )
     if not any(parameter.requires_grad for parameter in model.parameters()):
         raise ValueError("The model has no weights to train. Call model.requires_grad_() first.")
     if settings.augment and len(data.shape) != 3:
         raise ValueError(f"augment=True needs images, but a sample has shape {data.shape}.")
     needed = processes * (2 if any("BatchNorm" in type(layer).__name__ for layer in model.modules()) else 1)
-    if min(settings.batch_size, len(data.train)) < needed:
-        raise ValueError(
-            f"A batch of {min(settings.batch_size, len(data.train))} is too small for this model and {processes} process(es). It needs {needed}."
-        )
+    if (size := min(settings.batch_size, len(data.train))) < needed:
+        raise ValueError(f"A batch of {size} is too small. This model on {processes} process(es) needs {needed}.")
 
 # %% ../../nbs/api/api/prepare.ipynb #557e6a8d
 def chosen_recipe(recipe: str | Recipe | None, method: str | Method | None, epochs: int | None) -> Recipe:
@@ -98,9 +95,9 @@ def prepare(
     """A loop for the arguments of `dt.train`, not yet started."""
     data, given = load_data(data), {name: value for name, value in given.items() if value is not None}
     recipe = chosen_recipe(recipe, method, given.get("epochs"))
-    method, setting_names = method or recipe.method, [field.name for field in fields(Settings)]
-    usable = ["model", *setting_names, *option_names(method)]
+    method = method or recipe.method
+    usable = ["model", *SETTING_NAMES, *option_names(method)]
     options = {name: value for name, value in recipe.arguments.items() if name in usable} | given
-    settings = _settings(data, {name: options.pop(name) for name in setting_names if name in options})
+    settings = _settings(data, {name: options.pop(name) for name in SETTING_NAMES if name in options})
     model = _model(data, options.pop("model", None), settings.seed)
     return assemble(data, model, get(method, **options), settings, device)

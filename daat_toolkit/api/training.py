@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['train', 'resume']
 
-# %% ../../nbs/api/api/training.ipynb #adfa65a7
+# %% ../../nbs/api/api/training.ipynb #3a66d554
+import copy
+import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -17,9 +19,10 @@ import torch
 from torch import nn
 
 from .prepare import assemble, chosen_recipe, prepare
-from ..data import load_data
+from ..data import Data, load_data
 from ..loop.trainer import Observer, Trainer, TrainingError
 from ..methods.parts import Method
+from ..methods.settings import SETTING_NAMES
 from ..methods.team import Team, choose_device, join_team
 from ..observers.basic import CollapseWarning, Saver
 from ..observers.defaults import progress_observers
@@ -63,7 +66,7 @@ def _fit(trainer: Trainer, record: Record, own: dict[str, Any], folder: Path | N
         size = trainer.settings.batch_size
         if not isinstance(error, TrainingError) and not _is_out_of_memory(error):
             raise
-        advice = f"{trainer.device} ran out of memory at batch size {size}. Train or resume with batch_size={max(2, size // 2)}."
+        advice = f"{trainer.device} ran out of memory. Train or resume with batch_size={max(2, size // 2)}, not {size}."
         failure = TrainingError(
             f"{error if isinstance(error, TrainingError) else advice} The last good checkpoint is kept."
         )
@@ -75,6 +78,11 @@ def _fit(trainer: Trainer, record: Record, own: dict[str, Any], folder: Path | N
 def _lock(folder: Path | None, team: Team, held: ExitStack) -> None:
     if folder is not None:
         team.ask_leader(lambda: held.enter_context(locked(folder)))
+
+
+def _check_observers(observers: Sequence[Observer]) -> None:
+    if not isinstance(observers, Sequence) or not all(isinstance(observer, Observer) for observer in observers):
+        raise ValueError(f"observers must be a list of dt.Observer instances, but it is {observers!r}.")
 
 
 def _observers(trainer: Trainer, writer: RunWriter | None, progress: bool, extra: Sequence[Observer]) -> list[Observer]:
@@ -102,7 +110,15 @@ def _open_folder(trainer: Trainer, record: Record, folder: Path, resume: bool, o
     team.ask_leader(lambda: writer.create(trainer.data.train.y, trainer.checkpoint))
     return writer
 
-# %% ../../nbs/api/api/training.ipynb #8691a9d3
+# %% ../../nbs/api/api/training.ipynb #be332085
+def _loaded(source: Any) -> Data:
+    """Whoever passes a path or arrays has not seen what loading did to them."""
+    data = load_data(source)
+    if data is not source and data.notes:
+        print(data, file=sys.stderr)
+    return data
+
+
 def train(
     data: Any,
     method: str | Method | None = None,
@@ -122,11 +138,12 @@ def train(
 ) -> Run:
     """Train a copy of `model` with `method` (DAAT by default), and save it in the folder `out` if one is given.
 
-    `options` are the run's settings (lr, batch_size, steps, step_size, norm, augment, average, precision, compile, …) and the
-    method's own (rho, warmup, calibrator, rule, beta, …). Where `out` already holds a run, `resume=True` carries it on,
+    `options` are the run's settings (lr, batch_size, steps, norm, augment, average, precision, …) and the method's
+    own (rho, warmup, calibrator, rule, beta, …). Where `out` already holds a run, `resume=True` carries it on,
     provided that it is the same run, and `overwrite=True` replaces it.
     """
-    data, folder = load_data(data), None if out is None else Path(out).expanduser()
+    data, folder = _loaded(data), None if out is None else Path(out).expanduser()
+    _check_observers(observers)
     shared: dict[str, Any] = {
         "seed": seed,
         "device": device,
@@ -135,8 +152,11 @@ def train(
         "overwrite": overwrite,
     }
     if first := chosen_recipe(recipe, method, epochs).starts_from:
+        settings = {name: value for name, value in options.items() if name in SETTING_NAMES}
         first_out = folder and folder.with_name(f"{folder.name}-{first.method}")
-        first_run = train(data, None, model, eps, out=first_out, recipe=first, observers=observers, **shared)
+        first_run = train(
+            data, None, model, eps, out=first_out, recipe=first, observers=observers, **shared, **settings
+        )
         if not first_run.finished:
             return first_run
         model = first_run.model
@@ -145,7 +165,7 @@ def train(
     )
     record = describe(trainer)
     own = {
-        "model": None if record["model"]["built_in"] else with_weights(model, trainer.checkpoint.weights),
+        "model": None if record["model"]["built_in"] else copy.deepcopy(model),
         "method": None if record["method"]["built_in"] else trainer.method_as_given,
     }
     with ExitStack() as held:
@@ -171,6 +191,7 @@ def resume(
 
     On the CPU the result equals that of a run which never stopped, unless `batch_size` is changed to fit the memory.
     """
+    _check_observers(observers)
     given = {"data": None if data is None else load_data(data), "model": model, "method": method}
     known = {"data": run._data, "model": run._model, "method": run._method} if isinstance(run, Run) else {}
     own = known | {name: value for name, value in given.items() if value is not None}

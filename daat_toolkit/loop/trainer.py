@@ -77,7 +77,7 @@ def _radius_summary(radii: Tensor, eps: float) -> dict[str, float]:
 
 # %% ../../nbs/api/loop/trainer.ipynb #8c6e679b
 class Trainer:
-    """A run in progress. Observers may read `epoch`, `fraction_done`, `history`, `radii`, `model`, `settings` and `device`."""
+    """Observers may read `epoch`, `fraction_done`, `history`, `radii`, `model`, `settings` and `device`."""
 
     def __init__(
         self, data: Data, model: nn.Module, method: Method, settings: Settings, device: torch.device, team: Team

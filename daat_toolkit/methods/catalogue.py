@@ -18,7 +18,7 @@ from .fat import Friendly
 from .iaat import InstanceAdaptive
 from .mart import Mart
 from .parts import Method, Natural, NoRadius, Objective, Part, RadiusPolicy
-from .settings import Settings
+from .settings import SETTING_NAMES
 from .trades import Trades
 
 # %% ../../nbs/api/methods/catalogue.ipynb #13f874f8
@@ -73,7 +73,7 @@ def get(method: str | Method | Objective | RadiusPolicy, **options: Any) -> Meth
     chosen, known = _own_copy(method), option_names(method)
     for name in options:
         if name not in known:
-            close = difflib.get_close_matches(name, [*known, *(field.name for field in fields(Settings))], 1)
+            close = difflib.get_close_matches(name, [*known, *SETTING_NAMES], 1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
             raise ValueError(
                 f"{chosen.name} has no option {name!r}.{hint} Its own options are: {', '.join(known) or 'none'}."

@@ -60,7 +60,7 @@ def _with_precision(forward: Callable[[Tensor], Tensor], settings: Settings) -> 
 
 
 class Context:
-    """A run in progress: `model`, `settings`, `optimizer`, `epoch` (how many are finished) and the training set, `x` and `y`."""
+    """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`."""
 
     def __init__(self, data: Data, model: nn.Module, settings: Settings, device: torch.device, team: Team) -> None:
         self.settings, self.device, self.team, self.n_classes = settings, device, team, len(data.classes)
@@ -93,13 +93,7 @@ class Context:
         x = to_float(self.x[index])
         view = random_view(x, self.generator) if self.settings.augment else None
         x = x if view is None else view.apply(x)
-        return Batch(
-            index,
-            self._network.arrange(x) if self._network.is_fast else x.contiguous(),
-            self.y[index],
-            radii,
-            view=view,
-        )
+        return Batch(index, self._network.arrange(x), self.y[index], radii, view=view)
 
     def logits(self, x: Tensor) -> Tensor:
         """The model's logits, with gradients for its weights: use this in a loss."""

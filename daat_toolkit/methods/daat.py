@@ -32,7 +32,7 @@ def default_rho(context: Context) -> dict[int, float]:
 # %% ../../nbs/api/methods/daat.ipynb #950afe8c
 @dataclass(kw_only=True)
 class Calibrated(RadiusPolicy):
-    """DAAT's radii, by a reconstructed rule. `calibrator` is "c", "f" or "separate"; `head` names f where it cannot be found."""
+    """DAAT's radii, by a reconstructed rule. `calibrator` is "c", "f" or "separate"; `head` names the layer f."""
 
     rho: Schedule | None = None
     warmup: int | None = None

@@ -114,7 +114,8 @@ def _stand_in(model: nn.Module, example: Tensor) -> nn.Module:
         return model
     try:
         with torch.inference_mode(False), torch.enable_grad():
-            x = torch.stack([example[0], example[-1]]).detach().contiguous().requires_grad_()
+            x = torch.stack([example[0].flatten(), example[-1].flatten()]).view(2, *example.shape[1:])
+            x = x.detach().requires_grad_()
             logits, folds = _trial(model, x)
             fast = _swap_layers(model, folds, x)
             pairs = zip(_logits_and_gradient(logits, x), _logits_and_gradient(fast(channels_last(x)), x), strict=True)
@@ -125,7 +126,7 @@ def _stand_in(model: nn.Module, example: Tensor) -> nn.Module:
 
 # %% ../../nbs/api/models/frozen.ipynb #68aa288d
 class Frozen:
-    """A model as attacks see it: a function from images to logits. Make it and call it while the model is in eval mode."""
+    """A model as attacks see it: images in, logits out. Make it and call it while the model is in eval mode."""
 
     def __init__(self, model: nn.Module, example: Tensor, *, fast: bool = True) -> None:
         self.device, self.dtype = placement(model, example)
@@ -141,7 +142,7 @@ class Frozen:
 
     def arrange(self, x: Tensor) -> Tensor:
         """Put images in the memory layout that suits this network."""
-        return channels_last(x) if self.is_fast else x
+        return channels_last(x) if self.is_fast else x.flatten().view(x.shape)
 
     def __call__(self, x: Tensor) -> Tensor:
         logits = self.forward(self.arrange(x).to(self.dtype))

@@ -15,10 +15,13 @@ def epoch_summary(row: dict[str, float], epochs: int) -> str:
 
 # %% ../../nbs/api/observers/progress_bar.ipynb #c67f680a
 class ProgressBar(Observer):
+    def __init__(self, label: str | None = None) -> None:
+        self.label = label
+
     def on_start(self, trainer: Trainer) -> None:
         self.done, self.text = 0, ""
         self.total = (trainer.settings.epochs - trainer.epoch) * trainer.batches_per_epoch
-        self.bar = Progress(self.total, f"{trainer.method.name} on {trainer.device}")
+        self.bar = Progress(self.total, self.label or f"{trainer.method.name} on {trainer.device}")
 
     def on_batch(self, trainer: Trainer) -> None:
         self.done += 1

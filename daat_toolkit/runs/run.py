@@ -28,6 +28,7 @@ from ..methods.team import choose_device
 from ..models.catalogue import build
 from .reading import holds_run, read_run
 from .record import Record
+from .summary import display_bundle
 from .writing import RunWriter, locked
 
 # %% ../../nbs/api/runs/run.ipynb #a40e5952
@@ -151,6 +152,9 @@ class Run:
             raise _needs("method", f"This run's method, {self.method}, has code of your own")
         return get(self.method, **self.options) if self._method is None else get(self._method)
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return display_bundle(self._record, self.history, self.radii, self.best_epoch, self.warnings)
+
     def __repr__(self) -> str:
         done = f"{self._checkpoint.epoch} of {self.settings.epochs} epochs"
         return f"<Run {self.method}, {self.model_name}, eps={self.eps:.4g}, {done}>"
@@ -183,7 +187,7 @@ def load_run(
     method: Method | None = None,
     device: str | torch.device | None = None,
 ) -> Run:
-    """Open a run folder, finished or still training. Pass `data`, `model` or `method` where the folder cannot hold them."""
+    """Open a run folder, even while it trains. Pass `data`, `model` or `method` where the folder cannot hold them."""
     folder = Path(path).expanduser()
     saved = read_run(folder)
     data = None if data is None else load_data(data)

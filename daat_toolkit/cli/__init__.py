@@ -1,0 +1,5 @@
+"""The `daat` program."""
+
+from .program import main
+
+__all__ = ["main"]

@@ -1,0 +1,1 @@
+"""Comparisons, and the tables and figures of the paper."""
