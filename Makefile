@@ -3,7 +3,7 @@ BIN := .venv/bin
 # One thread a process: the tests run side by side.
 TEST_ENV := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: setup lab export lint test test-full example-run
+.PHONY: setup lab export lint test test-full example-run bench
 
 setup: .venv/.installed
 
@@ -35,3 +35,9 @@ test-full:
 
 example-run: setup
 	$(BIN)/daat train --device cpu --out data/example_run --overwrite --no-report
+
+# torchattacks pins an old `requests` that would break JupyterLab.
+bench: setup
+	$(BIN)/python -m pip install --quiet --no-deps torchattacks
+	$(BIN)/python -m pip install --quiet adversarial-robustness-toolbox
+	$(BIN)/python benchmarks/speed.py
