@@ -41,11 +41,31 @@ class Case:
     chart: int = 0
 
 
+# A run that was never trained: made-up radii and history, of the size of a large experiment.
+LARGE_RUN = """
+import dataclasses, torch
+from daat_toolkit.api.prepare import prepare
+from daat_toolkit.runs.record import describe
+
+samples, epochs = 5_000 if TINY else 500_000, 120
+torch.manual_seed(0)
+x, y = torch.randint(256, (samples, 1, 16, 16), dtype=torch.uint8), torch.arange(samples) % 10
+data = dt.Data((x, y), (x[:10], y[:10]), (x[:10], y[:10]))
+trainer = prepare(data, "daat", model="mlp", eps=0.1, epochs=epochs)
+radii = torch.randn(epochs, samples).mul_(4).exp_().mul_(0.1).clamp_(0.0001, 0.1)
+figures = ("val_clean", "val_robust", "mean_radius", "attackable_share", "robust_share", "rho")
+history = [{"epoch": n + 1, "val_classes_predicted": 10} | dict.fromkeys(figures, n / epochs) for n in range(epochs)]
+checkpoint = dataclasses.replace(trainer.checkpoint, history=history, radii=radii)
+dt.widgets.RadiusExplorer(dt.Run(describe(trainer), y, checkpoint, path=None, device=trainer.device, data=data))
+"""
+
 CASES = {
     "theorem-angle": Case("dt.widgets.TheoremExplorer()", "angle"),
     "theorem-mean": Case("dt.widgets.TheoremExplorer()", "mu1"),
     "theorem-eps": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps"),
     "theorem-eps-daat": Case("dt.widgets.TheoremExplorer(preset='daat')", "eps"),
+    "radius-epoch": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch"),
+    "radius-epoch-large": Case(LARGE_RUN, "epoch", target_ms=300),
 }
 
 

@@ -21,10 +21,31 @@ class Scene:
     needs: str | None = None
 
 
+CIFAR_GALLERY = f"""
+import os
+names = "airplane automobile bird cat deer dog frog horse ship truck".split()
+data = dt.load_data(os.path.join(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), classes=names)
+run = dt.train(data, "daat", eps="8/255", out={str(IMAGES.parent.parent / "runs" / "cifar10-gallery")!r}, resume=True)
+dt.widgets.SampleGallery(run, attack_eps="16/255")
+"""
+THREE_RUNS = """
+data = dt.load_data()
+lab = dt.widgets.TrainingLab(data)
+for method in ("natural", "at", "daat"):
+    lab.update(method=method)
+    lab.start()
+    lab.wait()
+lab
+"""
+
 SCENES = {
     "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
     "theorem-explorer-daat": Scene("dt.widgets.TheoremExplorer(preset='daat')", theme="dark"),
     "boundary-playground": Scene("dt.widgets.BoundaryPlayground(noise=0.05, eps=0.1, epoch=50)"),
+    "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
+    "sample-gallery": Scene("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.25)", theme="dark"),
+    "sample-gallery-cifar10": Scene(CIFAR_GALLERY, needs="DAAT_TEST_DATA"),
+    "training-lab": Scene(THREE_RUNS),
 }
 
 

@@ -74,7 +74,8 @@ class Job(Observer):
     def _work(self) -> None:
         try:
             observers = [*self.arguments.get("observers", ()), self]
-            self.run = train(self.data, **self.arguments | {"progress": False, "observers": observers})
+            arguments: dict[str, Any] = self.arguments | {"progress": False, "observers": observers}
+            self.run = train(self.data, **arguments)
         except Exception as error:
             self.error, self.run = error, getattr(error, "run", None)
         finally:

@@ -3,11 +3,10 @@
 from .comparison import clean_against_robust, paired_curves
 from .mosaic import attackable_and_robust, image_mosaic
 from .robustness import accuracy_against_radius, learned_against_minimal
-from .samples import appearance_differences, class_probabilities
 from .boundaries import boundary_progress, decision_boundaries
 from .style import class_color, method_color
 from .theorem import class_clouds, daat_against_fixed_radii, error_by_angle, error_by_radius, tail_integral
-from .training import learning_curves, radii_by_class, radius_histogram, radius_shares, sample_radius, samples_in_plane
+from .training import learning_curves, radii_by_class, radius_histogram, radius_shares, sample_radius
 
 __all__ = [
     "accuracy_against_radius",
@@ -21,11 +20,8 @@ __all__ = [
     "radii_by_class",
     "radius_shares",
     "sample_radius",
-    "samples_in_plane",
     "image_mosaic",
     "attackable_and_robust",
-    "class_probabilities",
-    "appearance_differences",
     "class_clouds",
     "daat_against_fixed_radii",
     "error_by_angle",

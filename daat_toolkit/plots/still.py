@@ -118,6 +118,7 @@ def to_svg(chart: Spec, width: int = 470) -> str:
         ),
     ]
     font = f'font-family="system-ui, Helvetica, Arial, sans-serif" font-size="12.5" fill="{INK}"'
+    parts.append("<style>text { fill: #5C5D60 } @media (prefers-color-scheme: dark) { text { fill: #A4A5A8 } }</style>")
     size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>{"".join(parts)}</svg>'
 

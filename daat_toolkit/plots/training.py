@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['KIND_COLORS', 'learning_curves', 'radius_histogram', 'MOST_ROWS', 'radii_by_class', 'radius_shares', 'sample_radius',
-           'samples_in_plane', 'curves_spec', 'histogram_spec', 'by_class_spec', 'shares_spec', 'sample_spec',
-           'plane_spec']
+           'curves_spec', 'histogram_spec', 'by_class_spec', 'shares_spec', 'sample_spec', 'plane_spec']
 
 # %% ../../nbs/api/plots/training.ipynb #a328befd
 import math
@@ -129,16 +128,11 @@ def curves_spec(history: "pd.DataFrame | Mapping[str, pd.DataFrame]", *, epochs:
         ": clean (solid) and under PGD-10 (dashed)" if len(histories) > 1 else ", clean and under PGD-10"
     )
     remark = _remark("" if done else "A point appears after each epoch.")
-    axes = {"xaxis": _epoch_axis(max(done, epochs or 0)), "yaxis": _percent_axis("accuracy")}
+    axes: Spec = {"xaxis": _epoch_axis(max(done, epochs or 0)), "yaxis": _percent_axis("accuracy")}
     chart = _chart(traces or [_line("", [], [], INK)], title, annotations=remark, **axes)
-    if len(histories) > 2:
-        chart["layout"]["legend"] = {
-            "x": 0.99,
-            "xanchor": "right",
-            "y": 0.02,
-            "yanchor": "bottom",
-            "font": {"size": 12},
-        }
+    if len(histories) > 1:
+        chart["layout"]["legend"] |= {"y": 0, "yref": "container", "tracegroupgap": 0}
+        chart["layout"]["margin"]["t"] = 32
     return chart
 
 
@@ -214,7 +208,7 @@ def histogram_spec(
         for kind, color in KIND_COLORS.items()
     ]
     traces += [_outline(name, bins, other) for name, other in others.items()]
-    axes = {"xaxis": _radius_axis(bins), "yaxis": _share_axis(len(values), log_counts)}
+    axes: Spec = {"xaxis": _radius_axis(bins), "yaxis": _share_axis(len(values), log_counts)}
     return _chart(
         traces,
         plain(title),
@@ -260,7 +254,7 @@ def by_class_spec(
         )
     rows = _axis("", 0.9 - len(names), 1, {0.35 - label: plain(name) for label, name in enumerate(names)})
     title += ", by class" if len(classes) <= MOST_ROWS else f", for the first {MOST_ROWS} of {len(classes):,} classes"
-    axes = {"xaxis": _radius_axis(bins), "yaxis": rows | {"showgrid": False, "automargin": True}}
+    axes: Spec = {"xaxis": _radius_axis(bins), "yaxis": rows | {"showgrid": False, "automargin": True}}
     return _chart(
         traces,
         plain(title),
@@ -296,7 +290,7 @@ def shares_spec(
     traces = []
     for name, table in [("", history), *(overlay or {}).items()]:
         for kind in ("robust", "attackable") if len(table) else ():
-            more = {"showlegend": False, "mode": "lines"} if name else {}
+            more: Spec = {"showlegend": False, "mode": "lines"} if name else {}
             traces.append(
                 _line(
                     plain(name or kind),
@@ -307,7 +301,7 @@ def shares_spec(
                     **more,
                 )
             )
-    axes = {
+    axes: Spec = {
         "xaxis": _epoch_axis(max(map(len, [history, *(overlay or {}).values()]))),
         "yaxis": _percent_axis("share of samples"),
     }
@@ -352,7 +346,7 @@ def sample_spec(
                 **hover,
             )
         )
-    axes = {
+    axes: Spec = {
         "xaxis": _epoch_axis(max(len(path) for _, path in paths)),
         "yaxis": _radius_axis(bins, "", " = ") | {"automargin": True},
     }
@@ -375,6 +369,3 @@ def plane_spec(points: ArrayLike, kinds: ArrayLike, *, most: int = 1500) -> Spec
     return _chart(
         traces, "Where the samples lie", height=380, xaxis=_axis("x₁", 0, 1, ticks), yaxis=_axis("x₂", 0, 1, ticks)
     )
-
-
-samples_in_plane = as_figure(plane_spec)

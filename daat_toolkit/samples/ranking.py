@@ -10,7 +10,6 @@ __all__ = ['Rows', 'PER_ROW', 'CLASSES_PER_PAGE', 'MOST_MEASURED', 'default_thre
 import copy
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -84,6 +83,8 @@ class Ranking:
         self._split, self._labels, self._heads = split, split.y.numpy()[rows], heads
         self._orders = np.lexsort((ties, radii, self._labels)), np.lexsort((-ties, -radii, self._labels))
         self.attackable_below, self.robust_from = default_thresholds(radii, eps)
+        # Filled when first needed, and shared with copies at other thresholds.
+        self._opinions: dict[str, list[NDArray[Any]]] = {}
         self._looks = np.full((2, len(rows)), np.nan)
 
     def with_thresholds(
@@ -107,7 +108,7 @@ class Ranking:
         names, classes = self._split.names, np.array(self.classes, dtype=object)
         table = {"index": self.rows, **({"name": [names[row] for row in self.rows]} if names else {})}
         table |= {"label": self._labels, "class": classes[self._labels], "radius": self.radii, "kind": self.kinds}
-        for head, (confidence, label) in self._opinions.items():
+        for head, (confidence, label) in self._asked().items():
             table |= {f"{head}_prefers": classes[label], f"{head}_confidence": confidence}
         return pd.DataFrame(table)
 
@@ -197,17 +198,16 @@ class Ranking:
             self._looks[:, batch] = list(measure(self._split[self.rows[batch]][0].numpy()).values())
         return dict(zip(("background", "blur"), self._looks[:, positions], strict=True))
 
-    @cached_property
-    def _opinions(self) -> dict[str, list[NDArray[Any]]]:
+    def _asked(self) -> dict[str, list[NDArray[Any]]]:
         try:
             heads = self._heads()
         except ValueError as error:
-            warnings.warn(f"The table has no predictions. {error}", stacklevel=4)
+            warnings.warn(f"The table has no predictions. {error}", stacklevel=3)
             return {}
         x = self._split.x if len(self.rows) == len(self._split) else self._split.x[self.rows]
-        return {
-            name: [part.numpy() for part in predict(head, x).float().softmax(1).max(1)] for name, head in heads.items()
-        }
+        for name in (name for name in heads if name not in self._opinions):
+            self._opinions[name] = [part.numpy() for part in predict(heads[name], x).float().softmax(1).max(1)]
+        return self._opinions
 
 # %% ../../nbs/api/samples/ranking.ipynb #8d29cbcf
 def _heads_of(run: Run) -> dict[str, nn.Module]:
@@ -252,7 +252,7 @@ def rank_samples(
         raise ValueError(f"Pass a run, from dt.train or dt.load_run, or both model= and data=. Found {found}.")
     norm = parse_norm(norm or (run.norm if run else "linf"))
     split, names = (run.data.train, None) if run and data is None else _split_and_classes(data)
-    names = next((given for given in (classes, names, run and run.classes) if given is not None), None)
+    names = list(classes) if classes is not None else names or (run.classes if run else None)
     radius = parse_radius(eps, norm) if eps is not None else run.eps if run and norm == run.norm else 0
     if run and run.adaptive and model is None and data is None and norm == run.norm:
         if len(names or ()) != len(run.classes):

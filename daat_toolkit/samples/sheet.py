@@ -51,7 +51,7 @@ def sheet(ranking: Ranking, lines: Sequence[Line], columns: int) -> str:
     """Fig. 8, for a page that has `SHEET_STYLE`."""
     cells = ["<div></div>"]
     for kind, _, rule in (title.partition(":") for title in ranking._titles()):
-        cells.append(f'<div class="daat-side"><b>{kind}</b>{rule}</div>')
+        cells.append(f'<div class="daat-side"><b>{kind}</b> <small>{rule}</small></div>')
     for line in lines:
         look = f'style="border-color:{class_color(ranking.classes.index(line.name))}" title="{escape(line.name)}"'
         cells.append(f'<div class="daat-class" {look}>{html_text(line.name)}</div>')

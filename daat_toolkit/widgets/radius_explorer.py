@@ -16,10 +16,10 @@ from ..plots import training as charts
 from ..plots.bins import Bins, largest
 from ..plots.style import ATTACKABLE, ROBUST, Spec, method_color, translucent
 from ..runs.run import Run
-from ..runs.summary import why_no_histogram
+from ..runs.summary import reconstruction_note, why_no_histogram
 from ..samples.ranking import default_thresholds
 from ..samples.selection import checked_range, rows_between
-from ..samples.sheet import radius_text, sample_name, thumbnail
+from ..samples.sheet import sample_name, thumbnail
 from .base import Panel
 from .parts import choice, group, note, row, slider, switch, tile, tiles
 from .pictures import Pager, Pictures, column
@@ -33,7 +33,7 @@ def _numbers(run: Run, epoch: int) -> str:
     attackable, robust, mean = now["attackable_share"], now["robust_share"], now["mean_radius"]
     items = [
         tile("attackable", f"{attackable:.1%}", f"{round(attackable * samples):,} samples below ε/310", ATTACKABLE),
-        tile("robust", f"{robust:.1%}", f"{round(robust * samples):,} samples at ε", ROBUST),
+        tile("robust", f"{robust:.1%}", f"{round(robust * samples):,} samples reach ε", ROBUST),
         tile("mean radius", f"{mean:.3g}", f"{mean * 255:.3g}/255, of ε = {run.eps * 255:.3g}/255"),
         *([tile("tolerance ρ", f"{now['rho']:.3g}", "the overstep allowed", "currentColor")] if "rho" in now else []),
         tile(
@@ -150,6 +150,7 @@ class RadiusExplorer(Panel):
             row(
                 column(row(self._caption, self._pager), self._pictures, share=3), column(self._chart("sample"), share=2)
             ),
+            ipywidgets.HTML(f"<small>{reconstruction_note(self._run.record)}</small>"),
         ]
 
     def _bins(self) -> Bins:
@@ -197,8 +198,9 @@ class RadiusExplorer(Panel):
         rows = rows_between(radii, low, high, among)
         with self._quietly():
             self._controls["page"].value = page = self._pager.show(now["page"], len(rows), SHOWN)
-        where = f"from {radius_text(low)} " + ("up" if high > self._top else f"to {radius_text(high)}")
-        self._caption.value = f'<div class="daat-note"><b>{len(rows):,} samples</b> with a radius {where}</div>'
+        high = max(low, min(high, self._top))
+        where = f"{low:.3g} to {high:.3g} <small>({low * 255:.3g} to {high * 255:.3g}/255)</small>"
+        self._caption.value = f'<div class="daat-note"><b>{len(rows):,} samples</b> with radius {where}</div>'
         if self._no_data or not len(rows):
             self._pictures.html = note(
                 self._no_data or "No sample lies here at this epoch. Select another range, or move on."

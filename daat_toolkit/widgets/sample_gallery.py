@@ -26,7 +26,7 @@ from ..plots.style import ATTACKABLE, ROBUST
 from ..plots.training import plane_spec
 from ..radius import format_radius, parse_radius
 from ..runs.run import Run
-from ..runs.summary import why_no_histogram
+from ..runs.summary import reconstruction_note, why_no_histogram
 from ..samples.close_up import CloseUp
 from ..samples.ranking import CLASSES_PER_PAGE, PER_ROW, Ranking, rank_samples
 from ..samples.sheet import radius_text, sample_name, sheet
@@ -100,9 +100,9 @@ class SampleGallery(Panel):
         )
         self._drawn: dict[str, object] = {}
         eps, top = ranking.eps, max(largest(ranking.radii), ranking.eps)
-        reach = min(2 * eps, 1.0) if ranking.norm == "linf" else 2 * eps
+        reach = min(3 * eps, 1.0) if ranking.norm == "linf" else 3 * eps
         low, high = math.log10(min(eps / 1000, ranking.attackable_below)) - 1e-9, math.log10(top) + 1e-9
-        look = {"layout": {"width": "auto"}, "continuous_update": False, "readout_format": ".3g"}
+        look: dict[str, Any] = {"layout": {"width": "auto"}, "continuous_update": False, "readout_format": ".3g"}
         sliders = {
             "attackable_below": (
                 ipywidgets.FloatLogSlider(min=low, max=high, step=0.05, **look),
@@ -124,9 +124,9 @@ class SampleGallery(Panel):
             self._first_sample() if sample is None else sample,
             lambda index: int(ranking.rows[ranking._position(index)]),
         )
-        about = (
-            f"{why_no_histogram(run.record, run.radii) if run and model is data is None else ''} {ranking.description}"
-        )
+        about = ranking.description
+        if run and model is data is None:
+            about = f"{why_no_histogram(run.record, run.radii)} {about} {reconstruction_note(run.record)}"
         self._assemble(
             "Attackable and robust samples", "Click a picture, then move ε to attack it.", *self._arrange(about)
         )

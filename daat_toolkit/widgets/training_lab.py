@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import ipywidgets
@@ -32,7 +33,7 @@ from ..plots.training import curves_spec, histogram_spec
 from ..radius import format_radius, parse_norm, parse_radius
 from ..runs.record import describe_device
 from ..runs.run import Run
-from ..runs.summary import setting_text
+from ..runs.summary import RECONSTRUCTION, setting_text
 from ..schedules import Schedule, checked_schedule
 from ..tables import html_text
 from .base import Panel
@@ -45,6 +46,7 @@ def _shell() -> Any:
 
 
 def _as_code(value: Any, fallback: str) -> str:
+    value = str(value) if isinstance(value, Path) else value
     if value is None or isinstance(value, str | int | float | dict):
         return repr(value).replace("'", '"') if '"' not in repr(value) and "\\" not in repr(value) else repr(value)
     variables = dict(getattr(_shell(), "user_ns", {}))
@@ -192,6 +194,7 @@ class TrainingLab(Panel):
             return
         if TrainingLab._training:
             TrainingLab._training._end()
+        self._report(None)
         now, arguments = self.state, self._arguments()
         about = {
             "method": now["method"],
@@ -303,6 +306,7 @@ class TrainingLab(Panel):
             self._note,
             row(column(self._chart("curves")), column(self._chart("histogram"))),
             self._code,
+            ipywidgets.HTML(f"<small>{RECONSTRUCTION}</small>"),
         ]
 
     def _from_thread(self) -> None:
@@ -329,7 +333,7 @@ class TrainingLab(Panel):
                 button.disabled = not on
             for name, control in self._controls.items():
                 control.disabled = busy or (name == "rho" and not self._takes("rho"))
-            shown = job and (job.trainer or job.run)
+            shown = (job.trainer or job.run) if job else None
             self._show_progress(job, status, shown)
             self._show_charts(shown)
             ran = self._call(job.arguments) if job else None
@@ -358,7 +362,7 @@ class TrainingLab(Panel):
             ]
         )
         self._note.value = (
-            note(" ".join([*shown.warnings, "The result is this widget's .run, an ordinary run."]))
+            note(" ".join([*shown.warnings, "This widget's .run holds the result, as dt.train would return it."]))
             if isinstance(shown, Run) and len(history)
             else ""
         )
@@ -377,7 +381,8 @@ class TrainingLab(Panel):
         self._drawn, names = key, _names([about for _, about in drawn])
         histories = {name: source.history for name, (source, _) in zip(names, drawn, strict=True)}
         curves = curves_spec(histories, epochs=epochs)
-        radii, eps = (shown.radii[-1].numpy(), shown.settings.eps) if shown and done else ([], self.state["eps"])
+        radii: Any = shown.radii[done - 1].numpy() if shown and done else []
+        eps = shown.settings.eps if shown and done else self.state["eps"]
         histogram = histogram_spec(radii, eps, title=f"Radii after epoch {done} of {names[-1]}" if done else "Radii")
         for name, chart in (("curves", curves), ("histogram", histogram)):
             chart["layout"]["height"] = 360
