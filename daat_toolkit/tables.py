@@ -29,7 +29,7 @@ def _rows(frame: pd.DataFrame, escape: Callable[[str], str], number: str) -> lis
             return "–"
         return format(value, number) if pd.api.types.is_float(value) else str(value)
 
-    return [[escape(text(value)) for value in row] for row in [frame.columns, *frame.itertuples(index=False)]]
+    return [[escape(text(value)) for value in row] for row in [tuple(frame.columns), *frame.itertuples(index=False)]]
 
 # %% ../nbs/api/tables.ipynb #8e65f930
 def csv_text(value: Any) -> Any:

@@ -77,7 +77,7 @@ class L2Balls(Balls):
         x = self.centres
         heading = self.direction(torch.randn(x.shape, dtype=x.dtype, device=x.device, generator=generator))
         volume_share = torch.rand(self.radii.shape, dtype=x.dtype, device=x.device, generator=generator)
-        return heading * self.radii * volume_share ** (1 / x[0].numel())
+        return heading * self.radii * volume_share.pow(1 / x[0].numel())
 
     def direction(self, gradient: Tensor) -> Tensor:
         tiny = torch.finfo(gradient.dtype).tiny

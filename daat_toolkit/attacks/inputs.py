@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Radii', 'checked_radii', 'checked_labels', 'checked_images', 'checked_count']
 
-# %% ../../nbs/api/attacks/inputs.ipynb #818b07b6
+# %% ../../nbs/api/attacks/inputs.ipynb #cce02fed
+import reprlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,11 +38,13 @@ def checked_radii(eps: Radii, n: int, norm: str, name: str = "eps") -> Tensor:
 # %% ../../nbs/api/attacks/inputs.ipynb #cb6ad99b
 def checked_labels(model: nn.Module, x: Tensor, y: Any) -> Tensor:
     """The labels as int64, once they are seen to fit the images and the model."""
-    labels = torch.as_tensor(y)
+    try:
+        labels = torch.as_tensor(y)
+    except (TypeError, ValueError, RuntimeError):
+        raise ValueError(f"The labels must be class indices, from 0, but they are {reprlib.repr(y)}.") from None
     if labels.shape != (len(x),) or labels.is_floating_point():
-        raise ValueError(
-            f"The labels must be {len(x)} class indices, one an image, but they are {labels.dtype} of shape {tuple(labels.shape)}."
-        )
+        found = f"{labels.dtype} of shape {tuple(labels.shape)}"
+        raise ValueError(f"The labels must be {len(x)} class indices, one an image, but they are {found}.")
     n_classes, low, high = checked_logits(model, x[:2]).shape[1], int(labels.min()), int(labels.max())
     if low < 0 or high >= n_classes:
         raise ValueError(f"The labels run from {low} to {high}, but the model has classes 0 to {n_classes - 1}.")

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from .engine import Attack, ascend
 from .inputs import Radii, checked_count, checked_images, checked_labels, checked_radii
 from .losses import Loss, carlini_wagner, cross_entropy
+from .noise import seeded_noise
 from ..models.frozen import frozen
 from ..radius import parse_norm
 
@@ -38,11 +39,12 @@ def _attack(
     batch_size: int,
 ) -> Tensor:
     x, norm, steps = checked_images(x), parse_norm(norm), checked_count(steps, "steps")
-    y, radii = checked_labels(model, x, y), checked_radii(eps, len(x), norm)
+    radii, seed = checked_radii(eps, len(x), norm), None if seed is None else checked_count(seed, "seed", least=0)
     units = radii * 2.5 / steps if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
     attack = Attack([1.0] * steps, loss, norm, "uniform" if random_start else "clean")
     precision = torch.promote_types(x.dtype, torch.float32)
-    with frozen(model, x) as network:
+    with seeded_noise(model, x, seed), frozen(model, x) as network:
+        y = checked_labels(model, x, y)
         generator = None if seed is None else torch.Generator(network.device).manual_seed(seed)
         result = torch.empty_like(x)
         for rows in torch.arange(len(x)).split(checked_count(batch_size, "batch_size")):

@@ -20,6 +20,7 @@ from .report import Report
 from .suite import NamedAttack, Search, Sources, choose_attacks
 from .trust import check_accuracy, check_gradients, check_order, check_outputs, check_repeatable
 from .victim import Meter, Victim, is_wrong, under_attack
+from ..models.inference import checked_logits
 
 # %% ../../nbs/api/evaluation/core.ipynb #2468ec38
 def _samples(data: Any) -> tuple[Tensor, Any]:
@@ -60,7 +61,6 @@ def _confirmed(search: Search, victim: Victim, x: Tensor, y: Tensor, radii: Tens
 def _survivors(
     attack: NamedAttack, victim: Victim, x: Tensor, y: Tensor, radii: Tensor, correct: Tensor, examples: Tensor | None
 ) -> Tensor:
-    victim.reseed(attack.name)
     survived = correct.clone()
     for rows, *pool in victim.pools((correct & (radii > 0)).nonzero()[:, 0], x, y, radii):
         found, broken = _confirmed(attack.search, victim, *pool)
@@ -74,7 +74,6 @@ def _survivors(
 def _doubts(
     victim: Victim, x: Tensor, y: Tensor, logits: Tensor, attacks: Sequence[NamedAttack], outcomes: dict[str, Tensor]
 ) -> list[str]:
-    victim.reseed("checks")
     shuffled = torch.randperm(len(x), generator=torch.Generator().manual_seed(0))
     survivors_first = shuffled[(~outcomes["robust"][shuffled]).byte().argsort(stable=True)]
     _, images, labels = next(victim.pools(shuffled[:256], x, y))
@@ -110,12 +109,9 @@ def evaluate(
     """
     x, labels = _samples(data)
     with under_attack(model, x, labels, norm=norm, batch_size=batch_size, seed=seed) as (victim, y):
-        radii, example = checked_radii(eps, len(x), victim.norm), x[:2]
-        n_classes = victim.logits(to_float(example).to(victim.device)).shape[1]
-        chosen, names = (
-            choose_attacks(attacks, source, example, n_classes, radii),
-            _class_names(classes, data, y, n_classes),
-        )
+        radii, n_classes = checked_radii(eps, len(x), victim.norm), checked_logits(model, victim.example).shape[1]
+        chosen = choose_attacks(attacks, source, victim.example, n_classes, radii)
+        names = _class_names(classes, data, y, n_classes)
         examples = to_float(x).to("cpu", victim.dtype, copy=True) if keep_examples else None
         with Meter(
             victim, "Evaluating", {"clean": 1} | {attack.name: attack.passes for attack in chosen}, progress
@@ -126,7 +122,7 @@ def evaluate(
                 )
             outcomes = {"clean": (correct := ~is_wrong(logits, y))}
             for attack in chosen:
-                with meter.stage(attack.name, int(correct.sum())):
+                with meter.stage(attack.name, int(correct.sum())), victim.seeded(attack.name):
                     outcomes[attack.name] = _survivors(attack, victim, x, y, radii, correct, examples)
         outcomes["robust"] = torch.stack(list(outcomes.values())).all(0)
         doubts = _doubts(victim, x, y, logits, chosen, outcomes)

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from ..attacks.engine import Attack, ascend
 from ..attacks.losses import Loss, carlini_wagner, cross_entropy, lead
+from ..attacks.noise import seeded_noise
 from .autoattack import autoattack, check_autoattack, describe_autoattack
 from .cascade import cascade
 from .victim import Victim
@@ -64,13 +65,15 @@ def _by_name(name: str) -> NamedAttack:
 
 # %% ../../nbs/api/evaluation/suite.ipynb #0de277a7
 def _black_box(name: str, source: nn.Module, example: Tensor, n_classes: int) -> NamedAttack:
-    if (found := checked_logits(source, example).shape[1]) != n_classes:
+    with seeded_noise(source, example, 0):
+        found = checked_logits(source, example).shape[1]
+    if found != n_classes:
         raise ValueError(
             f"The source for {name} has {found} classes, but the model has {n_classes}. Give one with the same classes."
         )
 
     def search(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
-        with frozen(source, x) as network:
+        with seeded_noise(source, x, victim.seed), frozen(source, x) as network:
 
             def surrogate(batch: Tensor) -> Tensor:
                 victim.on_pass(len(batch))

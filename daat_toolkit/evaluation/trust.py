@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from ..attacks.engine import logits_and_gradient
-from ..attacks.losses import cross_entropy, lead
+from ..attacks.losses import cross_entropy, targeted_lead
+from .cascade import likeliest_rivals
 from .suite import NamedAttack
 from .victim import Victim
 
@@ -41,7 +42,8 @@ def check_gradients(victim: Victim, x: Tensor, y: Tensor, attacks: Sequence[Name
     def count(gradient: Tensor) -> tuple[int, int]:
         return int((gradient.flatten(1) == 0).all(1).sum()), int((~gradient.flatten(1).isfinite().all(1)).sum())
 
-    zero, not_finite = count(logits_and_gradient(victim, lead, x, y, victim.batch_size)[1])
+    classes = torch.stack([y, likeliest_rivals(victim.logits(x), y)[:, 0]], 1)
+    zero, not_finite = count(logits_and_gradient(victim, targeted_lead, x, classes, victim.batch_size)[1])
     for number, fault in [(zero, "zero"), (not_finite, "non-finite (NaN or infinite)")]:
         if number:
             yield (

@@ -20,6 +20,7 @@ from torch import Tensor, nn
 
 from ..attacks.engine import Attack, ascend
 from ..attacks.inputs import checked_count, checked_images, checked_labels
+from ..attacks.noise import seeded_noise
 from ..data import to_float
 from ..models.frozen import Frozen, frozen
 from ..progress import Progress
@@ -40,7 +41,7 @@ class Victim:
         self, model: nn.Module, network: Frozen, example: Tensor, norm: str, batch_size: int, seed: int
     ) -> None:
         self.model, self.network, self.real = model, network, Frozen(model, example, fast=False)
-        self.norm, self.batch_size, self.seed = norm, batch_size, seed
+        self.example, self.norm, self.batch_size, self.seed = example, norm, batch_size, seed
         self.device, self.dtype = network.device, torch.promote_types(network.dtype, torch.float32)
         self.generator = torch.Generator(self.device).manual_seed(seed)
         self.on_pass: Callable[[int], None] = lambda _: None
@@ -91,23 +92,15 @@ class Victim:
         run = partial(ascend, self, attack=attack, generator=self.generator, batch_size=self.batch_size)
         return torch.cat([run(x, y, radii, target=target, offset=offset) for x, y, radii, target, offset in parts])
 
-    def reseed(self, name: str) -> None:
-        """Start the random streams of the attack with this name, which then owe nothing to earlier attacks."""
+    @contextmanager
+    def seeded(self, name: str) -> Iterator[None]:
+        """The random streams of the attack with this name, which owe nothing to earlier attacks."""
         seed = zlib.crc32(f"{self.seed} {name}".encode())
         self.generator.manual_seed(seed)
-        torch.default_generator.manual_seed(seed + 1)
-        if self.device.type != "cpu":
-            torch.get_device_module(self.device).manual_seed(seed + 1)
+        with seeded_noise(self.model, self.example, seed + 1):
+            yield
 
 # %% ../../nbs/api/evaluation/victim.ipynb #7e418a58
-@contextmanager
-def _own_random_state() -> Iterator[None]:
-    kind = "mps" if torch.backends.mps.is_available() else "cuda"
-    devices = [0] if kind == "mps" else range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    with torch.random.fork_rng(devices, device_type=kind):
-        yield
-
-
 @contextmanager
 def under_attack(
     model: nn.Module, x: Tensor, y: Any, *, norm: str, batch_size: int, seed: int | None
@@ -116,10 +109,8 @@ def under_attack(
     norm, batch_size = parse_norm(norm), checked_count(batch_size, "batch_size")
     seed = int(torch.randint(2**31, ())) if seed is None else checked_count(seed, "seed", least=0)
     example = to_float(checked_images(x) if x.dtype != torch.uint8 or not len(x) else x[:2])[:2]
-    with _own_random_state(), frozen(model, example) as network, torch.no_grad():
-        victim = Victim(model, network, example, norm, batch_size, seed)
-        victim.reseed("start")
-        yield victim, checked_labels(model, x, y).cpu().clone()
+    with seeded_noise(model, example, seed + 1), frozen(model, example) as network, torch.no_grad():
+        yield Victim(model, network, example, norm, batch_size, seed), checked_labels(model, x, y).cpu().clone()
 
 # %% ../../nbs/api/evaluation/victim.ipynb #6707f8a9
 class Meter(Progress):

@@ -1,0 +1,191 @@
+"""The report's warnings, tables and exports, and the progress that leads to it."""
+
+import csv
+import io
+import json
+import re
+import time
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+import torch
+from outside_networks import EPS, outside_network, verified_images
+from PIL import Image
+from scipy.stats import binomtest
+from test_evaluation import linear_problem
+from torch import nn
+from torchvision.transforms.functional import to_pil_image, to_tensor
+
+import daat_toolkit as dt
+from daat_toolkit.evaluation.report import wilson_interval
+from daat_toolkit.progress import Progress
+from daat_toolkit.samples.close_up import close_up
+from daat_toolkit.tables import to_csv
+
+NAMES = ["=1+1", "<b>x</b>", "50% of $a_b$ & co"]
+
+
+class Apply(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+def unchanged(x):
+    return x
+
+
+FAULTS = {
+    "softmax": (unchanged, lambda z: z.softmax(1), "strong", "probabilities, not logits"),
+    "rounding": (lambda x: (x * 255).round() / 255, unchanged, "strong", "gradients are zero.*cannot be trusted"),
+    "detached": (torch.Tensor.detach, unchanged, "strong", "gradients are zero"),
+    "nan gradient": (lambda x: x + (x - x).sqrt(), unchanged, "strong", "gradients are non-finite"),
+    "nan output": (unchanged, lambda z: z * torch.nan, "strong", "output is not finite"),
+    "saturated": (unchanged, lambda z: z * 1e4, "pgd-20", "cross-entropy's gradients are zero"),
+    "noise": (lambda x: x + 0.01 * torch.randn_like(x), unchanged, "strong", "outputs are random"),
+    "shuffled classes": (unchanged, lambda z: z.roll(2, 1), "fgsm", "near chance.*normalized"),
+    "too few steps": (unchanged, unchanged, ["fgsm", "pgd-2"], "one-step attack fgsm .* beats"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_is_warned_of_and_shown(fault):
+    before, after, attacks, message = FAULTS[fault]
+    model, x, y = linear_problem()
+    random_state = torch.get_rng_state()
+    with pytest.warns(UserWarning) as raised:
+        report = dt.evaluate(nn.Sequential(Apply(before), model, Apply(after)), (x, y), 0.03, attacks)
+    assert [str(warning.message) for warning in raised] == report.warnings == report.to_dict()["warnings"]
+    assert any(re.search(message, text) for text in report.warnings)
+    assert re.search(message, " ".join(repr(report).split())) and re.search(
+        message, "".join(text_of(report._repr_html_()))
+    )
+    assert torch.equal(torch.get_rng_state(), random_state)
+
+
+def test_a_black_box_attack_that_wins_is_warned_of():
+    model, x, y = linear_problem(2)
+    misleading = nn.Sequential(Apply(lambda x: 2 * x.detach() - x), model)
+    with pytest.warns(UserWarning, match="black-box attack black-box .* beats"):
+        report = dt.evaluate(misleading, (x, y), 0.1, "pgd-20", source=model)
+    assert report.robust <= report.accuracy["black-box"] < report.accuracy["pgd-20"]
+
+
+@pytest.mark.parametrize("name", ["cifar_cnn_a_adv", "cifar_cnn_a_mix"])
+def test_missing_normalisation_is_noticed_on_real_networks(real_data, name):
+    with pytest.warns(UserWarning, match="expects normalised images"):
+        dt.evaluate(outside_network(real_data, name).model, verified_images(real_data), EPS, "fgsm")
+
+
+@pytest.mark.parametrize("last", [nn.Identity(), nn.LogSoftmax(1), nn.Dropout()])
+def test_a_sound_model_gets_no_warning(last):
+    model, x, y = linear_problem(n=200)
+    assert dt.evaluate(nn.Sequential(model, last), (x, y), 0.03, ["paper", "strong"], source=model).warnings == []
+
+
+def test_the_label_of_a_saved_example_is_that_of_the_saved_pixels(tmp_path):
+    model = nn.Sequential(nn.Flatten(), nn.Linear(1, 2)).requires_grad_(False)
+    model[1].weight.copy_(torch.tensor([[0.0], [255.0]]))
+    model[1].bias.copy_(torch.tensor([100.2, 0.0]))
+    x = torch.full((1, 1, 1), 100 / 255)
+    for levels, label in [(0.4, 0), (1, 1)]:
+        assert dt.evaluate(model, (x[None], [0]), levels / 255).robust == 0
+        shown = close_up({"f": model}, x, 0, levels / 255, "linf")
+        to_pil_image((shown.adversarial * 255).round().byte()).save(tmp_path / "example.png")
+        with Image.open(tmp_path / "example.png") as saved:
+            assert model(to_tensor(saved)[None]).argmax() == shown.probabilities["f"][1].argmax() == label
+
+
+@pytest.fixture(scope="module")
+def report():
+    """Class k is predicted where the pixel is nearest to k/2. At ε = 0.1, the samples near 0.25 and 0.75 fall."""
+    model = nn.Linear(1, 3).requires_grad_(False)
+    model.weight.copy_(torch.tensor([[0.0], [1.0], [2.0]]))
+    model.bias.copy_(torch.tensor([0.0, -0.25, -1.0]))
+    x, y = torch.tensor([[0.0], [0.2], [0.5], [0.7], [0.9], [0.1], [1.0], [0.95]]), [0, 0, 1, 1, 1, 2, 2, 2]
+    return dt.evaluate(model, (x, y), 0.1, ["pgd-20", "strong"], classes=NAMES)
+
+
+def test_the_figures_are_those_counted_by_hand(report):
+    assert report.accuracy == {"clean": 6 / 8, "pgd-20": 4 / 8, "strong": 4 / 8, "robust": 4 / 8}
+    assert report.samples["prediction"].tolist() == [0, 0, 1, 1, 2, 0, 2, 2]
+    by_class = report.per_class[["class", "samples", "clean", "robust"]].to_numpy().tolist()
+    assert by_class == [[NAMES[0], 2, 1, 1 / 2], [NAMES[1], 3, 2 / 3, 1 / 3], [NAMES[2], 3, 2 / 3, 2 / 3]]
+    assert report.interval("clean") == pytest.approx(binomtest(6, 8).proportion_ci(method="wilson"))
+
+
+@pytest.mark.parametrize(("successes", "n"), [(0, 1), (1, 1), (0, 200), (101, 200), (9999, 10000)])
+def test_intervals_equal_scipy(successes, n):
+    assert wilson_interval(successes, n) == pytest.approx(binomtest(successes, n).proportion_ci(method="wilson"))
+
+
+def test_the_report_survives_json(report):
+    plain = report.to_dict(samples=True)
+    assert json.loads(json.dumps(plain, allow_nan=False)) == plain
+    assert (plain["clean"], plain["robust"], plain["settings"]["eps"]) == (0.75, 0.5, 0.1)
+    assert pd.DataFrame(plain["samples"]).equals(report.samples)
+
+
+def text_of(html):
+    parser, pieces = HTMLParser(), []
+    parser.handle_data = pieces.append
+    parser.feed(html)
+    return pieces
+
+
+def test_class_names_stay_text(report, tmp_path):
+    assert all(name in "".join(text_of(report._repr_html_())) for name in NAMES)
+    assert report.to_csv(tmp_path / "classes.csv", table="classes") == (tmp_path / "classes.csv").read_bytes().decode()
+    assert pd.read_csv(tmp_path / "classes.csv")["class"].tolist() == ["'=1+1", *NAMES[1:]]
+    assert r"50\% of \$a\_b\$ \& co & 3 & 66.7\%" in report.to_latex(table="classes")
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "a\r=1", 'a",=1'])
+def test_no_csv_cell_starts_a_formula(text):
+    header, row = csv.reader(io.StringIO(to_csv(pd.DataFrame({text: [text], "gain": [-1.5]})), newline=""))
+    assert header[0] == row[0] and row[0].removeprefix("'") == text and row[0][0] in "'a" and row[1] == "-1.5"
+
+
+def test_the_summary_exports(report):
+    frame = pd.read_csv(io.StringIO(report.to_csv()))
+    assert dict(zip(frame["attack"], frame["accuracy"], strict=True)) == report.accuracy
+    assert r"robust & 50.0\% & 21.5--78.5 \\" in report.to_latex() and report.to_latex().isascii()
+    for call in (report.to_frame, report.interval):
+        with pytest.raises(ValueError, match="'fgsm'"):
+            call("fgsm")
+
+
+@pytest.fixture
+def slow_clock(monkeypatch):
+    """Each look at the clock takes a second."""
+    ticks = iter(range(10**9))
+    monkeypatch.setattr(time, "time", lambda: float(next(ticks)))
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_a_long_evaluation_shows_progress_on_stderr_only(slow_clock, capsys, progress):
+    model, x, y = linear_problem()
+    dt.evaluate(model, (x, y), 0.01, ["pgd-40", "strong"], progress=progress)
+    out, err = capsys.readouterr()
+    percentages = [float(line.partition("%")[0]) for line in err.splitlines()]
+    assert out == "" and "\r" not in err and percentages == sorted(percentages)
+    assert ("pgd-40" in err and "strong" in err) if progress else err == ""
+
+
+def test_a_terminal_gets_one_line_redrawn_in_place(slow_clock, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stderr", terminal)
+    monkeypatch.setenv("COLUMNS", "80")
+    with Progress(4, "Training") as bar:
+        for done in range(1, 5):
+            bar.update(done, "x" * 100 if done == 2 else f"epoch {done}")
+    lines = terminal.getvalue().split("\r")[1:]
+    assert (
+        len(lines) == 5 and terminal.getvalue().count("\n") == 1 and max(len(line.rstrip("\n")) for line in lines) < 80
+    )
+    assert "#" * 20 in lines[-1] and "Training: epoch 4" in lines[-1]
