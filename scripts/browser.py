@@ -225,7 +225,8 @@ class Lab:
         self.page.wait_for_timeout(1000)
         target.screenshot(path=path)
         with Image.open(path) as picture:
-            picture.convert("RGB").save(path, optimize=True)
+            # Rounding the colours a little is invisible, and makes the file much smaller.
+            picture.convert("RGB").point(lambda level: round(level / 5) * 5).save(path, optimize=True)
 
 
 @contextmanager

@@ -33,6 +33,21 @@ def test_theorem_explorer(lab):
     expect(lab.widget).to_contain_text("One fixed radius of 0.27 does the same")
     expect(lab.widget.locator(".daat-error")).to_have_count(0)
     expect(lab.chart(2)).to_contain_text("DAAT against smaller fixed radii")
+
+    # A move that redraws only some traces must leave what a whole redraw would.
+    lab.slide("angle", 60)
+    lab.wait_for_chart("plot.data.some(t => t.name === 'your w' && Math.round(t.x[0]) === 60)", 1)
+    lab.wait_for_chart("plot.data.some(t => t.name === 'your w' && Math.abs(t.x[0] / t.y[0] + 1.732) < 0.01)")
+    same_after_redraw = """async plot => {
+        await new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+        const shapes = () => [...plot.querySelectorAll(".scatterlayer path")]
+            .map(path => [path.getAttribute("d"), path.getAttribute("transform")].join()).sort().join();
+        const before = shapes();
+        await Plotly.redraw(plot);
+        return before.length > 500 && before === shapes();
+    }"""
+    assert all(lab.chart(index).locator(".js-plotly-plot").evaluate(same_after_redraw) for index in (0, 1))
+
     lab.press("Whiten")
     expect(lab.chart(1)).to_contain_text("one tail of a standard normal")
 

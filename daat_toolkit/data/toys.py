@@ -21,14 +21,14 @@ def _moons(side: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.f
 
 
 def _blobs(side: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.float64]:
-    return 0.5 + side[:, None] * np.array([-0.13, 0.1]) + random.normal(0, 0.115, (len(side), 2))
+    return random.normal(0.5 + np.outer(side, [-0.13, 0.1]), 0.115)
 
 
 def _rings(side: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.float64]:
     angle, inner = random.uniform(0, 2 * np.pi, len(side)), side[:, None] > 0
     distance = np.where(inner, 0.13 * np.sqrt(random.uniform(size=inner.shape)), 0.36)
     points = np.where(inner, [0.62, 0.5], 0.5) + distance * np.stack([np.cos(angle), np.sin(angle)], axis=1)
-    return points + random.normal(0, 0.022, points.shape)
+    return np.asarray(random.normal(points, 0.022))
 
 
 SHAPES = {"moons": _moons, "blobs": _blobs, "rings": _rings}

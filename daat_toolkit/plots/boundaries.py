@@ -136,11 +136,7 @@ decision_boundaries = as_figure(boundaries_spec)
 # %% ../../nbs/api/plots/boundaries.ipynb #81109f1c
 def progress_spec(history: "pd.DataFrame", *, epochs: int | None = None) -> Spec:
     """Curves from a table with the columns method, epoch, clean, robust and mean_radius."""
-    columns = {
-        "clean": "Clean test accuracy",
-        "robust": "Test accuracy under attack at ε",
-        "mean_radius": "Mean training radius",
-    }
+    columns = {"clean": "Clean test accuracy", "robust": "Under attack at ε", "mean_radius": "Mean training radius"}
     if missing := {"method", "epoch", *columns} - set(history.columns):
         raise ValueError(f"The table lacks the columns {', '.join(sorted(missing))}.")
     runs = [(str(name), rows) for name, rows in history.groupby("method", sort=False)]

@@ -98,6 +98,13 @@ def percent(error: float) -> str:
     return f"{100 * error:#.3g}".rstrip(".") + "%"
 
 
+def _round_range(*errors: Floats) -> list[float]:
+    """Round numbers on either side of the errors, so that an axis stays still while a slider moves a little."""
+    values = np.array([max(error, 1e-30) for error in np.hstack(errors) if np.isfinite(error)] or [0.5])
+    steps = np.outer(10.0 ** np.arange(-31, 1), [1, 1.5, 2, 3, 4, 5, 7]).ravel()
+    return [float(steps[steps <= values.min()][-1]), float(steps[steps > values.max()][0])]
+
+
 def _marker(key: str, x: float, y: float, legend: bool = True) -> Spec:
     name, color, _, symbol = _LOOKS[key]
     marker = {
@@ -112,13 +119,13 @@ def _marker(key: str, x: float, y: float, legend: bool = True) -> Spec:
 
 def _curve(name: str, x: Floats, y: Floats, color: str, dash: str = "solid") -> Spec:
     look = {"name": name, "line": {"color": color, "dash": dash, "width": 2}, "hovertemplate": "%{y:.3p}"}
-    return {"type": "scatter", "mode": "lines", "x": x.astype(np.float32), "y": y.astype(np.float32), **look}
+    return {"type": "scatter", "mode": "lines", "x": x.round(6), "y": y, **look}
 
 # %% ../../nbs/api/plots/theorem.ipynb #131663ae
 def _wrong_arc(normal: Floats, c: float, k: int) -> Floats:
     half = math.acos(np.clip(-c / k, -1, 1))
     angles = math.atan2(-normal[1], -normal[0]) + np.linspace(-half, half, 30)
-    return k * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.stack([k * np.cos(angles), k * np.sin(angles)], axis=1)
 
 
 def _ellipses(study: Study, view: Floats) -> list[Spec]:
@@ -129,9 +136,8 @@ def _ellipses(study: Study, view: Floats) -> list[Spec]:
         shapes = [sign * (study.mu + k * ring() @ colouring) @ view for k in (1, 2, 3)]
         traces.append(outlines(shapes, translucent(class_color(index), 0.55 if study.radii is None else 0.2)))
     for k, alpha in ((1, 0.25), (2, 0.2), (3, 0.08)):
-        if -study.c < k:
-            arc = (study.mu + _wrong_arc(normal, study.c, k) @ colouring) @ view
-            traces += [outlines([sign * arc], fill=translucent(ATTACKABLE, alpha)) for sign in (1, -1)]
+        arc = (study.mu + _wrong_arc(normal, study.c, k) @ colouring) @ view
+        traces.append(outlines([arc, -arc] if -study.c < k else [], fill=translucent(ATTACKABLE, alpha)))
     return traces
 
 # %% ../../nbs/api/plots/theorem.ipynb #6f4aca3b
@@ -171,9 +177,13 @@ def _points(study: Study, view: Floats) -> list[Spec]:
             traces.append({"type": "scatter", "mode": "markers", "x": x, "y": y, "showlegend": False, **look})
     return traces
 
-# %% ../../nbs/api/plots/theorem.ipynb #f7de2159
-def _label(text: str, at: Floats, color: str = INK, **place: object) -> Spec:
-    return {"text": text, "x": at[0], "y": at[1], "showarrow": False, "font": {"size": 15, "color": color}, **place}
+# %% ../../nbs/api/plots/theorem.ipynb #f9420ee8
+def _arrow(tip: Floats) -> list[Spec]:
+    side = 0.04 * np.array([-tip[1], tip[0]])
+    head = np.array([tip, 0.88 * tip + side, 0.88 * tip - side])
+    label = {"x": [1.13 * tip[0]], "y": [1.13 * tip[1]], "text": ["<b>w</b>"], "textfont": {"size": 15}}
+    shaft = line([0 * tip, 0.9 * tip], INK, width=2)
+    return [shaft, outlines([head], fill=INK), {"type": "scatter", "mode": "text", "showlegend": False, **label}]
 
 
 def clouds_spec(study: Study, whiten: bool = False) -> Spec:
@@ -183,7 +193,9 @@ def clouds_spec(study: Study, whiten: bool = False) -> Spec:
     # Under DAAT the interest lies near the boundary, so the view closes in.
     reach = np.abs(mean) + spread * (1.9 if study.radii is None else 0.5)
     half = max(3, math.ceil(max(reach / [1, 0.7])))
-    normals = {key: np.linalg.solve(view, boundary.w) for key, boundary in study.boundaries.items()}
+    normals: dict[str, Floats] = {
+        key: np.asarray(np.linalg.solve(view, boundary.w)) for key, boundary in study.boundaries.items()
+    }
     traces = [*_sides(study, normals["chosen"], 9 * half), *_ellipses(study, view), *_points(study, view)]
     for key in ("chosen", "bayes", "logistic", "gaussian" if study.radii is None else "daat"):
         if key in normals:
@@ -193,13 +205,12 @@ def clouds_spec(study: Study, whiten: bool = False) -> Spec:
     across = normals["chosen"] / np.linalg.norm(normals["chosen"])
     if whiten:
         foot = mean + study.c * across
-        traces.append(line([mean, foot], ATTACKABLE, width=4, name=f"|c| = {abs(study.c):.2f}"))
+        traces.append(line([mean, foot], ATTACKABLE, width=4, name="distance |c|"))
         notes = [heading("Whitened by Σ<sup>−1/2</sup>: the clouds are round")]
     else:
-        arrow = {"showarrow": True, "ax": 0, "ay": 0, "axref": "x", "ayref": "y", "arrowhead": 2, "arrowwidth": 2}
+        traces += _arrow(across * half * 0.42)
         classes = [f'<span style="color:{class_color(i)}"><b>y = {sign}1</b></span>' for i, sign in enumerate("+−")]
-        notes = [heading(f"Classes {classes[0]} and {classes[1]}; your w gets the red parts wrong")]
-        notes += [_label("", across * half * 0.42, arrowcolor=INK, **arrow), _label("<b>w</b>", across * half * 0.48)]
+        notes = [heading(f"Classes {classes[0]} and {classes[1]}; errors in red")]
     means = {"x": [mean[0], -mean[0]], "y": [mean[1], -mean[1]], "text": ["<b>μ</b>", "<b>−μ</b>"]}
     look = {
         "textposition": "bottom right",
@@ -228,7 +239,7 @@ def class_clouds(study: Study, *, whiten: bool = False) -> go.Figure:
 def angle_spec(study: Study) -> Spec:
     """`error_by_angle`, as a spec."""
     curve = study.by_angle
-    floor = float(np.clip(curve.natural.min() / 1.6, 1e-12, 0.09))
+    floor = 0.9 * _round_range(np.clip(curve.natural.min() / 1.25, 1e-12, 0.1))[0]
     traces = [_curve("natural error", curve.at, curve.natural.clip(floor), INK)]
     if study.eps:
         traces.append(_curve("under attack", curve.at, curve.attacked.clip(floor), ATTACKABLE))
@@ -271,10 +282,7 @@ def tail_spec(study: Study) -> Spec:
             [[low, low, *z, high, high], [0, 0, *np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi), 0, 0]], axis=1
         )
 
-    chosen = study.boundaries["chosen"]
-    traces = [
-        outlines([bell(-half, study.c)], fill=translucent(ATTACKABLE, 0.6), name=f"Φ(c) = {percent(chosen.natural)}")
-    ]
+    traces = [outlines([bell(-half, study.c)], fill=translucent(ATTACKABLE, 0.6), name="err(w) = Φ(c)")]
     if study.eps:
         band = [bell(study.c, study.c_attacked)]
         traces.append(outlines(band, fill="rgba(128,128,128,0.35)", name="added by the attack"))
@@ -294,7 +302,12 @@ def tail_integral(study: Study) -> go.Figure:
     """The standard normal density, with the tail Φ(c) shaded."""
     return go.Figure(tail_spec(study))
 
-# %% ../../nbs/api/plots/theorem.ipynb #01505d8b
+# %% ../../nbs/api/plots/theorem.ipynb #ac536285
+def _error_scale(*errors: Floats) -> Spec:
+    low, high = _round_range(*errors)
+    return {"range": [0 if low < high / 5 else low, high], "tickformat": ".3~p" if high > 1e-5 else ".1e", "nticks": 6}
+
+
 def radius_spec(study: Study) -> Spec:
     """`error_by_radius`, as a spec."""
     traces = []
@@ -309,7 +322,10 @@ def radius_spec(study: Study) -> Spec:
     return spec(
         traces,
         xaxis={"range": [0, widest], "title": {"text": "training radius ε"}},
-        yaxis={"title": {"text": "natural error"}, "tickformat": ".3~p", "nticks": 5},
+        yaxis={
+            "title": {"text": "natural error"},
+            **_error_scale(*(curve.natural for curve in study.by_radius.values())),
+        },
         annotations=[heading("What adversarial training (AT) costs")],
         hovermode="x",
         **_SIDE_CHART,
@@ -331,12 +347,13 @@ def control_spec(study: Study) -> Spec:
     traces = [
         curve | {"customdata": study.control.at.round(3), "hovertemplate": "fixed radius %{customdata}<extra></extra>"}
     ]
-    for key in ("bayes", "logistic", "daat_before", "daat"):
-        traces.append(_marker(key, study.boundaries[key].natural, study.boundaries[key].attacked))
+    keys = ("bayes", "logistic", "daat_before", "daat")
+    natural, attacked = np.array([(study.boundaries[key].natural, study.boundaries[key].attacked) for key in keys]).T
+    traces += map(_marker, keys, natural, attacked)
     return spec(
         traces,
-        xaxis={"title": {"text": "natural error"}, "tickformat": ".3~p", "nticks": 6},
-        yaxis={"title": {"text": "error under attack"}, "tickformat": ".3~p", "nticks": 5},
+        xaxis={"title": {"text": "natural error"}, **_error_scale(study.control.natural, natural)},
+        yaxis={"title": {"text": "error under attack"}, **_error_scale(study.control.attacked, attacked)},
         annotations=[heading("DAAT against smaller fixed radii")],
         **_SIDE_CHART,
     )

@@ -61,7 +61,7 @@ def as_direction(w: ArrayLike, dimension: int) -> Floats:
     if len(vector) != dimension or not vector.any():
         raise ValueError(f"w must have {dimension} entries, not all zero, but is {vector}.")
     vector = vector / np.abs(vector).max()
-    return vector / float(np.linalg.norm(vector))
+    return np.asarray(vector / np.linalg.norm(vector))
 
 # %% ../../nbs/api/theory/gaussian.ipynb #b68f31f6
 def dual_norm(w: Floats, norm: str) -> Floats:

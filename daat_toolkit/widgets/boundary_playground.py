@@ -104,6 +104,7 @@ class BoundaryPlayground(Panel):
         seeds = ipywidgets.BoundedIntText(
             description="seed", max=2**31 - 1, layout={"width": "110px"}, style={"description_width": "36px"}
         )
+        radius = slider("ε", 0.01, 0.2, 0.01, label_width=14, layout={"flex": "1 1 130px", "width": "auto"})
         self._assemble(
             "Boundary playground",
             "Press Play, then change the data or the radius.",
@@ -112,7 +113,7 @@ class BoundaryPlayground(Panel):
                     "Training",
                     row(self._play, step, reset),
                     self._control("epoch", slider("epoch", 0, EPOCHS, label_width=44), epoch),
-                    flex="1 1 280px",
+                    flex="1 1 270px",
                 ),
                 group(
                     "Data",
@@ -121,20 +122,16 @@ class BoundaryPlayground(Panel):
                         self._setting("seed", seeds, seed),
                     ),
                     self._setting("noise", slider("label noise", 0, 0.3, 0.01, readout_format=".0%"), noise),
-                    flex="1 1 320px",
+                    flex="1 1 318px",
                 ),
                 group(
-                    "Adversary",
-                    self._setting("norm", choice({"L2": "l2", "L∞": "linf"}), norm, parse_norm),
-                    self._setting(
-                        "eps", slider("ε", 0.01, 0.2, 0.01, label_width=14), eps, partial(parse_radius, norm="l2")
+                    "Attack radius ε, DAAT's ρ",
+                    row(
+                        self._setting("norm", choice({"L2": "l2", "L∞": "linf"}), norm, parse_norm),
+                        self._setting("eps", radius, eps, partial(parse_radius, norm="l2")),
                     ),
-                    flex="1 1 190px",
-                ),
-                group(
-                    "DAAT's tolerance",
                     self._setting("rho", slider("ρ", 0, 1, 0.05, label_width=14), rho),
-                    flex="1 1 190px",
+                    flex="3 1 240px",
                 ),
             ),
             self._note,

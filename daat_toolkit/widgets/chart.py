@@ -51,7 +51,7 @@ function render({model, el}) {
     modeBarButtonsToRemove: ["sendChartToCloud", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
     toImageButtonOptions: {format: "svg"},
   };
-  let Plotly, stale = false, busy = false, drawn = 0, width, ink;
+  let Plotly, stale = false, busy = false, drawn = 0, width, ink, last;
 
   function listen() {
     plot.on("plotly_click", ({points: [point]}) => model.send({
@@ -60,6 +60,19 @@ function render({model, el}) {
     }));
     plot.on("plotly_selected", (selection) => selection?.range && model.send({event: "select", ...selection.range}));
     plot.on("plotly_deselect", () => model.send({event: "select"}));
+  }
+
+  async function paint(data, layout) {
+    const before = last, points = data.map(({x, y, customdata}) => ({x, y, customdata}));
+    const looks = data.map(({x, y, customdata, ...look}) => [look, x?.length > 0]);
+    last = {rest: JSON.stringify([layout, looks]), points: points.map((own) => JSON.stringify(own))};
+    const onlyPointsMoved = last.rest === before?.rest
+      && data.every(({type, x, y}) => type === "scatter" && Array.isArray(x) && Array.isArray(y))
+      && Object.entries(plot.layout).every(([name, axis]) => !/^[xy]axis/.test(name) || !axis.autorange);
+    if (!onlyPointsMoved) return Plotly.react(plot, data, layout, config);
+    const traces = [...data.keys()].filter((index) => last.points[index] !== before.points[index]);
+    const atOnce = {transition: {duration: 0}, frame: {duration: 0, redraw: false}, mode: "immediate"};
+    if (traces.length) await Plotly.animate(plot, {data: traces.map((index) => points[index]), traces}, atOnce);
   }
 
   async function draw() {
@@ -73,11 +86,12 @@ function render({model, el}) {
         width = el.clientWidth;
         ink = getComputedStyle(el).color;
         const {data, layout} = JSON.parse(model.get("_figure").replaceAll("INK", ink));
-        await Plotly.react(plot, data, {height: 380, ...layout, width}, config);
+        await paint(data, {height: 380, ...layout, width});
         if (!drawn) listen();
         el.dataset.drawn = ++drawn;
       }
     } catch (error) {
+      last = undefined;
       if (!Plotly) delete globalThis.daatPlotly;
       model.send({event: "error", message: String(error)});
     } finally {

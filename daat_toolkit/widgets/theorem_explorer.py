@@ -80,12 +80,12 @@ def _explain(found: Study, whiten: bool, daat: bool) -> str:
 def _numbers(found: Study, seed: int) -> str:
     chosen, bayes = found.boundaries["chosen"], found.boundaries.get("bayes", found.boundaries["chosen"])
     counted = monte_carlo_error(chosen.w, found.mu, found.sigma, n=10_000, seed=seed)
-    interval = f"95% CI {percent(counted.low)} to {percent(counted.high)}"
+    interval = f"95% CI {percent(counted.low).rstrip('%')}–{percent(counted.high)}"
     return tiles(
         [
             tile("c", f"{round(found.c, 3) + 0:.3f}".replace("-", "−"), "−μᵀw / √(wᵀΣw)"),
             tile("err(w)", percent(chosen.natural), "Φ(c)", "currentColor"),
-            tile("Monte Carlo, 10,000 points", percent(counted.error), interval),
+            tile("Monte Carlo (10,000)", percent(counted.error), interval),
             tile("err*", percent(bayes.natural), "Φ(−√(μᵀΣ⁻¹μ))", method_color("natural")),
             tile("err(w) under attack", percent(chosen.attacked), f"ε = {format_radius(found.eps)}", ATTACKABLE),
         ]
@@ -118,7 +118,7 @@ class TheoremExplorer(Panel):
             "rho": slider("ρ", 0, 1, 0.05, label_width=14),
             "seed": ipywidgets.BoundedIntText(min=0, max=2**31 - 1),
         }
-        parsers = {"eps": partial(parse_radius, norm="l2"), "norm": parse_norm}
+        parsers: dict[str, Any] = {"eps": partial(parse_radius, norm="l2"), "norm": parse_norm}
         start = _PRESETS[preset][2] | state
         for name, control in controls.items():
             self._control(name, control, start.pop(name), parsers.get(name))
@@ -138,21 +138,28 @@ class TheoremExplorer(Panel):
         return [
             row(*presets),
             row(
-                group("Your direction w", controls["angle"], row(best, controls["whiten"], again), flex="1 1 310px"),
-                group("Class mean μ", controls["mu1"], controls["mu2"], flex="1 1 210px"),
-                group("Σ: spreads and correlation", controls["spread1"], controls["spread2"], controls["correlation"]),
+                group("Your direction w", controls["angle"], row(best, controls["whiten"], again), flex="3 1 215px"),
+                group("Class mean μ", controls["mu1"], controls["mu2"], flex="1 1 185px"),
                 group(
-                    "Attack radius ε, DAAT's tolerance ρ",
+                    "Σ: spreads, correlation",
+                    controls["spread1"],
+                    controls["spread2"],
+                    controls["correlation"],
+                    flex="1 1 205px",
+                ),
+                group(
+                    "Attack radius ε, DAAT's ρ",
                     controls["eps"],
                     row(controls["norm"], controls["daat"]),
                     controls["rho"],
+                    flex="1 1 195px",
                 ),
             ),
             self._numbers,
             self._note,
             row(
-                ipywidgets.VBox([plane], layout={"flex": "1 1 420px"}),
-                ipywidgets.VBox([error, self._chart("cost")], layout={"flex": "1 1 420px"}),
+                ipywidgets.VBox([plane], layout={"flex": "1 1 380px"}),
+                ipywidgets.VBox([error, self._chart("cost")], layout={"flex": "1 1 380px"}),
             ),
         ]
 
