@@ -87,6 +87,17 @@ def test_a_sound_model_gets_no_warning(last):
     assert dt.evaluate(nn.Sequential(model, last), (x, y), 0.03, ["paper", "strong"], source=model).warnings == []
 
 
+def test_the_checks_do_not_trip_over_a_model_that_only_answers_queries():
+    def in_numpy(x):
+        assert 0 <= x.min() <= x.max() <= 1
+        return torch.from_numpy(x.numpy())
+
+    model, x, y = linear_problem()
+    y[::2] = (y[::2] + 1) % 10
+    report = dt.evaluate(nn.Sequential(Apply(in_numpy), model), (x, y), 0.1, "black-box", source=model)
+    assert report.warnings == [] and report.robust < report.clean == 0.5
+
+
 def test_the_label_of_a_saved_example_is_that_of_the_saved_pixels(tmp_path):
     model = nn.Sequential(nn.Flatten(), nn.Linear(1, 2)).requires_grad_(False)
     model[1].weight.copy_(torch.tensor([[0.0], [255.0]]))

@@ -69,7 +69,8 @@ class LinfBalls(Balls):
 
 # %% ../../nbs/api/attacks/balls.ipynb #d209ef9d
 def lengths(x: Tensor) -> Tensor:
-    return torch.linalg.vector_norm(x, dim=tuple(range(1, x.ndim)), keepdim=True)
+    norms: Tensor = torch.linalg.vector_norm(x, dim=tuple(range(1, x.ndim)), keepdim=True)
+    return norms
 
 
 class L2Balls(Balls):
@@ -77,7 +78,7 @@ class L2Balls(Balls):
         x = self.centres
         heading = self.direction(torch.randn(x.shape, dtype=x.dtype, device=x.device, generator=generator))
         volume_share = torch.rand(self.radii.shape, dtype=x.dtype, device=x.device, generator=generator)
-        return heading * self.radii * volume_share.pow(1 / x[0].numel())
+        return heading * self.radii * volume_share ** (1 / x[0].numel())
 
     def direction(self, gradient: Tensor) -> Tensor:
         tiny = torch.finfo(gradient.dtype).tiny

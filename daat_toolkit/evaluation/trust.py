@@ -42,6 +42,9 @@ def check_gradients(victim: Victim, x: Tensor, y: Tensor, attacks: Sequence[Name
     def count(gradient: Tensor) -> tuple[int, int]:
         return int((gradient.flatten(1) == 0).all(1).sum()), int((~gradient.flatten(1).isfinite().all(1)).sum())
 
+    losses = {attack.loss for attack in attacks if attack.kind != "black-box"}
+    if not losses:
+        return
     classes = torch.stack([y, likeliest_rivals(victim.logits(x), y)[:, 0]], 1)
     zero, not_finite = count(logits_and_gradient(victim, targeted_lead, x, classes, victim.batch_size)[1])
     for number, fault in [(zero, "zero"), (not_finite, "non-finite (NaN or infinite)")]:
@@ -51,12 +54,9 @@ def check_gradients(victim: Victim, x: Tensor, y: Tensor, attacks: Sequence[Name
                 "and the figure cannot be trusted. Remove rounding and other steps without a gradient, or add "
                 "'autoattack' or a black-box source."
             )
-    only_cross_entropy = {attack.loss for attack in attacks if attack.kind != "black-box"} == {cross_entropy}
-    if (
-        only_cross_entropy
-        and not zero
-        and (flat := count(logits_and_gradient(victim, cross_entropy, x, y, victim.batch_size)[1])[0])
-    ):
+    if zero or losses != {cross_entropy}:
+        return
+    if flat := count(logits_and_gradient(victim, cross_entropy, x, y, victim.batch_size)[1])[0]:
         yield (
             f"The cross-entropy's gradients are zero for {flat} of {len(x)} samples checked, because the logits are so "
             "far apart, and the figure cannot be trusted. Add 'strong', which works on the logits."
@@ -85,7 +85,10 @@ def check_accuracy(victim: Victim, x: Tensor, y: Tensor, clean: float, n_classes
         yield f"Clean accuracy is {clean:.1%}, near chance ({chance:.1%}). {advice} Check the order of the classes too."
         return
     std, mean = torch.std_mean(x, [0, *range(2, x.ndim)], keepdim=True)
-    plain, normalised = victim.fooled(x, y), victim.fooled((x - mean) / std.clamp_min(1e-3), y)
+    try:
+        plain, normalised = victim.fooled(x, y), victim.fooled((x - mean) / std.clamp_min(1e-3), y)
+    except Exception:  # A model that refuses values outside [0, 1] does not expect normalised images.
+        return
     mended, spoilt = int((plain & ~normalised).sum()), int((normalised & ~plain).sum())
     if mended - spoilt > max(0.1 * len(x), 3 * (mended + spoilt) ** 0.5):
         gain = 100 * (mended - spoilt) / len(x)
