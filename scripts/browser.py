@@ -139,11 +139,19 @@ class Lab:
         return str(self.page.evaluate(script, code)).strip()
 
     def reload(self) -> None:
-        """Save the scratch notebook and reload the page. The kernel lives on."""
+        """Save the scratch notebook, reload the page and wait for its widget. The kernel lives on."""
         self._command("docmanager:save")
-        self.page.reload()
-        self._wait_for_app()
-        self._open("scratch.ipynb")
+        # JupyterLab gives a widget's model two seconds to arrive. On a busy machine the restore can end just as that
+        # time runs out, and the output then says "model not found" for good, although the model is there.
+        gave_up = self.page.get_by_text("Error displaying widget: model not found")
+        for _ in range(5):
+            self.page.reload()
+            self._wait_for_app()
+            self._open("scratch.ipynb")
+            self.page.locator(".daat:visible, .daat-chart:visible").or_(gave_up).first.wait_for()
+            if not gave_up.count():
+                return
+        raise RuntimeError("JupyterLab did not restore the widget in five reloads.")
 
     def set_theme(self, theme: str) -> None:
         """Switch to the "light" or "dark" theme."""
