@@ -65,6 +65,12 @@ def test_a_histogram_refuses_what_is_not_one_row_of_radii(radii):
         dt.plots.radius_histogram(radii, 0.1)
 
 
+@pytest.mark.parametrize("draw", [dt.plots.learning_curves, dt.plots.radius_shares])
+def test_a_run_in_place_of_its_history_is_explained(draw):
+    with pytest.raises(ValueError, match=r"Pass run\.history"):
+        draw(dt.example_run())
+
+
 def test_the_interval_covers_the_true_difference():
     random, sizes = np.random.default_rng(0), [(6, 60), (20, 40), (9, 200)]
     intervals = [

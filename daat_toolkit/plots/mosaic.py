@@ -82,6 +82,8 @@ def _shown(sheet: Image.Image, rows: int, **layout: Any) -> Spec:
 
 def mosaic_spec(images: Any, *, columns: int = 12) -> Spec:
     """A batch of images, (N, C, H, W), in rows of `columns`."""
+    if columns < 1:
+        raise ValueError(f"columns must be at least 1, but it is {columns}.")
     rows = [list(images[start : start + columns]) for start in range(0, len(images), columns)]
     return _shown(_mosaic(rows)[0], len(rows))
 

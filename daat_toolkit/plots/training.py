@@ -97,10 +97,17 @@ def _remark(text: str) -> list[Spec]:
     place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.49, "showarrow": False}
     return [{"text": text, "font": {"size": 14}, **place}] if text else []
 
-# %% ../../nbs/api/plots/training.ipynb #c4e3659e
+# %% ../../nbs/api/plots/training.ipynb #8a2cafc0
+def _check_history(table: object) -> None:
+    if "val_clean" not in getattr(table, "columns", ()):
+        raise ValueError(f"Expected a run's history, but found a {type(table).__name__}. Pass run.history.")
+
+
 def curves_spec(history: "pd.DataFrame | Mapping[str, pd.DataFrame]", *, epochs: int | None = None) -> Spec:
     """Clean and robust validation accuracy, from `run.history` or from {name: history}. `epochs` widens the axis."""
     histories = history if isinstance(history, Mapping) else {"": history}
+    for table in histories.values():
+        _check_history(table)
     traces, taken = [], set()
     for number, (name, table) in enumerate(histories.items()):
         method = str(name).split(" ")[0].rstrip(",")
@@ -289,6 +296,7 @@ def shares_spec(
     """The shares of attackable and robust samples by epoch, and ρ where the method has one. `epoch` is marked."""
     traces = []
     for name, table in [("", history), *(overlay or {}).items()]:
+        _check_history(table)
         for kind in ("robust", "attackable") if len(table) else ():
             more: Spec = {"showlegend": False, "mode": "lines"} if name else {}
             traces.append(

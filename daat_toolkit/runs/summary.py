@@ -22,8 +22,8 @@ from ..tables import html_text, to_html
 
 # %% ../../nbs/api/runs/summary.ipynb #07254b3a
 RECONSTRUCTION = (
-    "DAAT's authors (Yang and Xu, ECCV 2022) released no code. The rule that updates the radii here is a "
-    "reconstruction from the paper's appendix, and may differ from theirs."
+    "DAAT's authors (Yang and Xu, ECCV 2022) released no code. The rule that updates its radii in this toolkit "
+    "is a reconstruction from the paper's appendix, and may differ from theirs."
 )
 _STYLE = """<style>
 .daat-tables { display: flex; flex-wrap: wrap; gap: 0 32px; align-items: start; margin-top: 6px; }
@@ -92,11 +92,11 @@ def why_no_histogram(record: dict[str, Any], radii: ArrayLike) -> str:
     if any(row.min() < row.max() for row in radii[::-1]):
         return ""
     if not radii[-1, 0]:
-        return f"This run, {name}, trains without an attack, so its samples have no radii."
+        return f"This run ({name}) trains without an attack, so its samples have no radii."
     warmup, radius = record["method"]["options"].get("warmup"), format_radius(float(radii[-1, 0]))
     if isinstance(warmup, int) and len(radii) <= warmup and "RadiusPolicy" not in record["method"]["parts"]:
         return f"Every radius is still {radius}: they start to adapt after the warm-up, in epoch {warmup + 1}."
-    return f"This run, {name}, gave every sample the same radius, {radius}."
+    return f"This run ({name}) gave every sample the same radius, {radius}."
 
 
 def run_charts(method: str, history: pd.DataFrame, epochs: int, radii: ArrayLike | None, eps: float) -> list[Spec]:

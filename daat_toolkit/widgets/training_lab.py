@@ -136,6 +136,8 @@ class TrainingLab(Panel):
         )
         if not isinstance(model, str) or model.startswith("wrn-"):
             self._models[model_name] = model
+        if not all(isinstance(each, str | nn.Module) for each in self._models.values()):
+            raise ValueError("A model must be a name or a torch.nn.Module. For a run's model, pass run.model.")
         self._check_options()
         norm = parse_norm(options.get("norm", "linf"))
         usual, parse = default_eps(self._data, norm), partial(parse_radius, norm=norm)
