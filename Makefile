@@ -3,7 +3,7 @@ BIN := .venv/bin
 # One thread a process: the tests run side by side.
 TEST_ENV := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: setup lab export lint test test-full example-run bench
+.PHONY: setup lab docs export lint test test-full example-run bench
 
 setup: .venv/.installed
 
@@ -13,7 +13,12 @@ setup: .venv/.installed
 	touch $@
 
 lab: setup
-	$(BIN)/jupyter lab --ip=localhost $(LAB_FLAGS) nbs/index.ipynb
+	$(BIN)/jupyter lab --ip=localhost --ServerApp.root_dir=. $(LAB_FLAGS) nbs/index.ipynb
+
+# Without Quarto on PATH, nbdev would download it and install it as root.
+docs: setup
+	@command -v quarto >/dev/null || { echo "Install Quarto first, for example from conda-forge."; exit 1; }
+	$(BIN)/nbdev-docs --n-workers 0
 
 export: setup
 	$(BIN)/ruff format --quiet .

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-_MODULES = ("methods", "models", "plots", "recipes", "rules", "theory", "widgets")
+_MODULES = ("course", "methods", "models", "plots", "recipes", "rules", "theory", "widgets")
 _HOMES = {
     "Data": "data",
     "load_data": "data",

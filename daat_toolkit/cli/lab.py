@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['copy_notebooks', 'lab']
 
-# %% ../../nbs/api/cli/lab.ipynb #c04c133d
-import shutil
+# %% ../../nbs/api/cli/lab.ipynb #05fa66af
+import re
 import signal
 import subprocess
 import sys
@@ -15,21 +15,34 @@ from pathlib import Path
 
 from ..bundled import bundled_path
 
-# %% ../../nbs/api/cli/lab.ipynb #ab182779
+# %% ../../nbs/api/cli/lab.ipynb #cbabd01a
+_PICTURES = b"../docs/images/"
+
+
+def _course_files() -> dict[Path, bytes]:
+    home, files = bundled_path("nbs"), {}
+    for notebook in [home / "index.ipynb", *sorted(home.glob("lessons/[!.]*.ipynb"))]:
+        content = notebook.read_bytes()
+        files[notebook.relative_to(home)] = content.replace(_PICTURES, b"images/")
+        for name in re.findall(re.escape(_PICTURES) + rb"([\w.-]+)", content):
+            files[Path("images", name.decode())] = bundled_path(f"docs/images/{name.decode()}").read_bytes()
+    return files
+
+
 def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files that were copied, and those that were kept as they are."""
-    home = bundled_path("nbs")
-    found = [home / "index.ipynb", *sorted(home.glob("lessons/*.*")), *sorted(home.glob("images/*.*"))]
     copied: list[Path] = []
     kept: list[Path] = []
-    for source in (path for path in found if path.is_file() and not path.name.startswith(".")):
-        target = folder / source.relative_to(home)
+    for name, content in _course_files().items():
+        target = folder / name
         if target.exists() or target.is_symlink():
             kept.append(target)
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
         # Renamed only when whole, or a half-written copy would later pass for the student's work.
-        copied.append(Path(shutil.copyfile(source, target.with_name(f".{target.name}.partial"))).replace(target))
+        partial = target.with_name(f".{target.name}.partial")
+        partial.write_bytes(content)
+        copied.append(partial.replace(target))
     return copied, kept
 
 # %% ../../nbs/api/cli/lab.ipynb #635bd3f3

@@ -1,0 +1,182 @@
+"""The tour, the lessons, their checkers and `daat lab`."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+import torch
+from course_helpers import CIFAR, LESSONS, ROOT, RUNNABLE, definitions, read, reduce, run, solutions, then_solve
+
+import daat_toolkit as dt
+
+NOTEBOOKS = [*RUNNABLE, Path("lessons/guide.ipynb")]
+LESSON_OF = {name: lesson for lesson in LESSONS for name in solutions(read(lesson))}
+
+# An exercise, a slip made in its printed solution, and words from the hint that the slip should earn.
+SLIPS = [
+    ("fgsm", "gradient.sign()", "gradient", "sign of the gradient"),
+    ("fgsm", "+ eps", "- eps", "lowers the loss"),
+    ("fgsm", ".clamp(0, 1)", "", "leave [0, 1]"),
+    ("fgsm", ".requires_grad_()", "", "raised RuntimeError"),
+    ("project", ".clamp(0, 1)", "", "leave [0, 1]"),
+    ("project", "(x + (x_adv - x).clamp(-eps, eps))", "x_adv.clamp(-eps, eps)", "centred on x"),
+    ("pgd", "step_size), x, eps", "step_size), x_adv, eps", "around the original x"),
+    ("pgd", "fgsm(model, x_adv,", "fgsm(model, x,", "single step"),
+    ("pgd", "fgsm(model, x_adv, y, step_size)", "x_adv + fgsm(model, x, y, step_size) - x", "afresh"),
+    ("linear_error", "np.sqrt", "", "not its variance"),
+    ("linear_error", "-(mu", "(mu", "the accuracy"),
+    ("best_direction", "np.linalg.solve(sigma, mu)", "sigma @ mu", "the inverse"),
+    ("best_direction", "np.linalg.solve(sigma, mu)", "sigma**-1 @ mu", "not the inverse matrix"),
+    ("attacked_error", "np.abs(w).sum()", "np.linalg.norm(w)", "L2"),
+    ("attacked_error", "np.abs(w)", "w", "absolute values"),
+    ("adversarial_step", "dt.pgd(model, x, y, eps)", "x", "clean images"),
+    ("adversarial_step", "return", "optimizer.zero_grad = list\n    return", "zero_grad"),
+    ("worst_loss", "y * (x @ w) - eps * w.abs().sum()", "y * (x @ w - eps * w.abs().sum())", "opposite ways"),
+    ("worst_loss", "sum()))", "sum())).mean()", "shape (5,)"),
+    ("in_conflict", "2 * eps", "eps", "within 2ε"),
+    ("in_conflict", " & (y[:, None] != y[None, :])", "", "another label"),
+    ("overstep", ".scatter(1, y[:, None], 0.0)", "", "includes the true class"),
+    ("overstep", "p_rival - p_true", "p_true - p_rival", "sign is reversed"),
+    ("update_radii", "eps / 1000", "0", "floor"),
+    ("update_radii", "radii * (1 + ", "radii + (", "multiplies"),
+    ("my_rule", ".exp()", "", "negative"),
+    ("my_rule", "rho -", "0.1 -", "larger ρ"),
+    ("suspects", "radii.mean(0)", "radii[-1]", "last epoch"),
+    ("suspects", "argsort()", "sort().values", "indices"),
+    ("auroc", "0.5 *", "0 *", "tie counts as half"),
+    ("worst_case", ".all(0).float().mean()", ".float().mean(1).min()", "best single attack"),
+    ("straight_through", ".detach()", "", "gradient should be 1"),
+    ("straight_through", "x + (rounded(x) - x).detach()", "rounded(x).detach()", "gradient should be 1"),
+    ("lead", "np.argsort(control_clean)", "slice(None)", "increasing x"),
+]
+
+
+def solved_lesson(exercise):
+    notebook, names = read(LESSON_OF[exercise]), {}
+    exec("\n".join([definitions(notebook), *solutions(notebook).values()]), names)
+    return names
+
+
+def test_every_checker_has_an_exercise_and_a_tested_slip():
+    assert tuple(LESSON_OF) == dt.course.EXERCISES
+    assert {slip[0] for slip in SLIPS} == set(dt.course.EXERCISES)
+
+
+@pytest.mark.parametrize("exercise", LESSON_OF)
+def test_a_checker_accepts_the_printed_solution_and_leaves_the_seed_alone(exercise):
+    answer, before = solved_lesson(exercise)[exercise], torch.get_rng_state()
+    verdict = dt.course.check(answer)
+    assert verdict.outcome == "right", verdict
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+@pytest.mark.parametrize(("exercise", "right", "slip", "hint"), SLIPS)
+def test_a_checker_names_a_typical_slip(exercise, right, slip, hint):
+    names = solved_lesson(exercise)
+    exec(solutions(read(LESSON_OF[exercise]))[exercise].replace(right, slip), names)
+    verdict = dt.course.check(names[exercise])
+    assert verdict.outcome == "wrong" and hint in verdict.message
+
+
+def test_a_checker_accepts_an_attack_that_uses_backward_and_changes_its_input():
+    def fgsm(model, x, y, eps):
+        x.requires_grad = True
+        torch.nn.CrossEntropyLoss(reduction="sum")(model(x), y).backward()
+        return torch.clip(x + eps * torch.sign(x.grad), 0, 1)
+
+    assert dt.course.check(fgsm)
+
+
+@pytest.mark.parametrize("name", RUNNABLE, ids=lambda name: name.stem)
+def test_a_notebook_runs_with_its_exercises_unsolved_and_then_solved(name, tmp_path, request):
+    notebook = read(name) if request.config.getoption("--full") else reduce(read(name))
+    text = run(then_solve(notebook), tmp_path)
+    assert text.count("Your turn.") == len(solutions(notebook))
+    assert ("gradients are zero" in text) == name.name.startswith("06")
+    assert ("no CUDA GPU" in text) == (name == CIFAR)
+
+
+def cifar_cells(tmp_path, monkeypatch, load_cifar):
+    """Run the notebook up to its training cell, as if there were a GPU. Returns its names and that cell."""
+    cells = [cell.source for cell in reduce(read(CIFAR)).cells if cell.cell_type == "code"]
+    training, load_data, names = next(cell for cell in cells if "dt.train(" in cell), dt.load_data, {}
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.cuda, "is_available", lambda: True)
+        patch.setattr(dt, "load_data", lambda name=None: load_cifar() if name else load_data())
+        exec("\n".join(cells[: cells.index(training)]), names)
+    return names, training
+
+
+def test_the_cifar_notebook_falls_back_without_the_download_and_resumes(tmp_path, monkeypatch, capsys):
+    def offline():
+        raise ValueError("Could not download CIFAR-10.")
+
+    class Disconnect(dt.Observer):
+        def on_epoch(self, trainer):
+            raise dt.StopTraining
+
+    names, training = cifar_cells(tmp_path, monkeypatch, offline)
+    assert "Could not download CIFAR-10.\nRunning a small version" in capsys.readouterr().out
+    exec(training, cut_short := names | {"changes": names["changes"] | {"observers": [Disconnect()]}})
+    exec(training, names)
+    assert not cut_short["run"].finished and names["run"].finished
+    assert names["run"].history["seconds"][0] == cut_short["run"].history["seconds"][0]
+
+
+def test_the_cifar_notebook_asks_for_the_papers_settings_on_a_gpu(tmp_path, monkeypatch):
+    class Stop(dt.Observer):
+        def on_batch(self, trainer):
+            raise dt.StopTraining
+
+    images = torch.zeros(2, 3, 8, 8), torch.arange(2)
+    names, training = cifar_cells(tmp_path, monkeypatch, lambda: dt.Data(images, images, images))
+    names["changes"]["observers"] = [Stop()]
+    exec(training, names)
+    found = names["run"]
+    assert (found.model_name, found.eps, found.settings.epochs, found.settings.steps) == ("resnet18", 8 / 255, 120, 10)
+
+
+@pytest.mark.browser
+def test_run_all_on_the_tour_in_jupyterlab(lab, tmp_path):
+    from playwright.sync_api import expect
+
+    nbformat.write(reduce(read("index.ipynb")), tmp_path / "index.ipynb")
+    lab.run_all(tmp_path / "index.ipynb")
+    widgets = lab.page.locator(".daat:visible")
+    expect(widgets).to_have_count(3)
+    for widget in widgets.all():
+        expect(widget.locator(".daat-chart[data-drawn]").first).to_be_visible()
+    expect(lab.page.locator(".daat-error")).to_have_count(0)
+    expect(lab.page.locator(".jp-OutputArea:visible").last).to_contain_text("strong")
+
+
+def broken_links(home):
+    texts = [(name, cell.source) for name in NOTEBOOKS for cell in read(name, home).cells]
+    links = [(home / name).parent / link for name, text in texts for link in re.findall(r"\]\((\S+\.\w+)\)", text)]
+    assert {link.suffix for link in links} == {".ipynb", ".png"}
+    return [link for link in links if not link.is_file()]
+
+
+def copy_to(folder):
+    command = [sys.executable, "-m", "daat_toolkit", "lab", str(folder), "--copy-only"]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def test_links_and_pictures_resolve_in_the_checkout_and_in_a_students_folder(tmp_path):
+    copy_to(tmp_path / "my lab")
+    assert broken_links(ROOT / "nbs") == broken_links(tmp_path / "my lab") == []
+
+
+def test_daat_lab_keeps_edits_and_restores_what_was_deleted(tmp_path):
+    copy_to(tmp_path)
+    edited, deleted = tmp_path / LESSONS[0], tmp_path / LESSONS[1]
+    original = deleted.read_bytes()
+    edited.write_text("my own work")
+    deleted.unlink()
+    assert "Copied 1 " in copy_to(tmp_path)
+    assert (edited.read_text(), deleted.read_bytes()) == ("my own work", original)
+    assert not list(tmp_path.rglob(".*"))
