@@ -139,7 +139,8 @@ def curves_spec(history: "pd.DataFrame | Mapping[str, pd.DataFrame]", *, epochs:
     chart = _chart(traces or [_line("", [], [], INK)], title, annotations=remark, **axes)
     if len(histories) > 1:
         chart["layout"]["legend"] |= {"y": 0, "yref": "container", "tracegroupgap": 0}
-        chart["layout"]["margin"]["t"] = 32
+        side_by_side = max(1, 460 // (50 + 7 * max(len(str(name)) for name in histories)))
+        chart["layout"]["margin"] |= {"t": 32, "b": 54 + 20 * math.ceil(len(histories) / side_by_side)}
     return chart
 
 
