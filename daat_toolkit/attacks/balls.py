@@ -33,11 +33,9 @@ class Balls(ABC):
         """Forget all other samples."""
         vars(self).update({name: take(tensor, rows) for name, tensor in vars(self).items()})
 
+    @abstractmethod
     def patchwork_offset(self, generator: torch.Generator | None) -> Tensor:
-        """An offset on each ball's surface that lightens or darkens each patch of an 8×8 grid. Images only."""
-        x = self.centres
-        grid = torch.randn((*x.shape[:2], 8, 8), dtype=x.dtype, device=x.device, generator=generator)
-        return self.direction(F.interpolate(grid, x.shape[2:])) * self.radii
+        """For images, a random offset on each ball's surface that changes whole patches."""
 
     @abstractmethod
     def random_offset(self, generator: torch.Generator | None) -> Tensor:
@@ -61,6 +59,11 @@ class LinfBalls(Balls):
         x = self.centres
         return torch.empty(x.shape, dtype=x.dtype, device=x.device).uniform_(-1, 1, generator=generator) * self.radii
 
+    def patchwork_offset(self, generator: torch.Generator | None) -> Tensor:
+        x = self.centres
+        grid = torch.randn((*x.shape[:2], 8, 8), dtype=x.dtype, device=x.device, generator=generator)
+        return self.direction(F.interpolate(grid, x.shape[2:])) * self.radii
+
     def direction(self, gradient: Tensor) -> Tensor:
         return gradient.sign().nan_to_num_(0)
 
@@ -79,6 +82,11 @@ class L2Balls(Balls):
         heading = self.direction(torch.randn(x.shape, dtype=x.dtype, device=x.device, generator=generator))
         volume_share = torch.rand(self.radii.shape, dtype=x.dtype, device=x.device, generator=generator)
         return heading * self.radii * volume_share ** (1 / x[0].numel())
+
+    def patchwork_offset(self, generator: torch.Generator | None) -> Tensor:
+        x = self.centres
+        spots = torch.rand((len(x), 1, 14, 14), dtype=x.dtype, device=x.device, generator=generator) ** 100
+        return self.direction(F.interpolate(spots, x.shape[2:]) * (0.5 - x).sign()) * self.radii
 
     def direction(self, gradient: Tensor) -> Tensor:
         tiny = torch.finfo(gradient.dtype).tiny

@@ -33,6 +33,13 @@ def annealed(
     sizes = [first * (1 - step / steps) for step in range(steps)]
     return Attack(sizes, loss, TIGHT_BALL[norm], start, patience, momentum=0.5 if norm == "linf" else 0)
 
+# %% ../../nbs/api/evaluation/cascade.ipynb #3601ec3f
+def _from_afar(victim: Victim, x: Tensor, classes: Tensor, radii: Tensor, attack: Attack) -> Tensor:
+    y, offset = classes[:, 0], None
+    if victim.norm == "l2" and attack.start == "patchwork":
+        offset = victim.ascend(x, y, 3 * radii, annealed(3, "l2", start="patchwork", patience=None), target=classes) - x
+    return victim.ascend(x, y, radii, attack, target=classes, offset=offset)
+
 # %% ../../nbs/api/evaluation/cascade.ipynb #111094b2
 class Round(NamedTuple):
     rivals: int
@@ -80,7 +87,7 @@ class Siege:
         while len(pending := pending[self.standing[rows[pending]]]):
             batch, pending = pending[: self.victim.batch_size], pending[self.victim.batch_size :]
             samples, target = rows[batch], classes[batch]
-            points = self.victim.ascend(take(self.x, samples), target[:, 0], self.radii[samples], attack, target=target)
+            points = _from_afar(self.victim, take(self.x, samples), target, self.radii[samples], attack)
             logits = self.victim.logits(points)
             leads[batch] = targeted_lead(logits, target).to(leads.dtype)
             won = is_wrong(logits, target[:, 0])
