@@ -45,7 +45,7 @@ SCENES = {
     "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
     "sample-gallery": Scene("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.25)", theme="dark"),
     "sample-gallery-cifar10": Scene(CIFAR_GALLERY, needs="DAAT_TEST_DATA"),
-    "training-lab": Scene(THREE_RUNS),
+    "training-lab": Scene(THREE_RUNS, act=lambda lab: lab.chart(1)),
 }
 
 

@@ -315,7 +315,11 @@ def shares_spec(
         "yaxis": _percent_axis("share of samples"),
     }
     if "rho" in history and len(history):
-        steps = {"line": {"color": INK, "width": 1.5, "dash": "dash", "shape": "hvh"}, "mode": "lines", "yaxis": "y2"}
+        steps: Spec = {
+            "line": {"color": INK, "width": 1.5, "dash": "dash", "shape": "hvh"},
+            "mode": "lines",
+            "yaxis": "y2",
+        }
         traces.append(_line("ρ", history["epoch"], history["rho"], INK, hovertemplate="epoch %{x}: %{y:.3g}", **steps))
         low, high = min(math.floor(history["rho"].min()), 0), max(math.ceil(history["rho"].max() * 2) / 2, 0.5)
         ticks = {float(rho): f"{rho:.2g}" for rho in np.linspace(low, high, 6).round(6)}
@@ -342,8 +346,8 @@ def sample_spec(
     traces = []
     for number, (name, path) in enumerate(paths):
         marker = {"color": [KIND_COLORS[kind] for kind in bins.kinds[bins.index(path)]], "size": 8}
-        look = {"mode": "lines"} if number else {"mode": "lines+markers", "marker": marker}
-        hover = {"customdata": path.tolist(), "hovertemplate": "epoch %{x}: %{customdata:.3g}<extra></extra>"}
+        look: Spec = {"mode": "lines"} if number else {"mode": "lines+markers", "marker": marker}
+        hover: Spec = {"customdata": path.tolist(), "hovertemplate": "epoch %{x}: %{customdata:.3g}<extra></extra>"}
         traces.append(
             _line(
                 plain(name),
