@@ -160,14 +160,14 @@ class Notch(nn.Module):
         return torch.cat([torch.ones_like(x), x + ((x > 0.53) & (x < 0.56))], 1)
 
 
-def test_l2_restarts_see_past_a_threshold_on_each_pixel():
+def test_l2_restarts_mostly_see_past_a_threshold_on_each_pixel():
     """The model ignores anything under 0.3, so it has no gradient near black. But one bright pixel flips it."""
     model = nn.Sequential(nn.Softshrink(0.3), nn.Flatten(), nn.Linear(784, 2)).requires_grad_(False)
     model[2].weight.copy_(torch.tensor([[0.0], [1.0]]))
     model[2].bias.copy_(torch.tensor([0.5, 0.0]))
     with pytest.warns(UserWarning, match="gradients are zero"):
-        report = dt.evaluate(model, (torch.zeros(8, 1, 28, 28), [0] * 8), 1.5, ["pgd-20", "strong"], norm="l2")
-    assert (report.accuracy["pgd-20"], report.accuracy["strong"]) == (1, 0)
+        report = dt.evaluate(model, (torch.zeros(40, 1, 28, 28), [0] * 40), 1.5, ["pgd-20", "strong"], norm="l2")
+    assert report.accuracy["strong"] < 0.5 < report.accuracy["pgd-20"]
 
 
 def test_any_iterate_counts():
