@@ -8,39 +8,69 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-_MODULES = ("course", "methods", "models", "plots", "recipes", "rules", "theory", "widgets")
-_HOMES = {
-    "Data": "data",
-    "load_data": "data",
-    "cw": "attacks",
-    "fgsm": "attacks",
-    "pgd": "attacks",
-    "Observer": "loop.trainer",
-    "StopTraining": "loop.trainer",
-    "TrainingError": "loop.trainer",
-    "Run": "runs",
-    "example_run": "runs",
-    "load_run": "runs",
-    "resume": "api",
-    "train": "api",
-    "evaluate": "evaluation",
-    "min_radius": "evaluation",
-    "accuracy_curve": "curves",
-    "radius_agreement": "curves",
-    "rank_samples": "samples",
-    "compare": "experiments.compare",
-    "Comparison": "experiments.comparison",
-}
-__all__ = [*_MODULES, *_HOMES]
+__all__ = [
+    "Comparison",
+    "Data",
+    "Observer",
+    "Report",
+    "Run",
+    "StopTraining",
+    "TrainingError",
+    "accuracy_curve",
+    "compare",
+    "course",
+    "cw",
+    "evaluate",
+    "example_run",
+    "fgsm",
+    "load_data",
+    "load_run",
+    "methods",
+    "min_radius",
+    "models",
+    "pgd",
+    "plots",
+    "radius_agreement",
+    "rank_samples",
+    "recipes",
+    "resume",
+    "rules",
+    "theory",
+    "train",
+    "widgets",
+]
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from . import course, methods, models, plots, recipes, rules, theory, widgets
+    from .api import resume, train
+    from .attacks import cw, fgsm, pgd
+    from .curves import accuracy_curve, radius_agreement
+    from .data import Data, load_data
+    from .evaluation import Report, evaluate, min_radius
+    from .experiments.compare import compare
+    from .experiments.comparison import Comparison
+    from .loop.trainer import Observer, StopTraining, TrainingError
+    from .runs import Run, example_run, load_run
+    from .samples import rank_samples
+else:
+    _HOMES = {
+        "api": ["resume", "train"],
+        "attacks": ["cw", "fgsm", "pgd"],
+        "curves": ["accuracy_curve", "radius_agreement"],
+        "data": ["Data", "load_data"],
+        "evaluation": ["Report", "evaluate", "min_radius"],
+        "experiments.compare": ["compare"],
+        "experiments.comparison": ["Comparison"],
+        "loop.trainer": ["Observer", "StopTraining", "TrainingError"],
+        "runs": ["Run", "example_run", "load_run"],
+        "samples": ["rank_samples"],
+    }
 
     def __getattr__(name):
-        if name in _MODULES:
-            return import_module(f".{name}", __name__)
-        if name in _HOMES:
-            return getattr(import_module(f".{_HOMES[name]}", __name__), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = next((home for home, names in _HOMES.items() if name in names), None)
+        return getattr(import_module(f".{home}", __name__), name) if home else import_module(f".{name}", __name__)
 
     def __dir__():
-        return sorted(__all__)
+        return __all__
