@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['NAMES', 'Recipe', 'get']
 
-# %% ../nbs/api/recipes.ipynb #e71e7a35
+# %% ../nbs/api/recipes.ipynb #69c389a2
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -30,7 +31,7 @@ class Recipe:
             for name, value in self.arguments.items()
         }
         if "warmup" in arguments:
-            arguments["warmup"] = -(-arguments["warmup"] * epochs // full)
+            arguments["warmup"] = math.ceil(self.arguments["warmup"] * epochs / full)
         first = self.starts_from and self.starts_from.scaled(
             max(1, self.starts_from.arguments["epochs"] * epochs // full)
         )

@@ -20,6 +20,7 @@ from torch import nn
 
 from .prepare import assemble, chosen_recipe, prepare
 from ..data import Data, load_data
+from ..loop.checkpoint import Checkpoint
 from ..loop.trainer import Observer, Trainer, TrainingError
 from ..methods.parts import Method
 from ..methods.settings import SETTING_NAMES
@@ -57,7 +58,7 @@ def _fit(trainer: Trainer, record: Record, own: dict[str, Any], folder: Path | N
         )
 
     try:
-        trainer.fit(observers if trainer.context.team.rank == 0 else [])
+        trainer.fit(observers)
     except KeyboardInterrupt:
         if not in_notebook():
             raise
@@ -86,6 +87,8 @@ def _check_observers(observers: Sequence[Observer]) -> None:
 
 
 def _observers(trainer: Trainer, writer: RunWriter | None, progress: bool, extra: Sequence[Observer]) -> list[Observer]:
+    if trainer.context.team.rank > 0:
+        return list(extra)
     saving = [Saver(writer)] if writer else []
     return [*saving, CollapseWarning(), *(progress_observers() if progress else []), *extra]
 
@@ -95,6 +98,12 @@ def _refuse_differences(found: list[str], where: object, advice: str) -> None:
         raise ValueError(f"{where} is a different run: {'; '.join(found)}. {advice}")
 
 
+def _reopened(folder: Path, record: Record, checkpoint: Checkpoint, team: Team) -> RunWriter:
+    writer = RunWriter(folder, record)
+    team.ask_leader(lambda: writer.reopen(checkpoint))
+    return writer
+
+
 def _open_folder(trainer: Trainer, record: Record, folder: Path, resume: bool, overwrite: bool) -> RunWriter:
     team = trainer.context.team
     if resume and team.ask_leader(lambda: holds_run(folder)):
@@ -102,9 +111,8 @@ def _open_folder(trainer: Trainer, record: Record, folder: Path, resume: bool, o
         _refuse_differences(differences(saved, record), folder, "Choose another folder.")
         if checkpoint.epoch < trainer.settings.epochs:
             trainer.restore(checkpoint)
-        trainer.checkpoint, writer = checkpoint, RunWriter(folder, saved)
-        team.ask_leader(lambda: writer.reopen(checkpoint))
-        return writer
+        trainer.checkpoint = checkpoint
+        return _reopened(folder, saved, checkpoint, team)
     writer = RunWriter(folder, record)
     team.ask_leader(lambda: refuse_to_overwrite(folder, overwrite))
     team.ask_leader(lambda: writer.create(trainer.data.train.y, trainer.checkpoint))
@@ -170,7 +178,7 @@ def train(
     }
     with ExitStack() as held:
         _lock(folder, trainer.context.team, held)
-        writer = folder and _open_folder(trainer, record, folder, resume, overwrite)
+        writer = _open_folder(trainer, record, folder, resume, overwrite) if folder else None
         return _fit(
             trainer, writer.record if writer else record, own, folder, _observers(trainer, writer, progress, observers)
         )
@@ -194,7 +202,7 @@ def resume(
     _check_observers(observers)
     given = {"data": None if data is None else load_data(data), "model": model, "method": method}
     known = {"data": run._data, "model": run._model, "method": run._method} if isinstance(run, Run) else {}
-    own = known | {name: value for name, value in given.items() if value is not None}
+    own: dict[str, Any] = known | {name: value for name, value in given.items() if value is not None}
     folder, device = run.path if isinstance(run, Run) else Path(run).expanduser(), choose_device(device)
     team = join_team(device)
     with ExitStack() as held:
@@ -212,13 +220,11 @@ def resume(
         trainer = assemble(
             so_far.data, start, so_far._fresh_method(), replace(so_far.settings, batch_size=size), device
         )
-        free_to_differ = ("batch_size", "the first weights", "the method's code")
+        free_to_differ = ("batch_size", "the first weights", "the method's code or attributes")
         _refuse_differences(
             differences(record, describe(trainer), free_to_differ), folder or "This", "Pass what it was started with."
         )
         trainer.restore(checkpoint)
-        writer = folder and RunWriter(folder, record)
-        if writer:
-            team.ask_leader(lambda: writer.reopen(checkpoint))
+        writer = _reopened(folder, record, checkpoint, team) if folder else None
         own.pop("data", None)
         return _fit(trainer, record, own, folder, _observers(trainer, writer, progress, observers))

@@ -9,7 +9,7 @@ __all__ = ['Batch', 'derived_seed', 'split_into_batches', 'Context']
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -146,15 +146,11 @@ class Context:
             "offset": batch.offset,
             "step_unit": batch.step_unit,
         }
-        given = {name: tensor for name, tensor in inputs.items() if tensor is not None}
+        given: dict[str, Any] = {name: tensor for name, tensor in inputs.items() if tensor is not None}
         if not settings.shortcuts or (rows := batch.radii > 1.01 * FLOOR * settings.eps).all():
             return ascend(self.network, attack=attack, generator=self.generator, **given)
         x_adv = batch.x.clone()
         if rows.any():
-            x_adv[rows] = ascend(
-                self.network,
-                attack=attack,
-                generator=self.generator,
-                **{name: tensor[rows] for name, tensor in given.items()},
-            )
+            given = {name: tensor[rows] for name, tensor in given.items()}
+            x_adv[rows] = ascend(self.network, attack=attack, generator=self.generator, **given)
         return x_adv

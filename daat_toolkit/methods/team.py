@@ -75,5 +75,5 @@ def join_team(device: torch.device) -> Team:
         if device.type == "cuda":
             torch.cuda.set_device(device)
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-        atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
+        atexit.register(lambda: distributed.destroy_process_group() if distributed.is_initialized() else None)
     return Team(distributed.get_rank(), distributed.get_world_size())

@@ -45,7 +45,9 @@ def _source(function: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return json.loads(json.dumps(value, default=lambda other: f"<{getattr(other, '__name__', type(other).__name__)}>"))
+    return json.loads(
+        json.dumps(value, skipkeys=True, default=lambda other: f"<{getattr(other, '__name__', type(other).__name__)}>")
+    )
 
 
 def describe_method(method: Method) -> Record:
@@ -62,9 +64,8 @@ def describe_method(method: Method) -> Record:
     }
     if built_in:
         return record
-    return record | {
-        "code": hashlib.sha256("".join(map(_source, _own_functions(method, options))).encode()).hexdigest()[:16]
-    }
+    code = [*map(_source, _own_functions(method, options)), _plain([vars(method.objective), vars(method.policy)])]
+    return record | {"code": hashlib.sha256(str(code).encode()).hexdigest()[:16]}
 
 # %% ../../nbs/api/runs/record.ipynb #eb9ff304
 def _built_in_name(model: nn.Module, data: Data) -> str | None:
@@ -120,7 +121,7 @@ def _essentials(record: Record) -> Record:
         **record["settings"],
         **method["options"],
         "method": [method["name"], *method["parts"]],
-        "the method's code": method.get("code"),
+        "the method's code or attributes": method.get("code"),
         "model": record["model"]["name"],
         "the first weights": record["model"]["first_weights"],
         "the data's fingerprint": record["data"]["fingerprint"][:12],
