@@ -1,0 +1,70 @@
+"""The measurements of docs/results.md. Runs are kept in runs/results, so an interrupted part carries on."""
+
+import argparse
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from measuring import machine
+
+import daat_toolkit as dt
+
+OUT = Path("runs/results")
+CIFAR_CONTROL = ["7/255", "6/255", "5/255", "4/255"]
+CIFAR_VARIANTS: dict[str, dict[str, Any]] = {
+    "daat": {},
+    "rho 0.2-0.3": {"rho": {0: 0.2, 9: 0.3}},
+    "rho 0.4-0.5": {"rho": {0: 0.4, 9: 0.5}},
+    "warm-up 9": {"warmup": 9, "rho": {0: 0.1, 11: 0.15}},
+    "temperature 0.5": {"temperature": 0.5, "rho": {0: 0.5, 9: 0.6}},
+    "ratio rule": {"rule": "ratio", "rho": {0: 0.5, 9: 0.6}},
+}
+
+
+def cifar_subset() -> dt.Data:
+    folder = os.environ.get("DAAT_TEST_DATA")
+    return (
+        dt.load_data(Path(folder) / "cifar10_subset.npz") if folder else dt.load_data("cifar10", first=(10_000, 2_000))
+    )
+
+
+def fashion() -> dt.Comparison:
+    return dt.compare(dt.load_data(), ["at", "daat"], seeds=3, out=OUT / "fashion")
+
+
+def methods() -> dt.Comparison:
+    ablations = {f"daat by {name}": {"method": "daat", "calibrator": name} for name in ("f", "separate")}
+    arms: dict[str, Any] = {name: name for name in dt.methods.NAMES} | ablations
+    return dt.compare(
+        dt.load_data().subset(train=3000, test=1000), arms, seeds=1, epochs=8, control=False, out=OUT / "methods"
+    )
+
+
+def cifar() -> dt.Comparison:
+    """Choose DAAT's variant by its lead on the validation set, and only then look at the test set."""
+    shared: dict[str, Any] = {"seeds": 1, "control": CIFAR_CONTROL, "out": OUT / "cifar"}
+    tuning = dt.compare(cifar_subset(), CIFAR_VARIANTS, attacks="pgd-20", split="val", **shared)
+    print(tuning, end="\n\n")
+    leads = {name: tuning.lead(name) for name in CIFAR_VARIANTS if tuning.lead(name) > -1}
+    chosen = max(leads, key=lambda name: leads[name])
+    return dt.compare(cifar_subset(), {name: CIFAR_VARIANTS[name] for name in ("daat", chosen)}, **shared)
+
+
+def svhn() -> dt.Comparison:
+    """Indicative only: this subset was cut from SVHN's training photos, and cannot be rebuilt from the public files."""
+    data = dt.load_data(Path(os.environ["DAAT_TEST_DATA"]) / "svhn_subset.npz")
+    return dt.compare(data, ["at", "daat"], seeds=1, control=["6/255", "4/255"], lr=0.01, out=OUT / "svhn")
+
+
+def main() -> None:
+    parts: dict[str, Callable[[], dt.Comparison]] = {part.__name__: part for part in (fashion, methods, cifar, svhn)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    for name in parser.parse_args().parts:
+        print(f"{name}: {machine()}")
+        print(parts[name](), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

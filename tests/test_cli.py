@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import daat_toolkit as dt
+from daat_toolkit.cli import main
+
+SMALL = ["--train-size", "256", "--val-size", "32", "--epochs", "3", "--steps", "2", "--batch-size", "64"]
+
+
+def daat(*arguments):
+    main([str(argument) for argument in arguments])
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    command = [sys.executable, "-m", "daat_toolkit", "train", *SMALL, "--test-size", "40", "--rho", "0:0.1,2:0.2"]
+    done = subprocess.run([*command, "--set", "temperature=2"], cwd=folder, capture_output=True, check=True)
+    return folder / "runs" / "daat", done.stdout.decode(), done.stderr.decode()
+
+
+def test_train_writes_a_run_and_a_report_with_readable_progress(trained):
+    folder, out, log = trained
+    run = dt.load_run(folder)
+    assert (run.history.rho.tolist(), run.options["temperature"], run.radii.shape) == ([0.1, 0.1, 0.2], 2, (3, 256))
+    assert "reconstruction" in (folder / "report.html").read_text(encoding="utf-8")
+    assert "Test, 40 samples" in out and "Best epoch" in out
+    assert "\r" not in log and all(f"epoch {epoch}/3" in log for epoch in (1, 2, 3))
+
+
+def test_evaluate_prints_json_and_nothing_else(trained, fashion, capsys):
+    daat(
+        "evaluate", trained[0], "--json", "--samples", 50, "--attacks", "fgsm", "--eps", "8/255", "--source", trained[0]
+    )
+    result, model, (x, y) = json.loads(capsys.readouterr().out), dt.load_run(trained[0]).model, fashion.test[::40]
+    assert result["clean"] == pytest.approx((dt.models.predict(model, x).argmax(1) == y).float().mean())
+    assert set(result["accuracy"]) == {"clean", "fgsm", "black-box", "robust"} and result["settings"]["eps"] == 8 / 255
+
+
+def test_report_goes_where_it_is_asked(trained, tmp_path):
+    daat("report", trained[0], "--out", tmp_path / "page.html", "--test-size", 20)
+    assert "20 samples" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_a_second_default_run_gets_a_folder_of_its_own(trained, monkeypatch):
+    monkeypatch.chdir(trained[0].parent.parent)
+    daat("train", *SMALL, "--epochs", 1, "--no-report")
+    assert [len(dt.load_run(f"runs/{name}").history) for name in ("daat", "daat-2")] == [3, 1]
+
+
+def test_compare_writes_its_table_and_charts(tmp_path, capsys):
+    daat(
+        "compare",
+        *SMALL,
+        "--epochs",
+        1,
+        "--methods",
+        "natural",
+        "--seeds",
+        1,
+        "--attacks",
+        "fgsm",
+        "--control",
+        "4/255",
+        "--out",
+        tmp_path,
+    )
+    assert pd.read_csv(tmp_path / "comparison.csv").method.tolist() == ["natural", "at", "at 0.01569"]
+    assert "AT at fixed radii" in (tmp_path / "comparison.html").read_text(encoding="utf-8")
+    assert "One seed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train --eps 8", "8/255"),
+        ("train absent.npz", "absent.npz"),
+        ("train --method magic", "Unknown method"),
+        ("train --epochs few", "--epochs"),
+        ("train --set seed=1", "--seed"),
+        ("train --resume", "--out"),
+        ("resume absent", "no run in absent"),
+        ("evaluate absent", "no run in absent"),
+        ("compare --methods at,at", "name of its own"),
+        ("compare --attacks pgd-many", "pgd-many"),
+        ("reproduce table9", "Unknown experiment"),
+        ("", "COMMAND"),
+    ],
+)
+def test_bad_input_is_one_message(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as stop:
+        daat(*arguments.split())
+    assert stop.value.code == 1 and message in capsys.readouterr().err.partition("daat: ")[2]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "code", ["dt.theory.bayes_error([1], [[1]]); dt.plots, dt.rules, dt.recipes", "cli.main(['--help'])"]
+)
+def test_light_entry_points_do_not_load_torch(code):
+    script = "import sys, daat_toolkit as dt\nfrom daat_toolkit import cli\n"
+    script += f"try: {code}\nfinally: print('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.endswith(
+        "False\n"
+    )
+
+
+@pytest.mark.full
+def test_the_default_run_meets_its_targets(tmp_path, fashion):
+    daat("train", "--out", tmp_path)
+    run, (x, y) = dt.load_run(tmp_path), fashion.test[:]
+    clean, robust = (
+        (dt.models.predict(run.model, images).argmax(1) == y).float().mean()
+        for images in (x, dt.pgd(run.model, x, y, 0.1, seed=0))
+    )
+    assert clean >= 0.82 and robust >= 0.6
+    assert 0.4 <= (run.radii[-1] == 0.1).float().mean() <= 0.95 and (run.radii[-1] < 0.1 / 310).float().mean() > 0.01

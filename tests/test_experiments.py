@@ -1,0 +1,106 @@
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+from training_helpers import assert_same_run, stop_at, train
+
+import daat_toolkit as dt
+from daat_toolkit.cli import main
+from daat_toolkit.experiments import plans
+from daat_toolkit.experiments.paper import EXPERIMENTS, TABLES
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+SMALL = {"epochs": 2, "steps": 2, "batch_size": 64, "progress": False, "device": "cpu"}
+
+
+def test_a_comparison_shares_one_budget_and_attacks_the_control_at_the_full_radius(tiny):
+    comparison = dt.compare(tiny, ["at", "daat"], seeds=2, attacks="fgsm", control=[0.05], rho=0.1, **SMALL)
+    assert_same_run(comparison.runs["daat"][1], train(tiny, seed=1, rho=0.1, **SMALL))
+    x, y = tiny.test[:]
+    accuracies = []
+    for run in comparison.runs["at 0.05"]:
+        right = [run.model(images).argmax(1) == y for images in (x, dt.fgsm(run.model, x, y, 0.1))]
+        accuracies.append((right[0] & right[1]).double().mean().item())
+        assert run.eps == 0.05
+    row = comparison.table.set_index("method").loc["at 0.05"]
+    assert row["fgsm"] == pytest.approx(sum(accuracies) / 2)
+    assert row["fgsm_std"] == pytest.approx(abs(accuracies[0] - accuracies[1]) / 2**0.5)
+    assert len(comparison.tradeoff().data[0].x) == 2
+    assert [trace.name for trace in comparison.curves().data if trace.showlegend] == ["at", "daat"]
+
+
+def test_the_default_control_is_a_fine_grid(tiny):
+    results = dt.compare(tiny.subset(16, 4, 4), ["natural"], seeds=1, attacks="fgsm", **SMALL | {"epochs": 1}).results
+    assert results.train_eps[results.control].tolist() == [0.1, 0.08, 0.07, 0.06, 0.05, 0.04]
+
+
+def test_finished_and_half_finished_runs_are_reused(tiny, tmp_path):
+    finished = train(tiny, "at", out=tmp_path / "at-seed0", **SMALL)
+    half = train(tiny, "daat", out=tmp_path / "daat-seed0", observers=stop_at(0.6), **SMALL)
+    arguments = {"seeds": 1, "attacks": "fgsm", "control": False, "out": tmp_path, **SMALL}
+    runs = dt.compare(tiny, ["at", "daat"], **arguments).runs
+    assert runs["at"][0].history.seconds.tolist() == finished.history.seconds.tolist()
+    assert runs["daat"][0].finished and runs["daat"][0].history.seconds[0] == half.history.seconds[0]
+    with pytest.raises(ValueError, match="different run: rho"):
+        dt.compare(tiny, ["at", "daat"], rho=0.7, **arguments)
+
+
+@pytest.fixture(scope="module")
+def own_method():
+    """The example in the docs, run as it stands."""
+    page = (Path(__file__).parent.parent / "docs" / "own-method.md").read_text(encoding="utf-8")
+    names = {"__name__": __name__}
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
+    return names["mine"]
+
+
+def test_the_documented_method_trains_resumes_and_compares(own_method, tiny, tmp_path):
+    whole = train(tiny, own_method)
+    train(tiny, own_method, out=tmp_path, observers=stop_at(0.7))
+    assert_same_run(dt.resume(tmp_path, method=own_method, progress=False, device="cpu"), whole)
+    assert whole.adaptive
+    comparison = dt.compare(tiny, [own_method], seeds=1, attacks="fgsm", control=False, **SMALL | {"epochs": 3})
+    assert torch.equal(comparison.runs[own_method.name][0].radii, whole.radii)
+    assert dt.widgets.RadiusExplorer(whole).figure().data
+
+
+@pytest.mark.parametrize(
+    ("recipe", "method", "epochs", "lr", "other"),
+    [
+        ("cifar10", "daat", 120, {0: 0.1, 60: 0.01, 70: 0.001, 90: 0.0005}, {"rho": {0: 0.05, 75: 0.2, 90: 0.3}}),
+        ("cifar10", "fat", 120, {0: 0.1, 60: 0.01, 70: 0.001, 90: 0.0005}, {"tau": {0: 0, 50: 1, 75: 2, 90: 3}}),
+        ("cifar10", "daat-mart", 90, {0: 0.1, 60: 0.01, 70: 0.001}, {"rho": {0: 0, 20: 0.05, 40: 0.15, 60: 0.25}}),
+        ("svhn", "daat-trades", 85, {0: 0.01, 30: 0.001, 60: 0.0001, 70: 0.00005}, {"augment": False, "beta": 6}),
+    ],
+)
+def test_recipes_are_the_papers(recipe, method, epochs, lr, other):
+    expected = {"epochs": epochs, "lr": lr, "eps": 8 / 255, "steps": 10, "weight_decay": 0.0002, **other}
+    arguments = dt.recipes.get(recipe, method).arguments
+    assert {name: arguments[name] for name in expected} == expected
+
+
+def test_a_dry_run_prints_the_plan_and_touches_nothing(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(plans, "load_data", None)
+    main(["reproduce", "all", "--scale", "paper", "--dry-run"])
+    plan = capsys.readouterr().out
+    assert re.search(r"cifar10-daat-model-wrn +cifar10 +wrn +120", plan) and "120 natural + 90" in plan
+    assert not list(tmp_path.iterdir())
+
+
+def test_every_quick_reproduction_runs_to_its_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(plans, "_QUICK_SIZES", {"train": 12, "val": 2, "test": 2})
+    main(["reproduce", "all", "--out", str(tmp_path)])
+    assert {page.stem for page in tmp_path.glob("*.html")} == set(EXPERIMENTS)
+    table = pd.read_csv(tmp_path / "table6.csv")
+    assert table.iloc[3].tolist() == ["DAAT", "the paper's", 88.31, 48.10, 46.05, 46.01]
+    assert all(pd.read_csv(tmp_path / f"{name}.csv").notna().all(axis=None) for name in TABLES)
+
+
+@pytest.mark.parametrize("what", ["fig4", pytest.param("all", marks=pytest.mark.full)])
+def test_paper_recipes_take_real_steps_on_real_images(real_data, what, capsys, tmp_path):
+    data = ["--cifar10", str(real_data / "cifar10_subset.npz"), "--svhn", str(real_data / "svhn_subset.npz")]
+    main(["reproduce", what, "--scale", "paper", "--estimate", "--out", str(tmp_path), *data])
+    assert re.search(r"Estimated training time on this machine: [\d.]+ (minutes|hours|days)", capsys.readouterr().out)

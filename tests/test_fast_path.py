@@ -1,0 +1,166 @@
+import pytest
+import torch
+import torchvision
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+from torch.testing import assert_close
+from training_helpers import train
+
+import daat_toolkit as dt
+from daat_toolkit.api.prepare import prepare
+from daat_toolkit.loop.learner import Learner
+from daat_toolkit.methods.context import Context
+from daat_toolkit.methods.team import Team
+from daat_toolkit.models.frozen import frozen
+
+
+def worn(model, x):
+    """The model with BatchNorm layers far from the identity."""
+    for layer in model.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            for tensor in [*layer.parameters(), layer.running_var]:
+                nn.init.uniform_(tensor, 0.5, 1.5)
+            nn.init.uniform_(layer.running_mean, -0.3, 0.3)
+    return model.eval()
+
+
+def logits_and_gradient(network, x):
+    x = x.clone().requires_grad_()
+    logits = network(x)
+    return logits, torch.autograd.grad(logits.sin().sum(), x)[0]
+
+
+def assert_same_function(model, x, fast):
+    with frozen(worn(model, x), x) as network:
+        assert network.is_fast == fast
+        for ours, usual in zip(logits_and_gradient(network, x), logits_and_gradient(model, x), strict=True):
+            assert (ours - usual).norm() <= 2e-3 * usual.norm()
+
+
+@pytest.mark.parametrize("name", ["small_cnn", "resnet18", "wrn-10-1", "torchvision"])
+def test_the_fast_path_is_the_same_function(name):
+    torch.manual_seed(0)
+    model = torchvision.models.resnet18() if name == "torchvision" else dt.models.build(name, (3, 16, 20), 10)
+    assert_same_function(model, torch.rand(3, 3, 16, 20), fast=True)
+
+
+@given(*(st.integers(low, high) for low, high in [(1, 4), (1, 6), (1, 3), (0, 3), (6, 13), (6, 13)]), st.booleans())
+def test_any_first_layer(channels, kernel, stride, padding, height, width, bias):
+    torch.manual_seed(0)
+    model = nn.Sequential(
+        nn.Conv2d(channels, 5, kernel, stride, padding, bias=bias), nn.BatchNorm2d(5, affine=bias), nn.Flatten()
+    )
+    assert_same_function(model, torch.rand(2, channels, height, width), fast=True)
+
+
+class Awkward(nn.Module):
+    def __init__(self, body):
+        super().__init__()
+        self.conv, self.norm, self.body = nn.Conv2d(3, 3, 3, padding=1), nn.BatchNorm2d(3), body
+
+    def forward(self, x):
+        return self.body(self, x).flatten(1)
+
+
+@pytest.mark.parametrize(
+    ("body", "fast"),
+    [
+        (lambda m, x: m.norm(m.conv(x)).view(len(x), -1), False),
+        (lambda m, x: m.norm(m.conv(x)) if x.mean() > 0.2 else m.conv(x), False),
+        (lambda m, x: m.conv(x) * m.conv.weight.mean(), False),
+        (lambda m, x: m.norm(out := m.conv(x)) + out, True),
+        (lambda m, x: m.norm(m.conv(x).relu_()), True),
+        (lambda m, x: m.conv(m.norm(m.conv(x))), True),
+        (lambda m, x: m.norm(m.norm(m.conv(x))), True),
+    ],
+    ids=["view", "branch", "reads weights", "skip", "in place", "conv twice", "norm twice"],
+)
+def test_awkward_models_are_still_right(body, fast):
+    torch.manual_seed(0)
+    assert_same_function(Awkward(body), torch.rand(4, 3, 5, 5), fast)
+
+
+def test_hooks_see_the_real_layers(tiny):
+    model, seen = dt.models.build("small_cnn", tiny.shape, 10), []
+    model.features[1].register_forward_hook(lambda layer, x, out: seen.append(len(out)))
+    dt.pgd(model, *tiny.test[:7], 0.1, steps=3)
+    assert seen.count(7) == 3
+
+
+def test_a_model_that_calls_view_trains(tiny):
+    class Viewing(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.head, self.conv = nn.Linear(196, 10), nn.Conv2d(1, 4, 4, 4)
+
+        def forward(self, x):
+            return self.head(self.conv(x).view(len(x), -1))
+
+    assert train(tiny, model=Viewing(), augment=True).options["head"] == "head"
+
+
+def test_attacks_never_see_stale_weights(tiny):
+    class Compare(dt.methods.RadiusPolicy):
+        def before_attack(self, context, batch):
+            assert context.network.is_fast
+            assert_close(context.network(batch.x), context.model(batch.x), atol=1e-4, rtol=1e-4)
+
+    train(tiny, dt.methods.Method("checked", dt.methods.Rewiring(), Compare()))
+
+
+@pytest.mark.parametrize("method", ["daat", "daat-trades"])
+def test_training_on_the_fast_path_follows_the_plain_one(tiny, method):
+    # L2 steps are continuous in the gradient, so rounding cannot flip one.
+    fast, plain = (
+        train(tiny, method, norm="l2", epochs=2, warmup=0, lr=0.01, fast_path=flag) for flag in (True, False)
+    )
+    assert_close(fast.model.state_dict(), plain.model.state_dict(), atol=2e-3, rtol=0)
+    assert_close(fast.radii, plain.radii, atol=1e-2, rtol=0)
+
+
+def test_bf16_keeps_perturbations_in_float32(tiny):
+    context = prepare(tiny, "at", precision="bf16", eps=0.001, device="cpu").context
+    batch = context.batch(torch.arange(8), torch.full((8,), 0.001))
+    x_adv = context.attack(batch)
+    assert x_adv.dtype == torch.float32
+    assert (x_adv - batch.x)[batch.x > 0.5].abs().max() == pytest.approx(0.001, abs=1e-6)
+
+
+@pytest.mark.parametrize("method", ["natural", "at", "trades", "mart", "daat", "daat-trades", "cure", "dnr"])
+def test_a_fixed_step_batch_stays_on_its_device_and_never_waits(tiny, method, monkeypatch):
+    """Meta tensors have no values: reading one back fails, and so does mixing one with a CPU tensor."""
+    cpu_generator, on_cpu = (
+        torch.Generator,
+        prepare(tiny, "at", augment=True, average=0.9, steps=2, fast_path=False, device="cpu"),
+    )
+    monkeypatch.setattr(torch, "Generator", lambda device=None: cpu_generator())
+    context = Context(tiny, on_cpu.context.model, on_cpu.settings, torch.device("meta"), Team())
+    learner = Learner(context, dt.methods.get(method))
+    context.enter_epoch(10)
+    assert learner.step(context.shuffled_batches()[0]).is_meta and learner.policy.radii.is_meta
+
+
+@pytest.mark.full
+def test_compiled_training_follows_the_plain_path(tiny):
+    compiled, plain = (train(tiny, norm="l2", epochs=2, warmup=0, lr=0.01, compile=flag) for flag in (True, False))
+    assert_close(compiled.model.state_dict(), plain.model.state_dict(), atol=2e-3, rtol=0)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("method", dt.methods.NAMES)
+def test_every_method_on_a_gpu_and_back(tiny, tmp_path, method):
+    run = train(tiny, method, device="cuda", precision="bf16", augment=True, out=tmp_path)
+    x = tiny.test[:8][0]
+    assert_close(dt.load_run(tmp_path, device="cpu").model(x), run.model(x.cuda()).cpu(), atol=2e-2, rtol=2e-2)
+
+
+@pytest.mark.gpu
+def test_a_gpu_batch_never_synchronises(tiny):
+    trainer = prepare(tiny, "daat", warmup=0, augment=True, device="cuda")
+    rows = trainer.context.shuffled_batches()[0]
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        assert trainer._learner.step(rows).is_cuda
+    finally:
+        torch.cuda.set_sync_debug_mode("default")

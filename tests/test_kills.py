@@ -1,0 +1,69 @@
+"""Real processes, really killed. Each is forked from a server that has torch loaded, so it starts at once."""
+
+import multiprocessing
+import os
+import random
+import signal
+import sys
+
+import pytest
+import torch
+from training_helpers import assert_same_run
+
+import daat_toolkit as dt
+from daat_toolkit.cli import main
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+SMALL = ["--train-size", "128", "--val-size", "32", "--epochs", "4", "--steps", "2", "--batch-size", "64"]
+
+
+def command_line(arguments, owner, name, calls_left):
+    """Runs `daat`, and dies at the given call of os.fsync, os.replace, os.unlink or Tensor.backward."""
+    torch.set_num_threads(1)
+    owner = {"os": os, "tensor": torch.Tensor}[owner]
+    real = getattr(owner, name)
+
+    def fatal(*args, **kwargs):
+        nonlocal calls_left
+        calls_left -= 1
+        if calls_left == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return real(*args, **kwargs)
+
+    setattr(owner, name, fatal)
+    main([*map(str, arguments), "--no-report", "--device", "cpu"])
+
+
+def daat(*arguments, dies_at=("os", "fsync", -1)):
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload(["daat_toolkit.cli.commands", "torch._dynamo", "fastprogress", "pytest"])
+    process = forks.Process(target=command_line, args=(arguments, *dies_at))
+    process.start()
+    process.join()
+    return process.exitcode
+
+
+# Creating the folder takes 11 fsyncs, 5 renames and 10 unlinks. Each epoch then takes 9, 4 and at least 5, and 2 steps.
+MOMENTS = [("os", "fsync", 12, 44), ("os", "replace", 6, 21), ("os", "unlink", 11, 30), ("tensor", "backward", 1, 8)]
+
+
+@pytest.mark.parametrize(("seed", "method"), list(enumerate([*dt.methods.NAMES, "daat", "daat", "daat"])))
+def test_a_killed_run_resumes_bit_for_bit(tmp_path, seed, method):
+    owner, name, first, last = MOMENTS[seed % len(MOMENTS)]
+    call = random.Random(seed).randint(first, last)
+    train = ["train", "--method", method, *SMALL, "--out"]
+    assert daat(*train, tmp_path / "whole") == 0
+    assert daat(*train, tmp_path / "killed", dies_at=(owner, name, call)) == -signal.SIGKILL
+
+    begun = {"fsync": (call - 3) // 9, "replace": (call - 2) // 4, "backward": (call + 1) // 2}.get(name, 0)
+    assert len(dt.load_run(tmp_path / "killed").history) >= begun - 1
+    daat("resume", tmp_path / "killed", dies_at=("os", "fsync", 1 + seed))
+    assert daat("resume", tmp_path / "killed") == 0
+    assert_same_run(dt.load_run(tmp_path / "killed"), dt.load_run(tmp_path / "whole"))
+
+
+@pytest.mark.parametrize("call", [1, 6, 10])
+def test_a_run_killed_as_it_began_can_be_started_again(tmp_path, call):
+    assert daat("train", *SMALL, "--out", tmp_path, dies_at=("os", "fsync", call)) == -signal.SIGKILL
+    assert daat("train", *SMALL, "--out", tmp_path) == 0
+    assert dt.load_run(tmp_path).finished

@@ -1,0 +1,70 @@
+"""Imports point down the layers, and the library needs nothing that only development installs."""
+
+import ast
+import sys
+from configparser import ConfigParser
+from importlib.metadata import packages_distributions
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "daat_toolkit"
+LAYERS = [
+    {"__main__", "cli", "widgets", "course"},
+    {"experiments"},
+    {"api"},
+    {"observers", "report"},
+    {"samples"},
+    {"runs"},
+    {"loop"},
+    {"methods", "evaluation"},
+    {"attacks"},
+    {"data", "models", "theory"},
+    {"plots", "rules", "curves", "recipes"},
+    {"bundled", "progress", "radius", "schedules", "tables", "__version__"},
+]
+DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+MODULES = sorted(
+    path for path in PACKAGE.rglob("*.py") if path.name != "_modidx.py" and path != PACKAGE / "__init__.py"
+)
+
+
+def imports(path):
+    package = ".".join(path.relative_to(ROOT).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([*source.split("."), alias.name] for alias in node.names)
+
+
+def part_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+@pytest.mark.parametrize("part", sorted({part_of(path) for path in MODULES}))
+def test_imports_point_down(part):
+    used = [(path.name, name) for path in MODULES if part_of(path) == part for name in imports(path)]
+    assert [(file, name) for file, name in used if name[0] == "daat_toolkit" and DEPTH[name[1]] < DEPTH[part]] == []
+    if DEPTH[part] >= DEPTH["plots"] or part == "theory":
+        assert [file for file, name in used if name[0] == "torch"] == []
+
+
+def test_every_import_is_a_declared_dependency():
+    settings = ConfigParser()
+    settings.read(ROOT / "settings.ini")
+    lists = settings["DEFAULT"]["requirements"] + " " + settings["DEFAULT"]["autoattack_requirements"]
+    declared, owners = {line.partition(">")[0] for line in lists.split()}, packages_distributions()
+    # ipywidgets brings the first two, and the third exists only on Colab.
+    outside = {name[0] for path in MODULES for name in imports(path)} - {
+        "IPython",
+        "traitlets",
+        "google",
+        "daat_toolkit",
+    }
+    assert [
+        name for name in outside - sys.stdlib_module_names if not declared & {owner.lower() for owner in owners[name]}
+    ] == []
