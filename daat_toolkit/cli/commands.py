@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import sys
+import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -122,6 +123,8 @@ def report(arguments: Namespace) -> None:
 
 # %% ../../nbs/api/cli/commands.ipynb #232f61a0
 def evaluate(arguments: Namespace) -> None:
+    if not arguments.json:
+        warnings.filterwarnings("ignore", module=__name__)  # the printed report carries them
     run = load_run(arguments.run, data=_moved_data(arguments), device=arguments.device)
     if not run.finished:
         _remark(f"This run is unfinished: {len(run.history)} of {run.settings.epochs} epochs.")

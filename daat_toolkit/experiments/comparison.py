@@ -39,7 +39,7 @@ class Comparison:
     def table(self) -> pd.DataFrame:
         """A row a method: the mean and standard deviation of each accuracy, as fractions."""
         groups = self.results.groupby("method", sort=False)[["clean", *self.attacks, "robust", "seconds"]]
-        return groups.mean().join(groups.std(), rsuffix="_std").reset_index()
+        return groups.mean().join(groups.std().add_suffix("_std")).reset_index()
 
     def lead(self, method: str, attack: str = "robust") -> float:
         """Accuracy under attack, less the control's at equal clean accuracy. NaN outside the control's range."""

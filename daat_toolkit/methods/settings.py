@@ -66,7 +66,10 @@ class Settings:
     @property
     def relative_step(self) -> float:
         """The training attack's step as a fraction of a sample's radius."""
-        return 2.5 / self.steps if self.step_size is None or self.eps == 0 else self.step_size / self.eps
+        if self.step_size is not None and self.eps > 0:
+            return self.step_size / self.eps
+        # From a random start the attack must be able to cross the ball. From a warm start that would only overshoot.
+        return (1 if self.shortcuts else 2.5) / self.steps
 
 
 SETTING_NAMES = tuple(field.name for field in fields(Settings))
