@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['linear_error', 'best_direction', 'attacked_error']
 
-# %% ../../nbs/api/course/gaussians.ipynb #b2dc19f6
+# %% ../../nbs/api/course/gaussians.ipynb #6c68f9e1
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
@@ -57,7 +59,7 @@ def best_direction(answer: Answer) -> str:
 def attacked_error(answer: Answer) -> str:
     (w, mu, sigma), eps = _scene(), 0.3
 
-    def error(lost_margin: float) -> float:
+    def error(lost_margin: Any) -> float:
         return float(ndtr((lost_margin - mu @ w) / np.sqrt(w @ sigma @ w)))
 
     mistakes = {
