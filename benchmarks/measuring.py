@@ -1,4 +1,4 @@
-"""Timing side by side, peak memory, and the machine's name."""
+"""What the benchmarks share: real images, timing side by side, peak memory and the machine's name."""
 
 import multiprocessing
 import os
@@ -9,12 +9,23 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 
+import daat_toolkit as dt
+
 Result = TypeVar("Result")
+
+
+@cache
+def cifar() -> dt.Data:
+    """The first 10,000 training and 2,000 test images of CIFAR-10."""
+    if folder := os.environ.get("DAAT_TEST_DATA"):
+        return dt.load_data(Path(folder) / "cifar10_subset.npz")
+    return dt.load_data("cifar10", first=(10_000, 2_000))
 
 
 def seconds_for(work: Callable[[], object]) -> float:

@@ -56,13 +56,13 @@ def versions() -> str:
 
 
 def train_with_peer(
-    peer: Peer, model: nn.Module, data: dt.Data, eps: float, rates: list[float], batch_size: int = 128
+    peer: Peer, model: nn.Module, data: dt.Data, eps: float, rates: list[float], batch_size: int = 128, steps: int = 10
 ) -> None:
-    """PGD-10 adversarial training as a user of that library would write it: one epoch for each learning rate."""
+    """Adversarial training as a user of that library would write it: one epoch for each learning rate."""
     device = next(model.parameters()).device
     x, y = (tensor.to(device) for tensor in data.train[:])
     optimizer = torch.optim.SGD(model.parameters(), 0, momentum=0.9, weight_decay=2e-4)
-    attack = peer(model.eval(), data.shape, eps, 10)
+    attack = peer(model.eval(), data.shape, eps, steps)
     for rate in rates:
         optimizer.param_groups[0]["lr"] = rate
         for rows in torch.randperm(len(y), device=device).split(batch_size):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from measuring import cifar as cifar_subset
 from measuring import machine
 
 import daat_toolkit as dt
@@ -20,13 +21,6 @@ CIFAR_VARIANTS: dict[str, dict[str, Any]] = {
     "temperature 0.5": {"temperature": 0.5, "rho": {0: 0.5, 9: 0.6}},
     "ratio rule": {"rule": "ratio", "rho": {0: 0.5, 9: 0.6}},
 }
-
-
-def cifar_subset() -> dt.Data:
-    folder = os.environ.get("DAAT_TEST_DATA")
-    return (
-        dt.load_data(Path(folder) / "cifar10_subset.npz") if folder else dt.load_data("cifar10", first=(10_000, 2_000))
-    )
 
 
 def fashion() -> dt.Comparison:
@@ -54,7 +48,7 @@ def cifar() -> dt.Comparison:
 def svhn() -> dt.Comparison:
     """Indicative only: this subset was cut from SVHN's training photos, and cannot be rebuilt from the public files."""
     data = dt.load_data(Path(os.environ["DAAT_TEST_DATA"]) / "svhn_subset.npz")
-    return dt.compare(data, ["at", "daat"], seeds=1, control=["6/255", "4/255"], lr=0.01, out=OUT / "svhn")
+    return dt.compare(data, ["at", "daat"], seeds=1, control=["5/255", "2/255"], epochs=10, out=OUT / "svhn")
 
 
 def main() -> None:

@@ -2,14 +2,13 @@
 
 import argparse
 import copy
-import os
 import statistics
+import warnings
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 import torch
-from measuring import in_new_process, machine, peak_bytes, seconds_for, side_by_side, with_spread
+from measuring import cifar, in_new_process, machine, peak_bytes, seconds_for, side_by_side, with_spread
 from peers import PEERS, Attack, train_with_peer, versions
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
@@ -19,15 +18,9 @@ import daat_toolkit as dt
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 RESNET_BATCH = 128 if DEVICE == "cuda" else 32
 EPS = 8 / 255
+# A run of a few batches is timed here, not trained.
+warnings.filterwarnings("ignore", ".*collapsed")
 remarks: list[str] = []
-
-
-@cache
-def cifar() -> dt.Data:
-    folder = os.environ.get("DAAT_TEST_DATA")
-    return (
-        dt.load_data(Path(folder) / "cifar10_subset.npz") if folder else dt.load_data("cifar10", first=(10_000, 2_000))
-    )
 
 
 def network(name: str, data: dt.Data) -> nn.Module:
@@ -74,7 +67,6 @@ def epoch(peer: str) -> None:
     model = network("small_cnn", data)
 
     def ours() -> None:
-        # With one warm-up epoch there would be nothing to calibrate; with none, every batch is.
         last = dt.train(data, "daat", model, epochs=1, steps=10, warmup=0, val_size=1, progress=False).history.iloc[-1]
         shares.append(100 * last["calibration_seconds"] / last["seconds"])
 
@@ -85,7 +77,7 @@ def epoch(peer: str) -> None:
 
 def evaluation() -> None:
     run, eps = dt.example_run(), 0.135
-    model, (x, y) = run.model.to(DEVICE), (tensor.to(DEVICE) for tensor in run.data.test[:1024])
+    model, (x, y) = run.model.to(DEVICE), (tensor.to(DEVICE) for tensor in run.data.test[:])
     accuracy: dict[str, float] = {}
 
     def ours() -> None:
@@ -98,7 +90,7 @@ def evaluation() -> None:
     peers: dict[str, Callable[[], object]] = {
         name: partial(theirs, name, make(copy.deepcopy(model), run.data.shape, eps, 20)) for name, make in PEERS.items()
     }
-    peer = report("PGD-20 evaluation, 1,024 images", side_by_side({"ours": ours, **peers}, 3), 2.5)
+    peer = report("PGD-20 evaluation, 2,000 images", side_by_side({"ours": ours, **peers}, 2), 2.5)
     remarks.append(
         f"The evaluated model, at ε = {eps}, scores {accuracy['ours']:.1%}, and {accuracy[peer]:.1%} by {peer}."
     )
@@ -123,21 +115,21 @@ def fast_recipe(peer: str) -> None:
         remarks.append(f"{name} reaches {scores.clean:.1%} clean and {scores.robust:.1%} under the strong attack.")
 
 
-def memory_to_train(peer: str | None) -> float:
-    data = cifar().subset(train=RESNET_BATCH, val=2, test=2)
+def memory_to_train(peer: str | None, batch_size: int) -> float:
+    """Two epochs of one batch. An attack's peak does not depend on its length, so two steps stand for ten."""
+    data = cifar().subset(train=batch_size, val=2, test=2)
     if peer:
-        train_with_peer(PEERS[peer], network("resnet18", data), data, EPS, [0.01] * 2)
+        train_with_peer(PEERS[peer], network("resnet18", data), data, EPS, [0.01] * 2, steps=2)
     else:
-        dt.train(data, "daat", "resnet18", epochs=2, steps=10, warmup=0, lr=0.01, progress=False)
+        dt.train(data, "daat", "resnet18", epochs=2, steps=2, warmup=0, lr=0.01, progress=False)
     return (torch.cuda.max_memory_allocated() if DEVICE == "cuda" else peak_bytes()) / 2**20
 
 
 def memory(peer: str) -> None:
-    ours, theirs = (in_new_process(memory_to_train, who) for who in (None, peer))
-    print(
-        f"| Peak memory, ResNet-18 | {ours:.0f} MiB | {peer}: {theirs:.0f} MiB | {ours / theirs:.2f}× | ≤ 1.1× |",
-        flush=True,
-    )
+    for size in (128, 32):
+        ours, theirs = (in_new_process(memory_to_train, who, size) for who in (None, peer))
+        cells = [f"Peak memory, training ResNet-18 at batch {size}", f"{ours:.0f} MiB", f"{peer}: {theirs:.0f} MiB"]
+        print(f"| {' | '.join(cells)} | {ours / theirs:.2f}× | ≤ 1.1× |", flush=True)
 
 
 def main() -> None:

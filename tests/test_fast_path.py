@@ -45,6 +45,14 @@ def test_the_fast_path_is_the_same_function(name):
     assert_same_function(model, torch.rand(3, 3, 16, 20), fast=True)
 
 
+def test_wide_layers_with_enough_tiles():
+    torch.manual_seed(0)
+    model = nn.Sequential(
+        nn.Conv2d(3, 128, 1), nn.Conv2d(128, 128, 3, padding=1), nn.BatchNorm2d(128), nn.ELU(inplace=True), nn.Flatten()
+    )
+    assert_same_function(model, torch.rand(23, 3, 8, 12), fast=True)
+
+
 @given(*(st.integers(low, high) for low, high in [(1, 4), (1, 6), (1, 3), (0, 3), (6, 13), (6, 13)]), st.booleans())
 def test_any_first_layer(channels, kernel, stride, padding, height, width, bias):
     torch.manual_seed(0)

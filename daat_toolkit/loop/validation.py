@@ -24,12 +24,12 @@ class Validation:
         self.context, self.size = context, min(len(split), context.settings.val_size)
         own = context.team.share_of(torch.arange(self.size) * len(split) // self.size)
         self.x, self.y = split.x[own].to(context.device), split.y[own].to(context.device)
-        self.network = Frozen(model, to_float(context.x[:2]), fast=context.settings.fast_path)
+        self.model = model
 
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:
-        context, network, settings = self.context, self.network, self.context.settings
-        network.refresh()
+        context, settings = self.context, self.context.settings
+        network = Frozen(self.model, to_float(context.x[:2]), fast=settings.fast_path)
         attack = Attack([0.25] * 10, norm=settings.norm, patience=0)
         generator = torch.Generator(context.device).manual_seed(derived_seed(settings.seed, context.team.rank, 3))
         counts = torch.zeros(2 + context.n_classes, dtype=torch.long, device=context.device)

@@ -117,6 +117,7 @@ class Context:
 
     @contextmanager
     def training(self) -> Iterator[None]:
+        self._network.release()
         self.model.train()
         for module in self._kept_in_eval:
             module.training = False

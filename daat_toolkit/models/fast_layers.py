@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .classifier import Normalize
+from .winograd import Kernels, WinogradConvolution, suits
 
 # %% ../../nbs/api/models/fast_layers.ipynb #aa318d99
 def channels_last(x: Tensor) -> Tensor:
@@ -37,7 +38,9 @@ def interleaving_kernel(weight: Tensor, stride: int) -> Tensor:
     outputs, inputs, size, _ = weight.shape
     taps = size // stride
     slices = weight.reshape(outputs, inputs, taps, stride, taps, stride).flip(2, 4)
-    return channels_last(slices.permute(3, 5, 1, 0, 2, 4).reshape(-1, outputs, taps, taps))
+    kernel = slices.permute(3, 5, 1, 0, 2, 4).reshape(-1, outputs, taps, taps)
+    # Idle channels fill the last vector, which is far cheaper than a ragged one.
+    return channels_last(F.pad(kernel, (0, 0, 0, 0, 0, 0, 0, -len(kernel) % 8)))
 
 
 class StridedConvolution(torch.autograd.Function):
@@ -52,7 +55,9 @@ class StridedConvolution(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         kernel, stride, padding, (n, channels, height, width) = ctx.settings
         padded = F.pad(gradients[0], [kernel.shape[-1] - 1] * 4)
-        cells = F.conv2d(channels_last(padded), kernel.to(padded.dtype)).permute(0, 2, 3, 1)
+        cells = F.conv2d(channels_last(padded), kernel.to(padded.dtype))[:, : stride * stride * channels].permute(
+            0, 2, 3, 1
+        )
         rows, columns = cells.shape[1:3]
         pixels = cells.reshape(n, rows, columns, stride, -1).transpose(2, 3).reshape(n, rows * stride, -1, channels)
         unreached = [max(0, padding + width - columns * stride), max(0, padding + height - rows * stride)]
@@ -73,11 +78,18 @@ class FrozenConv(nn.Module):
 
     def refresh(self) -> None:
         self.folded = fold(*self.sources)
+        self.release()
         if self.interleaves:
             self.kernel = interleaving_kernel(self.folded[0], self.sources[0].stride[0])
 
+    def release(self) -> None:
+        self.tiled = Kernels(*self.folded)
+
     def forward(self, x: Tensor) -> Tensor:
         conv = self.sources[0]
+        if x.ndim == 4 and suits(conv, x):
+            tiled: Tensor = WinogradConvolution.apply(x, self.tiled)
+            return tiled
         if self.interleaves:
             out: Tensor = StridedConvolution.apply(x, *self.folded, self.kernel, conv.stride[0], conv.padding[0])
             return out

@@ -140,6 +140,12 @@ class Frozen:
         for layer in self._derived:
             layer.refresh()
 
+    def release(self) -> None:
+        """Free the memory that can be made again on demand."""
+        for layer in self._derived:
+            if isinstance(layer, FrozenConv):
+                layer.release()
+
     def arrange(self, x: Tensor) -> Tensor:
         """Put images in the memory layout that suits this network."""
         return channels_last(x) if self.is_fast else x.flatten().view(x.shape)
