@@ -277,20 +277,7 @@ def by_class_spec(
 
 radii_by_class = as_figure(by_class_spec)
 
-# %% ../../nbs/api/plots/training.ipynb #b2422333
-def _epoch_mark(epoch: int | None) -> list[Spec]:
-    band = {
-        "type": "rect",
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "fillcolor": GRID,
-        "line": {"width": 0},
-        "layer": "below",
-    }
-    return [] if epoch is None else [band | {"x0": epoch - 0.5, "x1": epoch + 0.5}]
-
-
+# %% ../../nbs/api/plots/training.ipynb #b4943f84
 def shares_spec(
     history: "pd.DataFrame", *, epoch: int | None = None, overlay: "Mapping[str, pd.DataFrame] | None" = None
 ) -> Spec:
@@ -329,7 +316,11 @@ def shares_spec(
             "showgrid": False,
         }
     title = "Over time" + "".join(f"; dotted: {plain(name)}" for name in overlay or {})
-    return _chart(traces, title, right=55 if "yaxis2" in axes else 15, shapes=_epoch_mark(epoch), **axes)
+    if epoch is not None:
+        # A trace, not a shape: a live chart can move a trace without laying everything out again.
+        mark: Spec = {"mode": "lines", "showlegend": False, "hoverinfo": "skip", "line": {"color": INK, "width": 1}}
+        traces.append(_line("this epoch", [epoch, epoch], [0, 1.03], INK) | mark)
+    return _chart(traces, title, right=55 if "yaxis2" in axes else 15, **axes)
 
 
 def sample_spec(

@@ -48,8 +48,8 @@ def _minimise(signed: Floats, weights: Floats, radii: Floats, norm: str, w: Floa
         gradient = _DECAY * w - attacked @ pull
         hessian = attacked * (pull * (1 - wrong)) @ attacked.T + (pull @ radii) * bend + _DECAY * np.eye(len(w))
         step = np.linalg.solve(hessian, gradient)
-        if gradient @ step < 1e-9 * current:
-            break
+        if gradient @ step < 1e-5 * current:
+            return np.asarray(w - step)  # this close, a full step all but ends the search
         while (trial := loss(w - step)) > current - gradient @ step / 4 + 1e-15:
             step /= 2
         w, current = w - step, trial
