@@ -9,9 +9,10 @@ __all__ = ['epoch_summary', 'ProgressBar']
 from ..loop.trainer import Observer, Trainer
 from ..progress import Progress
 
-# %% ../../nbs/api/observers/progress_bar.ipynb #ed554609
-def epoch_summary(row: dict[str, float], epochs: int) -> str:
-    return f"epoch {row['epoch']}/{epochs}, validation {row['val_clean']:.1%} clean, {row['val_robust']:.1%} robust"
+# %% ../../nbs/api/observers/progress_bar.ipynb #c244a81d
+def epoch_summary(row: dict[str, float], epochs: int, eps: float) -> str:
+    figures = f"{row['val_clean']:.1%} clean, {row['val_robust']:.1%} robust at eps {eps:.3g}"
+    return f"epoch {row['epoch']}/{epochs}, validation {figures}"
 
 # %% ../../nbs/api/observers/progress_bar.ipynb #c67f680a
 class ProgressBar(Observer):
@@ -28,7 +29,7 @@ class ProgressBar(Observer):
         self.bar.update(min(self.done, self.total - 1), self.text)
 
     def on_epoch(self, trainer: Trainer) -> None:
-        self.text = epoch_summary(trainer.checkpoint.history[-1], trainer.settings.epochs)
+        self.text = epoch_summary(trainer.checkpoint.history[-1], trainer.settings.epochs, trainer.settings.eps)
         self.bar.update(self.done, self.text, force=True)
 
     def on_end(self, trainer: Trainer) -> None:
