@@ -22,7 +22,8 @@ docs: setup
 
 export: setup
 	$(BIN)/ruff format --quiet .
-	$(BIN)/nbdev-clean --clear-all
+	$(BIN)/jupyter nbconvert --log-level WARN --clear-output $$(find nbs -name "*.ipynb" -not -path "*/.*")
+	$(BIN)/nbdev-clean
 	$(BIN)/python scripts/export.py
 
 lint: setup

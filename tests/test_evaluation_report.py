@@ -48,7 +48,7 @@ FAULTS = {
     "saturated": (unchanged, lambda z: z * 1e4, "pgd-20", "cross-entropy's gradients are zero"),
     "noise": (lambda x: x + 0.01 * torch.randn_like(x), unchanged, "strong", "outputs are random"),
     "shuffled classes": (unchanged, lambda z: z.roll(2, 1), "fgsm", "near chance.*normalized"),
-    "too few steps": (unchanged, unchanged, ["fgsm", "pgd-2"], "one-step attack fgsm .* beats"),
+    "too few steps": (unchanged, unchanged, ["fgsm", "pgd-2"], "fgsm, a one-step attack, .* beats"),
 }
 
 
@@ -70,7 +70,7 @@ def test_each_fault_is_warned_of_and_shown(fault):
 def test_a_black_box_attack_that_wins_is_warned_of():
     model, x, y = linear_problem(2)
     misleading = nn.Sequential(Apply(lambda x: 2 * x.detach() - x), model)
-    with pytest.warns(UserWarning, match="black-box attack black-box .* beats"):
+    with pytest.warns(UserWarning, match="a black-box attack, .* beats"):
         report = dt.evaluate(misleading, (x, y), 0.1, "pgd-20", source=model)
     assert report.robust <= report.accuracy["black-box"] < report.accuracy["pgd-20"]
 

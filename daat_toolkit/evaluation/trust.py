@@ -70,7 +70,7 @@ def check_order(attacks: Sequence[NamedAttack], survived: Mapping[str, Tensor]) 
         n = len(survived[attack.name])
         if best is not None and left[best] - left[attack.name] >= max(2, n / 100):
             yield (
-                f"The {attack.kind} attack {attack.name} leaves {left[attack.name] / n:.1%}, and so beats the best "
+                f"{attack.name}, a {attack.kind} attack, leaves {left[attack.name] / n:.1%}, and so beats the best "
                 f"iterated white-box attack, {best}, which leaves {left[best] / n:.1%}. The gradients may be masked, "
                 "or the steps too few, and the figure cannot be trusted. Confirm it with 'autoattack'."
             )

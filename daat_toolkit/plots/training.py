@@ -18,7 +18,6 @@ from .bins import Bins, as_radii, largest
 from daat_toolkit.plots.style import (
     ATTACKABLE,
     BETWEEN,
-    GRID,
     INK,
     ROBUST,
     Spec,
