@@ -38,8 +38,8 @@ def _settings(data: Data, given: dict[str, Any]) -> Settings:
     epochs, lr = checked_count(given.get("epochs", 15), "epochs"), given.get("lr", 0.05)
     if not isinstance(lr, Mapping):
         lr = stretch({0: checked_number(lr, "lr"), 60: lr / 10, 85: lr / 100}, 100, epochs)
-    defaults: dict[str, Any] = {"eps": default_eps(data, given.get("norm", "linf"))}
-    return Settings(**defaults | given | {"epochs": epochs, "lr": lr})
+    chosen: dict[str, Any] = {"eps": default_eps(data, given.get("norm", "linf")), **given, "epochs": epochs, "lr": lr}
+    return Settings(**chosen)
 
 # %% ../../nbs/api/api/prepare.ipynb #2d6d5b08
 def _model(data: Data, model: str | nn.Module | None, seed: int) -> nn.Module:
