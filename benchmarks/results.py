@@ -51,8 +51,23 @@ def svhn() -> dt.Comparison:
     return dt.compare(data, ["at", "daat"], seeds=1, control=["5/255", "2/255"], epochs=10, out=OUT / "svhn")
 
 
+def claims() -> str:
+    """What the paper says of single runs, checked on DAAT's first seed in the `fashion` and `cifar` parts."""
+    lines = []
+    for part, data in (("fashion", dt.load_data()), ("cifar", cifar_subset())):
+        run = dt.load_run(OUT / part / "daat-seed0", data=data)
+        last = run.history.iloc[-1]
+        lines.append(f"{part}: {last['robust_share']:.1%} robust, {last['attackable_share']:.1%} attackable")
+        for name, model in (("g + f", run.model), ("g + c", run.calibrated_model)):
+            assert model is not None
+            report = dt.evaluate(model, data.test, run.eps)
+            lines.append(f"{name}: {report.clean:.1%} clean, {report.robust:.1%} strong")
+        lines += str(dt.rank_samples(run).appearance()).splitlines()[:2]
+    return "\n".join(lines)
+
+
 def main() -> None:
-    parts: dict[str, Callable[[], dt.Comparison]] = {part.__name__: part for part in (fashion, methods, cifar, svhn)}
+    parts: dict[str, Callable[[], object]] = {part.__name__: part for part in (fashion, methods, cifar, svhn, claims)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     for name in parser.parse_args().parts:

@@ -4,6 +4,8 @@ nbdev's own export leaves the old module behind when a notebook is renamed; star
 """
 
 import argparse
+import contextlib
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -21,12 +23,13 @@ def modules(package: Path) -> dict[Path, str]:
 
 
 def fresh_export() -> dict[Path, str]:
-    # The folder is the package's sibling, because each module records the relative path to its notebook.
-    with tempfile.TemporaryDirectory(dir=ROOT, prefix=".export") as folder:
-        for notebook in sorted((ROOT / "nbs" / "api").rglob("*.ipynb")):
-            if ".ipynb_checkpoints" not in notebook.parts:
-                nb_export(str(notebook), lib_path=folder)
-        return modules(Path(folder))
+    # A copy of the project's layout, because a module's imports and comments depend on where it and its notebook are.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        shutil.copy(ROOT / "pyproject.toml", folder)
+        shutil.copytree(ROOT / "nbs" / "api", "nbs/api", ignore=shutil.ignore_patterns(".*"))
+        for notebook in sorted(Path("nbs").rglob("*.ipynb")):
+            nb_export(str(notebook), lib_path=PACKAGE.name)
+        return modules(Path(PACKAGE.name))
 
 
 def main() -> None:
