@@ -93,7 +93,7 @@ NAMES = ("cifar10", "svhn", "svhn-finetune", "fast")
 def get(name: str, method: str = "daat") -> Recipe:
     """A recipe for a method. A method of your own gets AT's schedule."""
     if name == "fast":
-        return Recipe(name, method, {"steps": 2, "shortcuts": True})
+        return Recipe(name, method, {"steps": 2, "shortcuts": True, "val_size": 250})
     if name == "svhn-finetune":
         return replace(_from_paper("svhn", method), name=name, starts_from=_from_paper("svhn", "natural"))
     if name not in NAMES:

@@ -54,10 +54,10 @@ class Learner(Part):
         """Train on these rows of the training set. Returns this process's summed loss."""
         context, index = self.context, self.context.team.share_of(rows)
         batch = context.batch(index, self.policy.radii[index])
+        context.optimizer.zero_grad()
         x_adv = self._attack(batch)
         with context.training():
             loss = self._loss(batch, x_adv)
-            context.optimizer.zero_grad()
             (loss * (len(index) * context.team.size / len(rows))).backward()
             context.optimizer.step()
         self.objective.after_step(context)

@@ -118,6 +118,7 @@ class Context:
     @contextmanager
     def training(self) -> Iterator[None]:
         self._network.release()
+        self.weights_changed()
         self.model.train()
         for module in self._kept_in_eval:
             module.training = False

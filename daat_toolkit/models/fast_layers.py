@@ -54,10 +54,8 @@ class StridedConvolution(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         kernel, stride, padding, (n, channels, height, width) = ctx.settings
-        padded = F.pad(gradients[0], [kernel.shape[-1] - 1] * 4)
-        cells = F.conv2d(channels_last(padded), kernel.to(padded.dtype))[:, : stride * stride * channels].permute(
-            0, 2, 3, 1
-        )
+        cells = F.conv2d(channels_last(gradients[0]), kernel.to(gradients[0].dtype), padding=kernel.shape[-1] - 1)
+        cells = cells[:, : stride * stride * channels].permute(0, 2, 3, 1)
         rows, columns = cells.shape[1:3]
         pixels = cells.reshape(n, rows, columns, stride, -1).transpose(2, 3).reshape(n, rows * stride, -1, channels)
         unreached = [max(0, padding + width - columns * stride), max(0, padding + height - rows * stride)]
@@ -78,12 +76,13 @@ class FrozenConv(nn.Module):
 
     def refresh(self) -> None:
         self.folded = fold(*self.sources)
-        self.release()
+        self.tiled = Kernels(*self.folded)
         if self.interleaves:
             self.kernel = interleaving_kernel(self.folded[0], self.sources[0].stride[0])
 
     def release(self) -> None:
-        self.tiled = Kernels(*self.folded)
+        for name in ("folded", "tiled"):
+            vars(self).pop(name, None)
 
     def forward(self, x: Tensor) -> Tensor:
         conv = self.sources[0]

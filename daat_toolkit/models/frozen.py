@@ -141,7 +141,7 @@ class Frozen:
             layer.refresh()
 
     def release(self) -> None:
-        """Free the memory that can be made again on demand."""
+        """Free the folded weights, until the next `refresh`."""
         for layer in self._derived:
             if isinstance(layer, FrozenConv):
                 layer.release()
