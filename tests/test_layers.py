@@ -23,7 +23,7 @@ LAYERS = [
     {"attacks"},
     {"data", "models", "theory"},
     {"plots", "rules", "curves", "recipes"},
-    {"bundled", "progress", "radius", "schedules", "tables", "__version__"},
+    {"bundled", "counts", "progress", "radius", "schedules", "tables", "__version__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 MODULES = sorted(

@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 from .. import recipes
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from ..data import Data, load_data
 from ..loop.trainer import Trainer
 from ..methods.catalogue import get, option_names

@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from .engine import Attack, ascend
-from .inputs import Radii, checked_count, checked_images, checked_labels, checked_radii
+from .inputs import Radii, checked_images, checked_labels, checked_radii
 from .losses import Loss, carlini_wagner, cross_entropy
 from .noise import seeded_noise
+from ..counts import checked_count
 from ..models.frozen import frozen
 from ..radius import parse_norm
 

@@ -15,11 +15,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from .. import api, evaluation
 from .arguments import DATA_FLAGS, TRAINING_FLAGS
-from ..data import Data, Split, load_data
+from ..counts import evenly_spaced
+from ..data import Data, load_data
 from ..experiments import compare as comparing
 from ..experiments import reproduce as reproducing
 from ..experiments.pages import write_page
@@ -56,14 +55,9 @@ def _options(arguments: Namespace) -> dict[str, Any]:
         raise ValueError(f"Use --{taken[0].replace('_', '-')} for {taken[0]}, not --set.")
     return _given(arguments, TRAINING_FLAGS) | dict(arguments.set) | {"device": arguments.device}
 
-
-def _spread_out(split: Split, most: int | None) -> Split:
-    """At most so many samples, evenly spaced, since a split may be sorted by class."""
-    return split if most is None or most >= len(split) else split.select(torch.arange(most) * len(split) // most)
-
 # %% ../../nbs/api/cli/commands.ipynb #e2fe7eb8
 def _test_figures(run: Run, size: int) -> evaluation.Report:
-    samples = _spread_out(run.data.test, size)
+    samples = run.data.test.select(evenly_spaced(len(run.data.test), size))
     return evaluation.evaluate(run.model, samples, run.eps, "pgd-20@eps/8", norm=run.norm, classes=run.classes)
 
 
@@ -128,9 +122,10 @@ def evaluate(arguments: Namespace) -> None:
     run = load_run(arguments.run, data=_moved_data(arguments), device=arguments.device)
     if not run.finished:
         _remark(f"This run is unfinished: {len(run.history)} of {run.settings.epochs} epochs.")
+    split = getattr(run.data, arguments.split)
     figures = evaluation.evaluate(
         run.best_model if arguments.best else run.model,
-        _spread_out(getattr(run.data, arguments.split), arguments.samples),
+        split.select(evenly_spaced(len(split), arguments.samples)),
         arguments.eps or run.eps,
         arguments.attacks,
         norm=arguments.norm or run.norm,

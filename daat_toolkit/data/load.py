@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from ..bundled import bundled_path
-from .core import Data, check_count
+from ..counts import checked_count
+from .core import Data
 from .downloads import STANDARD, read_standard, standard_name
 from .folders import read_folder
 from .labels import listed, read_classes, tidy
@@ -93,7 +94,7 @@ def _name(source: Any) -> str:
 def _counts(value: Any, option: str, lengths: tuple[int, ...]) -> tuple[int, ...]:
     if not isinstance(value, Sequence) or isinstance(value, str) or len(value) not in lengths:
         raise ValueError(f"{option} is {value!r}. Pass {' or '.join(map(str, lengths))} whole numbers, as a tuple.")
-    return tuple(check_count(n, option) for n in value)
+    return tuple(checked_count(n, option) for n in value)
 
 
 def _reading(size: Any, shape: Any, channels: Any, scale: Any, label: Any) -> Reading:
@@ -169,9 +170,9 @@ def load_data(
     reading = _reading(size, shape, channels, scale, label)
     names = None if classes is None else read_classes(classes)
     limits = None if first is None else _counts(first, "first", (2,))
-    train_size = None if train_size is None else check_count(train_size, "train_size")
+    train_size = None if train_size is None else checked_count(train_size, "train_size")
     options = asdict(reading) | {"classes": names, "first": limits}
-    options |= {"holdout": None if holdout == 0.1 else holdout, "seed": check_count(seed, "seed", least=0) or None}
+    options |= {"holdout": None if holdout == 0.1 else holdout, "seed": checked_count(seed, "seed", least=0) or None}
     options = {
         key: list(value) if isinstance(value, tuple) else value for key, value in options.items() if value is not None
     }

@@ -5,17 +5,15 @@
 # %% auto #0
 __all__ = ['MOST_CLASSES', 'EXAMPLES', 'HEIGHT', 'preview']
 
-# %% ../../nbs/api/data/preview.ipynb #8c43d2e9
-import base64
-import io
+# %% ../../nbs/api/data/preview.ipynb #123c9e07
 from collections.abc import Mapping, Sequence
 from html import escape
 
 import torch
-from PIL import Image
 
 from .arrays import resize
 from .split import Split
+from ..plots.mosaic import data_uri, picture
 
 # %% ../../nbs/api/data/preview.ipynb #78e88f4f
 MOST_CLASSES, EXAMPLES, HEIGHT = 20, 8, 32
@@ -29,10 +27,7 @@ def _examples(split: Split, label: int) -> str:
     x = split[rows][0]
     if x.shape[2] > 2 * HEIGHT:
         x = resize(x, (2 * HEIGHT, max(1, round(x.shape[3] * 2 * HEIGHT / x.shape[2]))), "preview")
-    strip = torch.cat(list(x[:, :3] if x.shape[1] >= 3 else x[:, :1].expand(-1, 3, -1, -1)), dim=2)
-    file = io.BytesIO()
-    Image.fromarray(strip.mul(255).round().byte().permute(1, 2, 0).numpy()).save(file, "PNG")
-    source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    source = data_uri(picture(torch.cat(list(x), dim=2).numpy()))
     return f'<img src="{source}" alt="examples" style="height:{HEIGHT}px;display:block;margin:0">'
 
 

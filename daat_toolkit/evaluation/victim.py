@@ -19,8 +19,9 @@ import torch
 from torch import Tensor, nn
 
 from ..attacks.engine import Attack, ascend
-from ..attacks.inputs import checked_count, checked_images, checked_labels
+from ..attacks.inputs import checked_images, checked_labels
 from ..attacks.noise import seeded_noise
+from ..counts import checked_count
 from ..data import to_float
 from ..models.frozen import Frozen, frozen
 from ..progress import Progress

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from ..api.prepare import prepare
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from ..data import load_data
 from ..evaluation import evaluate
 from .comparison import Comparison

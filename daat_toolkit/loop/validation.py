@@ -12,6 +12,7 @@ import torch
 from torch import nn
 
 from ..attacks.engine import Attack, ascend
+from ..counts import evenly_spaced
 from ..data import Split, to_float
 from ..methods.context import Context, derived_seed
 from ..models.frozen import Frozen
@@ -22,7 +23,7 @@ History = Sequence[Mapping[str, float]]
 class Validation:
     def __init__(self, context: Context, model: nn.Module, split: Split) -> None:
         self.context, self.size = context, min(len(split), context.settings.val_size)
-        own = context.team.share_of(torch.arange(self.size) * len(split) // self.size)
+        own = context.team.share_of(torch.from_numpy(evenly_spaced(len(split), self.size)))
         self.x, self.y = split.x[own].to(context.device), split.y[own].to(context.device)
         self.model = model
 

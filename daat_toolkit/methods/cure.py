@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..attacks.balls import lengths
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from .context import Batch, Context
 from .parts import Natural
 from .settings import checked_number

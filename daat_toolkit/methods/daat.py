@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from ..attacks.inputs import checked_count
 from ..attacks.losses import true_and_rival
+from ..counts import checked_count
 from ..data import to_float
 from .calibrators import Calibrator, HeadCalibrator, SeparateCalibrator
 from .context import Batch, Context

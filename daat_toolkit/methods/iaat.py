@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from .context import Batch, Context
 from .parts import RadiusPolicy
 from ..radius import parse_radius

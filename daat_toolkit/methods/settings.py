@@ -9,7 +9,7 @@ __all__ = ['SETTING_NAMES', 'checked_number', 'Settings']
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from ..radius import parse_norm, parse_radius
 from ..schedules import checked_schedule
 

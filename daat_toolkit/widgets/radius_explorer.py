@@ -11,7 +11,7 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from ..plots import training as charts
 from ..plots.bins import Bins, largest
 from ..plots.style import ATTACKABLE, ROBUST, Spec, method_color, translucent

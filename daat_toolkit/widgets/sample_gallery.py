@@ -18,7 +18,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from torch import nn
 
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from ..plots.bins import largest
 from ..plots.mosaic import data_uri, picture
 from ..plots.samples import appearance_spec, probabilities_spec

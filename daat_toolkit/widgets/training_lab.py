@@ -20,7 +20,7 @@ from torch import nn
 
 from ..api.background import Job
 from ..api.prepare import default_eps
-from ..attacks.inputs import checked_count
+from ..counts import checked_count
 from ..data import load_data
 from ..loop.trainer import Trainer
 from ..methods import catalogue
