@@ -18,6 +18,8 @@ import daat_toolkit as dt
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 RESNET_BATCH = 128 if DEVICE == "cuda" else 32
 EPS = 8 / 255
+# The radius at which PGD-20 leaves half of the example run's test images standing.
+HALF_ROBUST = 0.145
 # A run of a few batches is timed here, not trained.
 warnings.filterwarnings("ignore", ".*collapsed")
 remarks: list[str] = []
@@ -48,7 +50,7 @@ def attack_times(name: str, batch_size: int, repeats: int) -> dict[str, list[flo
 
 
 def resnet_attack() -> None:
-    times = attack_times("resnet18", RESNET_BATCH, 3)
+    times = attack_times("resnet18", RESNET_BATCH, 5)
     report(f"PGD-10, ResNet-18, {RESNET_BATCH} images", times, 1.35)
     with FlopCounterMode(display=False) as counter:
         dt.models.predict(network("resnet18", cifar()), cifar().test[:1][0])
@@ -71,12 +73,12 @@ def epoch(peer: str) -> None:
         shares.append(100 * last["calibration_seconds"] / last["seconds"])
 
     theirs = partial(train_with_peer, PEERS[peer], copy.deepcopy(model), data, EPS, [0.05])
-    report("A DAAT epoch against the peer's AT epoch, 2,560 images", side_by_side({"ours": ours, peer: theirs}, 4), 1.3)
+    report("A DAAT epoch against the peer's AT epoch, 2,560 images", side_by_side({"ours": ours, peer: theirs}, 7), 1.3)
     remarks.append(f"Calibration takes {with_spread(shares[1:], '%')} of a PGD-10 epoch; the target is 12% at most.")
 
 
 def evaluation() -> None:
-    run, eps = dt.example_run(), 0.135
+    run, eps = dt.example_run(), HALF_ROBUST
     model, (x, y) = run.model.to(DEVICE), (tensor.to(DEVICE) for tensor in run.data.test[:])
     accuracy: dict[str, float] = {}
 
@@ -90,7 +92,7 @@ def evaluation() -> None:
     peers: dict[str, Callable[[], object]] = {
         name: partial(theirs, name, make(copy.deepcopy(model), run.data.shape, eps, 20)) for name, make in PEERS.items()
     }
-    peer = report("PGD-20 evaluation, 2,000 images", side_by_side({"ours": ours, **peers}, 2), 2.5)
+    peer = report("PGD-20 evaluation, 2,000 images", side_by_side({"ours": ours, **peers}, 5), 2.5)
     remarks.append(
         f"The evaluated model, at ε = {eps}, scores {accuracy['ours']:.1%}, and {accuracy[peer]:.1%} by {peer}."
     )
@@ -138,7 +140,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", choices=names, default=names, help="the rows after the first")
     chosen = parser.parse_args().only
     print(f"{machine()}\nPeers: {versions()}\n\n| Work | Ours | Fastest peer | Ratio | Target |\n|---|---|---|---|---|")
-    peer = report("PGD-10, small CNN, 128 images", attack_times("small_cnn", 128, 15), 1.5)
+    peer = report("PGD-10, small CNN, 128 images", attack_times("small_cnn", 128, 31), 1.5)
     rows: list[Callable[[], None]] = [
         resnet_attack,
         partial(epoch, peer),

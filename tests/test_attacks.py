@@ -230,14 +230,19 @@ def test_the_exact_l2_projection_is_feasible_and_all_but_reaches_the_true_one(se
     assert (found - (x + scale * offset).clamp(0, 1)).norm() <= 0.01 * radius
 
 
-def test_a_pool_is_dealt_into_full_batches_without_changing_the_result():
+@pytest.mark.parametrize("batch_size", [1, 8, 39, 64])
+@pytest.mark.parametrize(("patience", "momentum"), [(None, 0.5), (0, 0), (0, 0.5), (2, 0.5)])
+def test_a_sample_walks_the_same_path_in_any_batch(batch_size, patience, momentum):
     model, x, y = problem(40, (6,))
     model, x, radii, sizes = model.double(), x.double(), torch.linspace(0, 1, 40).double(), []
-    attack = Attack([0.2] * 8, lead, start="clean", patience=0, momentum=0.5)
-    expected = torch.cat([ascend(model, x[[i]], y[[i]], radii[[i]], attack) for i in range(40)])
+    attack = Attack([0.4, 0.3, 0.2, 0.1, 0.05], lead, "l2", "clean", patience, momentum)
     model.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
-    assert_close(ascend(model, x, y, radii, attack, batch_size=8), expected)
-    assert min(sizes) > 4 and max(sizes) == 8 and sum(sizes) < 40 * 8
+    alone = torch.cat([ascend(model, x[[i]], y[[i]], radii[[i]], attack) for i in range(40)])
+    work = len(sizes)
+    sizes.clear()
+    assert_close(ascend(model, x, y, radii, attack, batch_size=batch_size), alone)
+    assert sum(sizes) == work and (work < 40 * 5) == (patience is not None)
+    assert set(sizes[:-5]) <= {batch_size}, "only the last samples' steps may run in a short batch"
 
 
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])

@@ -13,6 +13,7 @@ from daat_toolkit.loop.learner import Learner
 from daat_toolkit.methods.context import Context
 from daat_toolkit.methods.team import Team
 from daat_toolkit.models.frozen import frozen
+from daat_toolkit.models.heads import features_of
 
 
 def worn(model, x):
@@ -38,11 +39,12 @@ def assert_same_function(model, x, fast):
             assert (ours - usual).norm() <= 2e-3 * usual.norm()
 
 
+@pytest.mark.parametrize("count", [3, 18])
 @pytest.mark.parametrize("name", ["small_cnn", "resnet18", "wrn-10-1", "torchvision"])
-def test_the_fast_path_is_the_same_function(name):
+def test_the_fast_path_is_the_same_function(name, count):
     torch.manual_seed(0)
     model = torchvision.models.resnet18() if name == "torchvision" else dt.models.build(name, (3, 16, 20), 10)
-    assert_same_function(model, torch.rand(3, 3, 16, 20), fast=True)
+    assert_same_function(model, torch.rand(count, 3, 16, 20), fast=True)
 
 
 def test_wide_layers_with_enough_tiles():
@@ -59,7 +61,63 @@ def test_any_first_layer(channels, kernel, stride, padding, height, width, bias)
     model = nn.Sequential(
         nn.Conv2d(channels, 5, kernel, stride, padding, bias=bias), nn.BatchNorm2d(5, affine=bias), nn.Flatten()
     )
-    assert_same_function(model, torch.rand(2, channels, height, width), fast=True)
+    for count in (2, 16):
+        assert_same_function(model, torch.rand(count, channels, height, width), fast=True)
+
+
+LAYERS = {
+    "strided": lambda: nn.Conv2d(8, 8, 4, 2, 2),
+    "oblong": lambda: nn.Conv2d(8, 8, (3, 1), (1, 2), (2, 0), dilation=(2, 1)),
+    "pointwise": lambda: nn.Conv2d(8, 8, 1, 2, bias=False),
+    "grouped": lambda: nn.Conv2d(8, 8, 3, 2, 1, groups=4),
+    "same": lambda: nn.Conv2d(8, 8, 3, padding="same"),
+    "nested": lambda: nn.Sequential(nn.Conv2d(8, 8, 3, 1, 1), nn.ReLU()),
+    "norm": lambda: nn.BatchNorm2d(8),
+    "relu": nn.ReLU,
+    "tanh": nn.Tanh,
+    "dropout": nn.Dropout,
+}
+
+
+@given(st.lists(st.sampled_from(list(LAYERS)), max_size=5), st.sampled_from([1, 3]), st.sampled_from([1, 16, 17]))
+def test_any_sequence_of_layers(names, channels, count):
+    torch.manual_seed(0)
+    x = torch.rand(count, channels, 12, 10)
+    layers = [nn.Conv2d(channels, 8, 4, 2, 1), *(LAYERS[name]() for name in names), nn.Flatten()]
+    width = nn.Sequential(*layers).eval()(x).shape[1]
+    assert_same_function(nn.Sequential(*layers, nn.Linear(width, 7), nn.ReLU(), nn.Linear(7, 3)), x, fast=True)
+
+
+class Sequenced(nn.Module):
+    def __init__(self, body):
+        super().__init__()
+        self.layers, self.body = nn.Sequential(nn.Conv2d(3, 3, 3, 2, 1), nn.ReLU(), nn.Conv2d(3, 3, 1), nn.ReLU()), body
+
+    def forward(self, x):
+        return self.body(self.layers, x).flatten(1)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda layers, x: layers[1:](first := layers[0](x)) + first,
+        lambda layers, x: layers(x) + layers[0](x),
+        lambda layers, x: layers(x) + layers(1 - x),
+        lambda layers, x: layers(x).sum((2, 3)),
+    ],
+    ids=["sliced", "whole and indexed", "twice, sharing a gradient", "a broadcast gradient"],
+)
+def test_a_sequence_used_in_other_ways(body):
+    torch.manual_seed(0)
+    assert_same_function(Sequenced(body), torch.rand(16, 3, 6, 6), fast=True)
+
+
+def test_a_head_straight_after_flatten_gets_its_features_in_order():
+    torch.manual_seed(0)
+    model, x = nn.Sequential(nn.Conv2d(1, 4, 4, 2), nn.ReLU(), nn.Flatten(), nn.Linear(36, 5)), torch.rand(16, 1, 8, 8)
+    with frozen(model, x) as network:
+        assert network.is_fast
+        assert_close(features_of(network.module, "3", network.arrange(x)), model[:3](x))
 
 
 class Awkward(nn.Module):

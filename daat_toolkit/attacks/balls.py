@@ -29,10 +29,6 @@ class Balls(ABC):
     def __init__(self, centres: Tensor, radii: Tensor) -> None:
         self.centres, self.radii = centres, per_sample(radii, centres)
 
-    def keep(self, rows: Tensor) -> None:
-        """Forget all other samples."""
-        vars(self).update({name: take(tensor, rows) for name, tensor in vars(self).items()})
-
     @abstractmethod
     def patchwork_offset(self, generator: torch.Generator | None) -> Tensor:
         """For images, a random offset on each ball's surface that changes whole patches."""

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Network', 'Start', 'Attack', 'logits_and_gradient', 'ascend']
 
-# %% ../../nbs/api/attacks/engine.ipynb #0eff724f
-import math
+# %% ../../nbs/api/attacks/engine.ipynb #fc11c84a
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -14,8 +13,9 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from .balls import BALLS, Balls, per_sample, take
+from .balls import BALLS, Balls, per_sample
 from .losses import Loss, cross_entropy
+from .walkers import Walkers
 
 Network = Callable[[Tensor], Tensor]
 Start = Literal["clean", "uniform", "near", "patchwork"]
@@ -42,20 +42,37 @@ def _first_point(attack: Attack, balls: Balls, offset: Tensor | None, generator:
     return balls.project(x)
 
 
-def logits_and_gradient(
-    network: Network, loss: Loss, x: Tensor, target: Tensor, batch_size: int | None = None
-) -> tuple[Tensor, Tensor]:
-    if batch_size is not None and len(x) > batch_size:
-        count = math.ceil(len(x) / batch_size)
-        batches = zip(x.tensor_split(count), target.tensor_split(count), strict=True)
-        parts = [logits_and_gradient(network, loss, *batch) for batch in batches]
-        return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
+def logits_and_gradient(network: Network, loss: Loss, x: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     with torch.enable_grad():
         x = x.detach().requires_grad_()
         logits = network(x)
         total = loss(logits, target).sum()
         gradient = torch.autograd.grad(total, x, allow_unused=True)[0] if total.requires_grad else None
     return logits.detach(), torch.zeros_like(x) if gradient is None else gradient
+
+# %% ../../nbs/api/attacks/engine.ipynb #ab5a6963
+def _walk_together(network: Network, attack: Attack, walkers: Walkers) -> Tensor:
+    for step_size in attack.step_sizes:
+        walkers.step(
+            logits_and_gradient(network, attack.loss, walkers.x, walkers.target)[1], step_size, attack.momentum
+        )
+    return walkers.x
+
+# %% ../../nbs/api/attacks/engine.ipynb #450c9634
+def _walk_in_turn(network: Network, attack: Attack, queue: Walkers, patience: int, batch_size: int) -> Tensor:
+    result, step_sizes = queue.x, queue.x.new_tensor(attack.step_sizes)
+    walkers, started = queue.take(queue.rows[:batch_size]), batch_size
+    while len(walkers.rows):
+        logits, gradient = logits_and_gradient(network, attack.loss, walkers.x, walkers.target)
+        walkers.mistakes += logits.argmax(1) != walkers.y
+        stopped = walkers.mistakes > patience
+        walkers.write(stopped, result)
+        walkers.step(gradient, per_sample(step_sizes[walkers.steps_taken], gradient), attack.momentum)
+        walkers.steps_taken += 1
+        finished = (walkers.steps_taken == len(step_sizes)) & ~stopped
+        walkers.write(finished, result)
+        walkers, started = walkers.replace(stopped | finished, queue, started)
+    return result
 
 # %% ../../nbs/api/attacks/engine.ipynb #c1a33efe
 @torch.no_grad()
@@ -75,27 +92,13 @@ def ascend(
     """Each sample's last iterate.
 
     The loss gets `target` (or `y`), `offset` replaces the start, and steps are in `step_unit` (or `radii`).
+    The network sees `batch_size` samples at a time, or all of them.
     """
-    target = y if target is None else target
-    unit = per_sample(radii if step_unit is None else step_unit, x)
-    balls = BALLS[attack.norm](x, radii)
-    result = current = _first_point(attack, balls, offset, generator)
-    rows, mistakes = torch.arange(len(x), device=x.device), torch.zeros_like(y)
-    gradient = None
-    for step_size in attack.step_sizes:
-        logits, newest = logits_and_gradient(network, attack.loss, current, target, batch_size)
-        gradient = newest.add(gradient, alpha=attack.momentum) if attack.momentum and gradient is not None else newest
-        if attack.patience is not None:
-            mistakes += logits.argmax(1) != y
-            going = (mistakes <= attack.patience).nonzero()[:, 0]
-            if len(going) < len(rows):
-                stopped = (mistakes > attack.patience).nonzero()[:, 0]
-                result[rows[stopped]] = take(current, stopped)
-                rows, mistakes, y, target, unit, current, gradient = (
-                    take(tensor, going) for tensor in (rows, mistakes, y, target, unit, current, gradient)
-                )
-                if not len(rows):
-                    return result
-                balls.keep(going)
-        current = balls.project(current.addcmul_(balls.direction(gradient), unit, value=step_size))
-    return current if len(rows) == len(x) else result.index_copy_(0, rows, current)
+    balls, batch_size = BALLS[attack.norm](x, radii), batch_size or len(x)
+    start = _first_point(attack, balls, offset, generator)
+    walkers = Walkers(balls, start, y, y if target is None else target, radii if step_unit is None else step_unit)
+    if attack.patience is not None:
+        return _walk_in_turn(network, attack, walkers, attack.patience, batch_size)
+    if len(x) <= batch_size:
+        return _walk_together(network, attack, walkers)
+    return torch.cat([_walk_together(network, attack, walkers.take(rows)) for rows in walkers.rows.split(batch_size)])

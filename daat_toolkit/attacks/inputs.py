@@ -48,7 +48,8 @@ def checked_labels(model: nn.Module, x: Tensor, y: Any) -> Tensor:
     n_classes, low, high = checked_logits(model, x[:2]).shape[1], int(labels.min()), int(labels.max())
     if low < 0 or high >= n_classes:
         raise ValueError(f"The labels run from {low} to {high}, but the model has classes 0 to {n_classes - 1}.")
-    return labels.long()
+    # A copy, because labels made in inference mode cannot enter a loss.
+    return labels.to(torch.long, copy=True)
 
 
 def checked_images(x: Any) -> Tensor:

@@ -48,7 +48,8 @@ def _attack(
         y = checked_labels(model, x, y)
         generator = None if seed is None else torch.Generator(network.device).manual_seed(seed)
         result = torch.empty_like(x)
-        for rows in torch.arange(len(x)).split(checked_count(batch_size, "batch_size")):
+        for start in range(0, len(x), checked_count(batch_size, "batch_size")):
+            rows = slice(start, start + batch_size)
             images, radius, unit = (tensor[rows].to(precision).to(network.device) for tensor in (x, radii, units))
             found = ascend(
                 network,

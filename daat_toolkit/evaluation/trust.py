@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ..attacks.engine import logits_and_gradient
-from ..attacks.losses import cross_entropy, targeted_lead
+from ..attacks.losses import Loss, cross_entropy, targeted_lead
 from .cascade import likeliest_rivals
 from .suite import NamedAttack
 from .victim import Victim
@@ -39,14 +39,16 @@ def check_repeatable(victim: Victim, x: Tensor) -> Iterator[str]:
 
 # %% ../../nbs/api/evaluation/trust.ipynb #34ea5e33
 def check_gradients(victim: Victim, x: Tensor, y: Tensor, attacks: Sequence[NamedAttack]) -> Iterator[str]:
-    def count(gradient: Tensor) -> tuple[int, int]:
-        return int((gradient.flatten(1) == 0).all(1).sum()), int((~gradient.flatten(1).isfinite().all(1)).sum())
+    def count(loss: Loss, target: Tensor) -> tuple[int, int]:
+        batches = zip(x.split(victim.batch_size), target.split(victim.batch_size), strict=True)
+        gradient = torch.cat([logits_and_gradient(victim, loss, *batch)[1] for batch in batches]).flatten(1)
+        return int((gradient == 0).all(1).sum()), int((~gradient.isfinite().all(1)).sum())
 
     losses = {attack.loss for attack in attacks if attack.kind != "black-box"}
     if not losses:
         return
     classes = torch.stack([y, likeliest_rivals(victim.logits(x), y)[:, 0]], 1)
-    zero, not_finite = count(logits_and_gradient(victim, targeted_lead, x, classes, victim.batch_size)[1])
+    zero, not_finite = count(targeted_lead, classes)
     for number, fault in [(zero, "zero"), (not_finite, "non-finite (NaN or infinite)")]:
         if number:
             yield (
@@ -56,7 +58,7 @@ def check_gradients(victim: Victim, x: Tensor, y: Tensor, attacks: Sequence[Name
             )
     if zero or losses != {cross_entropy}:
         return
-    if flat := count(logits_and_gradient(victim, cross_entropy, x, y, victim.batch_size)[1])[0]:
+    if flat := count(cross_entropy, y)[0]:
         yield (
             f"The cross-entropy's gradients are zero for {flat} of {len(x)} samples checked, because the logits are so "
             "far apart, and the figure cannot be trusted. Add 'strong', which works on the logits."

@@ -108,6 +108,7 @@ class Context:
         return self._network
 
     def weights_changed(self) -> None:
+        self._network.release()
         self._stale = True
 
     def wait_for_device(self) -> None:
@@ -117,7 +118,6 @@ class Context:
 
     @contextmanager
     def training(self) -> Iterator[None]:
-        self._network.release()
         self.weights_changed()
         self.model.train()
         for module in self._kept_in_eval:

@@ -10,15 +10,17 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from .chain import Chain, join_chains
 from .classifier import Normalize
-from .fast_layers import FlattenChannelsLast, FrozenConv, FrozenNormalize, channels_last
+from .fast_layers import FlattenChannelsLast, FrozenConv, FrozenLayer, FrozenNormalize
 from .inference import eval_mode, placement
+from .layouts import channels_last
 
 # %% ../../nbs/api/models/frozen.ipynb #d1f8d090
 def _is_customised(model: nn.Module) -> bool:
@@ -57,20 +59,28 @@ def _count_readers(output: Tensor) -> Counter[Any]:
     return readers
 
 
-def _trial(model: nn.Module, x: Tensor) -> tuple[Tensor, dict[nn.Module, nn.BatchNorm2d]]:
-    """The logits, and the BatchNorm layer that each convolution can absorb."""
+class _Trial(NamedTuple):
+    x: Tensor
+    logits: Tensor
+    runs: Counter[nn.Module]
+    folds: dict[nn.Module, nn.BatchNorm2d]
+
+
+def _trial(model: nn.Module, x: Tensor) -> _Trial:
+    """How often each layer runs, and the BatchNorm layer that each convolution can absorb."""
     calls: list[tuple[nn.Module, Any, Any]] = []
+
+    def note(layer: nn.Module, inputs: Any, out: Any) -> None:
+        calls.append((layer, getattr(next(iter(inputs), None), "grad_fn", None), getattr(out, "grad_fn", None)))
+
     with ExitStack() as hooks, _RefuseBranching():
         for layer in model.modules():
-            if type(layer) in (nn.Conv2d, nn.BatchNorm2d):
-                note = layer.register_forward_hook(
-                    lambda layer, x, out: calls.append((layer, x[0].grad_fn, out.grad_fn))
-                )
-                hooks.enter_context(note)
+            if type(layer) in (nn.Conv2d, nn.BatchNorm2d, nn.Sequential):
+                hooks.enter_context(layer.register_forward_hook(note))
         logits = model(x)
     readers, runs = _count_readers(logits), Counter(layer for layer, _, _ in calls)
     convs = {out: layer for layer, _, out in calls if _is_plain_conv(layer) and runs[layer] == readers[out] == 1}
-    return logits, {
+    folds = {
         convs[source]: layer
         for layer, source, _ in calls
         if isinstance(layer, nn.BatchNorm2d)
@@ -79,28 +89,37 @@ def _trial(model: nn.Module, x: Tensor) -> tuple[Tensor, dict[nn.Module, nn.Batc
         and layer.track_running_stats
         and not layer.training
     }
+    return _Trial(x, logits, runs, folds)
 
 
 def _is_plain_conv(layer: nn.Module) -> bool:
     return type(layer) is nn.Conv2d and layer.padding_mode == "zeros"
 
-# %% ../../nbs/api/models/frozen.ipynb #c10761fe
-def _swap_layers(module: nn.Module, folds: dict[nn.Module, nn.BatchNorm2d], example: Tensor) -> nn.Module:
+# %% ../../nbs/api/models/frozen.ipynb #0582b305
+def _swap_layers(module: nn.Module, trial: _Trial) -> nn.Module:
     if isinstance(module, nn.Conv2d) and _is_plain_conv(module):
-        return FrozenConv(module, folds.get(module))
-    if module in folds.values():
+        conv = FrozenConv(module, trial.folds.get(module))
+        return conv if isinstance(module.padding, str) else Chain(conv)
+    if module in trial.folds.values():
         return nn.Identity()
     if type(module) is nn.Flatten:
         return FlattenChannelsLast(module.start_dim, module.end_dim)
     if type(module) is Normalize:
-        return FrozenNormalize(module, example)
+        return FrozenNormalize(module, trial.x)
     if not module._modules:
         return module
+    children = {name: _swap_layers(child, trial) for name, child in module._modules.items() if child is not None}
+    if _runs_as_a_whole(module, trial):
+        children = dict(zip(children, join_chains(list(children.values()), trial.logits.shape[1]), strict=True))
     container = copy.copy(module)
-    container._modules = {
-        name: None if child is None else _swap_layers(child, folds, example) for name, child in module._modules.items()
-    }
+    container._modules = module._modules | children
     return container
+
+
+def _runs_as_a_whole(module: nn.Module, trial: _Trial) -> bool:
+    """Some models index into a `Sequential`, and expect each layer in its place."""
+    convs = (child for child in module.children() if _is_plain_conv(child))
+    return type(module) is nn.Sequential and all(trial.runs[conv] == trial.runs[module] for conv in convs)
 
 
 def _logits_and_gradient(logits: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -116,9 +135,11 @@ def _stand_in(model: nn.Module, example: Tensor) -> nn.Module:
         with torch.inference_mode(False), torch.enable_grad():
             x = torch.stack([example[0].flatten(), example[-1].flatten()]).view(2, *example.shape[1:])
             x = x.detach().requires_grad_()
-            logits, folds = _trial(model, x)
-            fast = _swap_layers(model, folds, x)
-            pairs = zip(_logits_and_gradient(logits, x), _logits_and_gradient(fast(channels_last(x)), x), strict=True)
+            trial = _trial(model, x)
+            fast = _swap_layers(model, trial)
+            pairs = zip(
+                _logits_and_gradient(trial.logits, x), _logits_and_gradient(fast(channels_last(x)), x), strict=True
+            )
             errors = [(ours - usual).norm() / usual.norm().clamp_min(1e-30) for usual, ours in pairs]
     except Exception:  # Whatever stops the trial, the plain path will either work or raise it properly.
         return model
@@ -133,7 +154,7 @@ class Frozen:
         self.module = _stand_in(model, example[:2].to(self.device, self.dtype)) if fast else model
         self.is_fast = self.module is not model
         self.forward: Callable[[Tensor], Tensor] = self.module
-        self._derived = [layer for layer in self.module.modules() if isinstance(layer, FrozenConv | FrozenNormalize)]
+        self._derived = [layer for layer in self.module.modules() if isinstance(layer, FrozenLayer)]
 
     def refresh(self) -> None:
         """Take up the model's current weights."""
@@ -143,8 +164,7 @@ class Frozen:
     def release(self) -> None:
         """Free the folded weights, until the next `refresh`."""
         for layer in self._derived:
-            if isinstance(layer, FrozenConv):
-                layer.release()
+            layer.release()
 
     def arrange(self, x: Tensor) -> Tensor:
         """Put images in the memory layout that suits this network."""
