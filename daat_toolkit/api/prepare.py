@@ -21,7 +21,7 @@ from ..methods.catalogue import get, option_names
 from ..methods.parts import Method
 from ..methods.settings import SETTING_NAMES, Settings, checked_number
 from ..methods.team import choose_device, join_team
-from ..models.catalogue import build
+from ..models.catalogue import build, names_for
 from ..models.inference import checked_logits
 from ..radius import parse_norm
 from ..recipes import Recipe
@@ -49,8 +49,7 @@ def _model(data: Data, model: str | nn.Module | None, seed: int) -> nn.Module:
         raise ValueError(f"model must be a name or a torch.nn.Module, but it is a {type(model).__name__}.")
     sample = data.train[:: max(1, len(data.train) // 1000)][0].transpose(0, 1).flatten(1).double().numpy()
     mean, std = sample.mean(1).round(3).tolist(), sample.std(1).round(3).clip(min=0.01).tolist()
-    name = model or ("small_cnn" if len(data.shape) == 3 and min(data.shape[1:]) >= 4 else "mlp")
-    return build(name, data.shape, len(data.classes), mean=mean, std=std, seed=seed)
+    return build(model or names_for(data.shape)[0], data.shape, len(data.classes), mean=mean, std=std, seed=seed)
 
 
 def _check_fit(data: Data, model: nn.Module, settings: Settings, processes: int) -> None:

@@ -25,8 +25,7 @@ from ..loop.trainer import Observer, Trainer, TrainingError
 from ..methods.parts import Method
 from ..methods.settings import SETTING_NAMES
 from ..methods.team import Team, choose_device, join_team
-from ..observers.basic import CollapseWarning, Saver
-from ..observers.defaults import progress_observers
+from ..observers.basic import CollapseWarning, Saver, progress_observers
 from ..progress import in_notebook
 from ..recipes import Recipe
 from ..runs.reading import holds_run, read_record, read_run

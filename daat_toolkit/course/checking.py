@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import torch
 
+from ..attacks.noise import borrowed_generators
 from . import attacking, gaussians, measuring, training
 from .verdict import Answer, Mistake, Unsolved, Verdict
 
@@ -44,8 +45,7 @@ def check(answer: Answer, *, exercise: str | None = None) -> Verdict:
         raise ValueError(f"Pass the function itself, as in check(fgsm), but found a {type(answer).__name__}.")
     if name not in _CHECKERS:
         raise ValueError(f"There is no exercise named {name!r}. Pass exercise= one of {', '.join(EXERCISES)}.")
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.default_generator.manual_seed(0)
+    with borrowed_generators(torch.device("cpu"), seed=0), torch.enable_grad():
         try:
             return Verdict("right", _CHECKERS[name](answer))
         except Unsolved:

@@ -17,7 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from ..attacks.losses import targeted_lead
-from ..attacks.noise import borrowed_generator
+from ..attacks.noise import borrowed_generators
 from .victim import Victim
 
 # %% ../../nbs/api/evaluation/autoattack.ipynb #518630c2
@@ -81,6 +81,6 @@ def autoattack(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
     adversary = _adversary(victim, float(radii[0]), victim.logits(x[:1]).shape[1])
     adversary.attacks_to_run = stages(x.shape[1:])
     images = x.clone(memory_format=torch.contiguous_format).float()
-    with _no_side_effects(victim.model), borrowed_generator(victim.device):
+    with _no_side_effects(victim.model), borrowed_generators(victim.device):
         found: Tensor = adversary.run_standard_evaluation(images, y, batch_size=victim.batch_size)[0]
     return found.to(x.dtype)

@@ -11,10 +11,8 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
-from ..report import _STYLE
-from ..runs.summary import RECONSTRUCTION
+from ..report import html_page
 from ..runs.tensor_files import write_whole
-from ..tables import html_text
 
 # %% ../../nbs/api/experiments/pages.ipynb #30ac4e03
 def write_page(path: Path, title: str, parts: Sequence[str | go.Figure]) -> Path:
@@ -25,8 +23,5 @@ def write_page(path: Path, title: str, parts: Sequence[str | go.Figure]) -> Path
         part if isinstance(part, str) else part.to_html(full_html=False, include_plotlyjs=part is first, config=config)
         for part in parts
     ]
-    head = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-    head += f"<title>{html_text(title)}</title><style>{_STYLE}</style></head>"
-    intro = f'<body><h1>{html_text(title)}</h1><div role="note">{html_text(RECONSTRUCTION)}</div>'
-    write_whole(path, "\n".join([head, intro, *body, "</body></html>\n"]).encode())
+    write_whole(path, html_page(title, body))
     return path

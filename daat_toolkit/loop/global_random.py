@@ -7,31 +7,18 @@ __all__ = ['GlobalRandom']
 
 # %% ../../nbs/api/loop/global_random.ipynb #60d306c4
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import nn
 
+from ..attacks.noise import borrowed_generators
+
 # %% ../../nbs/api/loop/global_random.ipynb #260c9a90
 class GlobalRandom:
     def __init__(self, model: nn.Module, device: torch.device) -> None:
-        self.has_dropout = any("Drop" in type(module).__name__ for module in model.modules())
-        self.generators = [torch.default_generator]
-        if device.type == "cuda":
-            self.generators.append(torch.cuda.default_generators[device.index])
-        elif device.type == "mps":
-            self.generators.append(torch.mps._get_default_mps_generator())
+        self.device, self.has_dropout = device, any("Drop" in type(module).__name__ for module in model.modules())
 
-    @contextmanager
-    def borrowed(self, seed: int | None = None) -> Iterator[None]:
-        """Seed the generators, if a seed is given, and restore them afterwards."""
+    def borrowed(self, seed: int | None = None) -> AbstractContextManager[None]:
         ours = self.has_dropout or threading.current_thread() is threading.main_thread()
-        states = [(generator, generator.get_state()) for generator in self.generators if ours]
-        for generator, _ in states if seed is not None else ():
-            generator.manual_seed(seed or 0)
-        try:
-            yield
-        finally:
-            for generator, state in states:
-                generator.set_state(state)
+        return borrowed_generators(self.device, seed) if ours else nullcontext()

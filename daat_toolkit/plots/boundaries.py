@@ -19,6 +19,7 @@ from daat_toolkit.plots.style import (
     ROBUST,
     Spec,
     as_figure,
+    axis_suffix,
     class_color,
     heading,
     method_color,
@@ -44,7 +45,7 @@ def run_color(name: str) -> str:
 def _axes(panel: int, panels: int, gap: float) -> tuple[str, list[float]]:
     """The suffix of a panel's axis names, and its share of the width."""
     width = (1 - gap * (panels - 1)) / panels
-    return str(panel + 1) if panel else "", [panel * (width + gap), min(1, panel * (width + gap) + width)]
+    return axis_suffix(panel + 1), [panel * (width + gap), min(1, panel * (width + gap) + width)]
 
 # %% ../../nbs/api/plots/boundaries.ipynb #4a764e6a
 def _background(grid: Floats) -> Spec:

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ..curves import accuracy_curve, radius_agreement, radius_array
+from ..curves import accuracy_curve, radius_agreement
 from .style import ATTACKABLE, INK, ROBUST, heading, method_color, plain, spec
-from ..radius import parse_radius
+from ..radius import as_radii, parse_radius
 
 # %% ../../nbs/api/plots/robustness.ipynb #83e2b85f
 def accuracy_against_radius(min_radii: Any, *, eps: float | str | None = None) -> go.Figure:
@@ -36,7 +36,7 @@ def accuracy_against_radius(min_radii: Any, *, eps: float | str | None = None) -
 # %% ../../nbs/api/plots/robustness.ipynb #ddd97ac8
 def learned_against_minimal(learned: Any, minimal: Any) -> go.Figure:
     """Each training sample's learned radius against its minimal one. Samples that nothing flipped are not drawn."""
-    learned, minimal = radius_array(learned, "learned"), radius_array(minimal, "minimal")
+    learned, minimal = as_radii(learned, "learned"), as_radii(minimal, "minimal")
     agreement = radius_agreement(learned, minimal)
     groups = [
         ("classified correctly", ROBUST, (minimal > 0) & np.isfinite(minimal)),

@@ -12,7 +12,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .style import ATTACKABLE, BETWEEN, INK, Spec, as_figure, class_color, heading, plain, spec
+from daat_toolkit.plots.style import (
+    ATTACKABLE,
+    BETWEEN,
+    INK,
+    Spec,
+    as_figure,
+    axis_suffix,
+    class_color,
+    heading,
+    plain,
+    spec,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +39,7 @@ def probabilities_spec(
     names = [f"<b>✓ {plain(classes[row])}</b>" if row == label else plain(classes[row]) for row in rows]
     traces, layout = [], {}
     for n, pair in enumerate(heads.values()):
-        axis = str(n + 1) if n else ""
+        axis = axis_suffix(n + 1)
         for values, name, color in zip(pair, ("clean", "adversarial"), (class_color(0), ATTACKABLE), strict=True):
             look = {
                 "name": name,
@@ -78,7 +89,7 @@ def appearance_spec(table: "pd.DataFrame") -> Spec:
     """The table from `Ranking.appearance`, for all classes together and for the first twenty."""
     traces, layout, rows = [], {}, table.iloc[:0]
     for n, measure in enumerate(_PANELS):
-        axis, rows = str(n + 1) if n else "", table[table["measure"] == measure].iloc[:21].reset_index()
+        axis, rows = axis_suffix(n + 1), table[table["measure"] == measure].iloc[:21].reset_index()
         for verdict, own in rows.groupby("verdict"):
             color, overall = _VERDICTS[str(verdict)], own["label"].isna()
             marker = {

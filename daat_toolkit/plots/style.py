@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ATTACKABLE', 'ROBUST', 'BETWEEN', 'INK', 'GRID', 'TEMPLATE', 'Spec', 'Arguments', 'class_color', 'method_color',
-           'method_symbol', 'translucent', 'plain', 'spec', 'as_figure', 'heading']
+           'method_symbol', 'translucent', 'plain', 'spec', 'as_figure', 'axis_suffix', 'heading']
 
 # %% ../../nbs/api/plots/style.ipynb #9e5742e2
 import html
@@ -124,10 +124,15 @@ def as_figure(draw: Callable[Arguments, Spec]) -> Callable[Arguments, go.Figure]
 
     return figure
 
-# %% ../../nbs/api/plots/style.ipynb #b5b35561
+# %% ../../nbs/api/plots/style.ipynb #6886e13c
+def axis_suffix(panel: int) -> str:
+    """Plotly names its axes x, x2, x3, …, for panels counted from 1."""
+    return "" if panel == 1 else str(panel)
+
+
 def heading(text: str, panel: int = 1, color: str = INK) -> Spec:
     """An annotation above the top left corner of the panel with axes number `panel`."""
-    axes = "" if panel == 1 else panel
+    axes = axis_suffix(panel)
     place = {
         "xref": f"x{axes} domain",
         "yref": f"y{axes} domain",

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .bins import Bins, as_radii, largest
+from ..counts import evenly_spaced
+from .bins import Bins, largest
 from daat_toolkit.plots.style import (
     ATTACKABLE,
     BETWEEN,
@@ -28,7 +29,7 @@ from daat_toolkit.plots.style import (
     plain,
     spec,
 )
-from ..radius import format_radius, parse_radius
+from ..radius import as_radii, format_radius, parse_radius
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -362,7 +363,7 @@ radius_shares, sample_radius = as_figure(shares_spec), as_figure(sample_spec)
 def plane_spec(points: ArrayLike, kinds: ArrayLike, *, most: int = 1500) -> Spec:
     """Points in [0, 1]², coloured by their `kinds`: "attackable", "between" or "robust"."""
     points, kinds = np.asarray(points, dtype=float), np.asarray(kinds)
-    rows = np.unique(np.linspace(0, len(kinds) - 1, most).astype(int))
+    rows = evenly_spaced(len(kinds), most)
     traces = []
     for kind in reversed(KIND_COLORS):
         own = rows[kinds[rows] == kind]

@@ -6,14 +6,14 @@
 __all__ = ['Floats', 'as_floats', 'as_covariance', 'as_classes', 'as_direction', 'dual_norm', 'scores', 'standard_score',
            'linear_error', 'whitening', 'bayes_direction', 'bayes_error', 'sample', 'Estimate', 'monte_carlo_error']
 
-# %% ../../nbs/api/theory/gaussian.ipynb #a58ca115
-from numbers import Integral
+# %% ../../nbs/api/theory/gaussian.ipynb #814a16b8
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv, ndtr
 
+from ..counts import checked_count
 from ..radius import parse_norm, parse_radius
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -106,9 +106,7 @@ def bayes_error(mu: ArrayLike, sigma: ArrayLike) -> float:
 def sample(mu: ArrayLike, sigma: ArrayLike, n: int, *, seed: int = 0) -> tuple[Floats, Floats]:
     """`n` points x ~ N(yμ, Σ) and their labels y, which are +1 and −1 in turn."""
     mu, sigma = as_classes(mu, sigma)
-    if not isinstance(n, Integral) or n < 1:
-        raise ValueError(f"n={n!r} is not a number of points. Give a whole number of at least 1.")
-    y = 1.0 - 2 * (np.arange(n) % 2)
+    y: Floats = 1.0 - 2 * (np.arange(checked_count(n, "n")) % 2)
     noise = np.random.default_rng(seed).standard_normal((n, len(mu)))
     return y[:, None] * mu + noise @ np.linalg.cholesky(sigma).T, y
 

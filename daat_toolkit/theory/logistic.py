@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from ..counts import checked_count
 from ..radius import parse_norm, parse_radius
 from ..rules import Rule, get_rule, rescale
 from .gaussian import Floats, as_floats
@@ -106,8 +107,7 @@ def fit_daat(
     """Adversarial logistic regression in which DAAT's rule gives each point its own radius, up to `eps`."""
     signed, shares = _as_points(x, y, weights)
     limit, norm, factor, rho = parse_radius(eps, "l2"), parse_norm(norm), get_rule(rule), as_rho(rho)
-    if not isinstance(rounds, int) or rounds < 0:
-        raise ValueError(f"rounds={rounds!r} is not a count. Give a whole number of at least 0.")
+    rounds = checked_count(rounds, "rounds", least=0)
     radii = np.full(len(signed), limit)
     calibrator = _minimise(signed, shares, 0 * radii, norm, np.zeros(signed.shape[1]))
     path = [_minimise(signed, shares, radii, norm, 0 * calibrator)]

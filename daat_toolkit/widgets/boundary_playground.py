@@ -17,7 +17,7 @@ import traitlets
 from ..api.side_by_side import CONTROL_SHARE, EPOCHS, WARMUP, Frame, SideBySide
 from ..data.toys import toy
 from ..plots.boundaries import TITLES, boundaries_spec, progress_spec, run_color
-from ..radius import format_radius, parse_norm, parse_radius
+from ..radius import parse_norm, parse_radius
 from ..rules import is_attackable, is_robust
 from .base import Panel
 from .parts import choice, group, note, row, slider, tile, tiles
@@ -57,7 +57,7 @@ def _scores(frames: dict[str, Frame], eps: float) -> str:
     radii = {"natural": 0, "control": CONTROL_SHARE * eps}
     items = []
     for name, frame in frames.items():
-        detail = f"trained {'up to' if name == 'daat' else 'at'} {format_radius(radii.get(name, eps))}"
+        detail = f"trained {'up to' if name == 'daat' else 'at'} {radii.get(name, eps):.3g}"
         score = f"{frame.clean:.1%} / {frame.robust:.1%}"
         items.append(tile(f"{TITLES[name]}: clean / attacked", score, detail, run_color(name)))
     return tiles(items)

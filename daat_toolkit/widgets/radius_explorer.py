@@ -15,8 +15,9 @@ from ..counts import checked_count
 from ..plots import training as charts
 from ..plots.bins import Bins, largest
 from ..plots.style import ATTACKABLE, ROBUST, Spec, method_color, translucent
+from ..runs.record import own_choices
 from ..runs.run import Run
-from ..runs.summary import reconstruction_note, why_no_histogram
+from ..runs.summary import reconstruction_note, setting_text, why_no_histogram
 from ..samples.ranking import default_thresholds
 from ..samples.selection import checked_range, rows_between
 from ..samples.sheet import sample_name, thumbnail
@@ -44,6 +45,15 @@ def _numbers(run: Run, epoch: int) -> str:
         ),
     ]
     return tiles(items)
+
+
+def _second_name(run: Run, other: Run) -> str:
+    """The overlaid run's name: its method, and the one setting that sets it apart, if it is that simple."""
+    apart = [
+        f"{'ρ' if name == 'rho' else name} {setting_text(value)}"
+        for name, value in own_choices(other.record, run.record).items()
+    ]
+    return f"{other.method}, {apart[0]}" if len(apart) == 1 and len(apart[0]) <= 20 else f"{other.method} (second run)"
 
 
 def _selectable(chart: Spec, low: float, high: float, bins: Bins) -> Spec:
@@ -82,7 +92,7 @@ class RadiusExplorer(Panel):
             if not isinstance(given, Run):
                 raise ValueError(f"Expected a run, from dt.train or dt.load_run, but found a {type(given).__name__}.")
         self._run, self._radii, self._labels = run, run.radii.numpy(), run.labels.numpy()
-        self._others = {} if other is None else {f"{other.method} (second run)": other}
+        self._others = {} if other is None else {_second_name(run, other): other}
         self._adaptive, epochs = (
             bool(len(self._radii)) and (run.adaptive or bool(other and other.adaptive)),
             max(len(self._radii), 1),

@@ -14,7 +14,7 @@ import ipywidgets
 from ..plots import theorem as charts
 from ..plots.style import ATTACKABLE, method_color
 from ..plots.theorem import Boundary, Study, percent
-from ..radius import format_radius, parse_norm, parse_radius
+from ..radius import parse_norm, parse_radius
 from ..theory import monte_carlo_error, study
 from ..theory.plane import covariance, direction
 from .base import Panel
@@ -87,7 +87,7 @@ def _numbers(found: Study, seed: int) -> str:
             tile("err(w)", percent(chosen.natural), "Φ(c)", "currentColor"),
             tile("Monte Carlo (10,000)", percent(counted.error), interval),
             tile("err*", percent(bayes.natural), "Φ(−√(μᵀΣ⁻¹μ))", method_color("natural")),
-            tile("err(w) under attack", percent(chosen.attacked), f"ε = {format_radius(found.eps)}", ATTACKABLE),
+            tile("err(w) under attack", percent(chosen.attacked), f"ε = {found.eps:.3g}", ATTACKABLE),
         ]
     )
 

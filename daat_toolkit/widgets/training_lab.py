@@ -5,14 +5,11 @@
 # %% auto #0
 __all__ = ['TrainingLab']
 
-# %% ../../nbs/api/widgets/training_lab.ipynb #33fb3963
-import sys
+# %% ../../nbs/api/widgets/training_lab.ipynb #3e4ead98
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 import ipywidgets
@@ -21,13 +18,10 @@ from torch import nn
 from ..api.background import Job
 from ..api.prepare import default_eps
 from ..counts import checked_count
-from ..data import load_data
 from ..loop.trainer import Trainer
 from ..methods import catalogue
 from ..methods.parts import Method
-from ..methods.settings import Settings
 from ..methods.team import choose_device
-from ..models.catalogue import NAMES as MODELS
 from ..plots.style import ROBUST, class_color
 from ..plots.training import curves_spec, histogram_spec
 from ..radius import format_radius, parse_norm, parse_radius
@@ -39,26 +33,9 @@ from ..tables import html_text
 from .base import Panel
 from .parts import group, note, row, slider, tile, tiles
 from .pictures import column
+from .training_choices import Choices, shell
 
-# %% ../../nbs/api/widgets/training_lab.ipynb #1ca3131b
-def _shell() -> Any:
-    return sys.modules["IPython"].get_ipython()
-
-
-def _as_code(value: Any, fallback: str) -> str:
-    value = str(value) if isinstance(value, Path) else value
-    if value is None or isinstance(value, str | int | float | dict):
-        return repr(value).replace("'", '"') if '"' not in repr(value) and "\\" not in repr(value) else repr(value)
-    variables = dict(getattr(_shell(), "user_ns", {}))
-    return next((name for name, other in variables.items() if other is value and not name.startswith("_")), fallback)
-
-
-def _tidy_radius(eps: float) -> float | str:
-    """A slider's radius as one would type it."""
-    levels = round(eps * 255)
-    return f"{levels}/255" if eps != round(eps, 3) and abs(eps * 255 - levels) < 1e-6 else float(f"{eps:.12g}")
-
-
+# %% ../../nbs/api/widgets/training_lab.ipynb #b88221ee
 def _clock(seconds: float | None) -> str:
     minutes, rest = divmod(round(seconds or 0), 60)
     return (
@@ -68,6 +45,16 @@ def _clock(seconds: float | None) -> str:
         if minutes >= 60
         else f"{minutes}:{rest:02d}"
     )
+
+
+def _accuracy_tiles(shown: Trainer | Run | None, eps: float) -> list[str]:
+    history = shown.history if shown else None
+    clean, robust = (
+        "–" if history is None or history.empty else f"{history[name].iloc[-1]:.1%}"
+        for name in ("val_clean", "val_robust")
+    )
+    attack = f"PGD-10 at ε = {format_radius(shown.settings.eps if shown else eps)}"
+    return [tile("clean", clean, "validation accuracy", class_color(0)), tile("robust", robust, attack, ROBUST)]
 
 # %% ../../nbs/api/widgets/training_lab.ipynb #a25ea5e5
 def _names(calls: Sequence[dict[str, str]]) -> list[str]:
@@ -80,14 +67,24 @@ def _names(calls: Sequence[dict[str, str]]) -> list[str]:
 # %% ../../nbs/api/widgets/training_lab.ipynb #f8c94499
 def _this_cell() -> str | None:
     with suppress(AttributeError, KeyError):
-        return str(_shell().kernel.get_parent()["metadata"]["cellId"])
+        return str(shell().kernel.get_parent()["metadata"]["cellId"])
     return None
 
-
+# %% ../../nbs/api/widgets/training_lab.ipynb #efdad61b
 def _menu(label: str, options: Sequence[Any]) -> ipywidgets.Dropdown:
     return ipywidgets.Dropdown(
         description=label, options=options, layout={"width": "auto"}, style={"description_width": "76px"}
     )
+
+
+def _rho_menu(rho: Any) -> ipywidgets.Dropdown:
+    rhos = sorted({n / 20 for n in range(21)} | ({rho} if isinstance(rho, int | float) else set()))
+    offered = [*rhos, *([rho] if isinstance(rho, Mapping) else [])]
+    return _menu("tolerance ρ", [("rising (default)", "default"), *((setting_text(each), each) for each in offered)])
+
+
+def _eps_slider(eps: float, usual: float) -> ipywidgets.Widget:
+    return slider("radius ε", 0, max(3 * usual, eps), 1 / 255 if usual == 8 / 255 else usual / 20, readout_format=".3f")
 
 # %% ../../nbs/api/widgets/training_lab.ipynb #0ef2ca15
 class TrainingLab(Panel):
@@ -119,51 +116,24 @@ class TrainingLab(Panel):
         self._cell, self._lock = _this_cell(), threading.RLock()
         if (earlier := TrainingLab._training) and earlier._cell == self._cell:
             earlier._end()
-        self._data, self._options, self._jobs = load_data(data), options, list[tuple[Job, dict[str, str]]]()
-        self._data_code = "dt.load_data()" if data is None else _as_code(data, "data")
-        self._device = choose_device(options.get("device"))
-        images = len(self._data.shape) == 3 and min(self._data.shape[1:]) >= 4
-        own = [each for each in (*methods, method) if not isinstance(each, str)]
-        self._methods: dict[str, Any] = {name: name for name in catalogue.NAMES} | {
-            catalogue.get(each).name: each for each in own
-        }
-        self._models: dict[str, Any] = {name: name for name in (MODELS if images else ["mlp"])} | dict(models or {})
-        model = next(iter(self._models)) if model is None else model
-        model_name = (
-            model
-            if isinstance(model, str)
-            else next((name for name, each in self._models.items() if each is model), type(model).__name__)
-        )
-        if not isinstance(model, str) or model.startswith("wrn-"):
-            self._models[model_name] = model
-        if not all(isinstance(each, str | nn.Module) for each in self._models.values()):
-            raise ValueError("A model must be a name or a torch.nn.Module. For a run's model, pass run.model.")
-        self._check_options()
-        norm = parse_norm(options.get("norm", "linf"))
-        usual, parse = default_eps(self._data, norm), partial(parse_radius, norm=norm)
+        self._choices = choices = Choices(data, [*methods, method], models or {}, options)
+        self._jobs, self._device = list[tuple[Job, dict[str, str]]](), choose_device(options.get("device"))
+        model_name, norm = choices.offer(model), parse_norm(options.get("norm", "linf"))
+        usual, parse = default_eps(choices.data, norm), partial(parse_radius, norm=norm)
         eps, epochs, seed = (
             parse(usual if eps is None else eps),
             checked_count(epochs, "epochs"),
             checked_count(seed, "seed", least=0),
         )
-        rhos = ["default", *sorted({n / 20 for n in range(21)} | ({rho} if isinstance(rho, int | float) else set()))]
-        rhos += [rho := checked_schedule(rho, "rho", least=-1)] if isinstance(rho, Mapping) else []
+        rho = checked_schedule(rho, "rho", least=-1) if isinstance(rho, Mapping) else rho
         self._control(
             "method",
-            _menu("method", list(self._methods)),
+            _menu("method", list(choices.methods)),
             method if isinstance(method, str) else catalogue.get(method).name,
         )
-        self._control("model", _menu("model", list(self._models)), model_name)
-        step = 1 / 255 if usual == 8 / 255 else usual / 20
-        self._control("eps", slider("radius ε", 0, max(3 * usual, eps), step, readout_format=".3f"), eps, parse)
-        self._control(
-            "rho",
-            _menu(
-                "tolerance ρ",
-                [("rising (default)" if each == "default" else setting_text(each), each) for each in rhos],
-            ),
-            rho,
-        )
+        self._control("model", _menu("model", list(choices.models)), model_name)
+        self._control("eps", _eps_slider(eps, usual), eps, parse)
+        self._control("rho", _rho_menu(rho), rho)
         self._control("epochs", slider("epochs", 1, max(60, epochs)), epochs)
         self._control("seed", slider("seed", 0, max(9, seed)), seed)
         self._assemble(
@@ -188,7 +158,7 @@ class TrainingLab(Panel):
     @property
     def code(self) -> str:
         """The `dt.train` call for the controls as they stand."""
-        return self._call(self._arguments())
+        return self._choices.call(self._choices.arguments(self.state))
 
     def start(self) -> None:
         """Start training, unless this lab is training already."""
@@ -197,7 +167,7 @@ class TrainingLab(Panel):
         if TrainingLab._training:
             TrainingLab._training._end()
         self._report(None)
-        now, arguments = self.state, self._arguments()
+        now, arguments = self.state, self._choices.arguments(self.state)
         about = {
             "method": now["method"],
             "model": now["model"],
@@ -206,8 +176,8 @@ class TrainingLab(Panel):
             "seed": str(now["seed"]),
         }
         with self._lock:
-            self._job, TrainingLab._training = Job(self._data, arguments, self._from_thread), self
-            self._jobs.append((self._job, about | ({"ρ": setting_text(now["rho"])} if self._takes("rho") else {})))
+            self._job, TrainingLab._training = Job(self._choices.data, arguments, self._from_thread), self
+            self._jobs.append((self._job, about | ({"ρ": setting_text(now["rho"])} if self._takes_rho else {})))
             self._job.start()
             self._redraw()
 
@@ -252,37 +222,9 @@ class TrainingLab(Panel):
             self._jobs = [(job, about) for job, about in self._jobs if job is self._job]
             self._redraw()
 
-    def _check_options(self) -> None:
-        self._own_options = {name: catalogue.option_names(method) for name, method in self._methods.items()}
-        self._shared = {field.name for field in fields(Settings)} | {
-            "device",
-            "recipe",
-            "out",
-            "overwrite",
-            "resume",
-            "observers",
-        }
-        known = self._shared.union(*self._own_options.values())
-        if unknown := set(self._options) - known:
-            raise ValueError(f"TrainingLab has no option {min(unknown)!r}. It takes: {', '.join(sorted(known))}.")
-
-    def _takes(self, option: str) -> bool:
-        return option in self._shared or option in self._own_options[self.state["method"]]
-
-    def _arguments(self) -> dict[str, Any]:
-        now = self.state
-        chosen = {
-            "method": self._methods[now["method"]],
-            "model": self._models[now["model"]],
-            "eps": _tidy_radius(now["eps"]),
-        }
-        chosen |= {"epochs": now["epochs"], "seed": now["seed"]}
-        extra = self._options | ({} if now["rho"] == "default" else {"rho": now["rho"]})
-        return chosen | {name: value for name, value in extra.items() if self._takes(name)}
-
-    def _call(self, arguments: dict[str, Any]) -> str:
-        given = (f"{name}={_as_code(value, f'my_{name}')}" for name, value in arguments.items())
-        return f"dt.train({', '.join([self._data_code, *given])})"
+    @property
+    def _takes_rho(self) -> bool:
+        return self._choices.takes(self.state["method"], "rho")
 
     def _arrange(self) -> list[ipywidgets.Widget]:
         controls = self._controls
@@ -334,11 +276,11 @@ class TrainingLab(Panel):
             for button, on in zip(self._buttons.values(), enabled, strict=True):
                 button.disabled = not on
             for name, control in self._controls.items():
-                control.disabled = busy or (name == "rho" and not self._takes("rho"))
+                control.disabled = busy or (name == "rho" and not self._takes_rho)
             shown = (job.trainer or job.run) if job else None
             self._show_progress(job, status, shown)
             self._show_charts(shown)
-            ran = self._call(job.arguments) if job else None
+            ran = self._choices.call(job.arguments) if job else None
             calls = {"This run": ran, "Start will run": None if self.code == ran else self.code}
             self._code.value = "".join(
                 f'<div class="daat-call"><small>{when}:</small> <code>{html_text(call)}</code></div>'
@@ -349,18 +291,12 @@ class TrainingLab(Panel):
     def _show_progress(self, job: Job | None, status: str, shown: Trainer | Run | None) -> None:
         history, epochs = shown.history if shown else (), shown.settings.epochs if shown else self.state["epochs"]
         self._bar.value = shown.fraction_done if isinstance(shown, Trainer) else len(history) / epochs
-        clean, robust = (
-            f"{shown.history[name].iloc[-1]:.1%}" if shown and len(history) else "–"
-            for name in ("val_clean", "val_robust")
-        )
-        eps = shown.settings.eps if shown else self.state["eps"]
         self._numbers.value = tiles(
             [
                 tile("status", status, f"on {describe_device(self._device)}", "currentColor"),
-                tile("epochs done", f"{len(history)} of {epochs}", f"{len(self._data.train):,} samples each"),
+                tile("epochs done", f"{len(history)} of {epochs}", f"{len(self._choices.data.train):,} samples each"),
                 tile("time left", _clock(job.seconds_left if job and job.active else None), "estimated"),
-                tile("clean", clean, "validation accuracy", class_color(0)),
-                tile("robust", robust, f"PGD-10 at ε = {format_radius(eps)}", ROBUST),
+                *_accuracy_tiles(shown, self.state["eps"]),
             ]
         )
         self._note.value = (
