@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 import torch
+from course_claims import CLAIMS
 from course_helpers import CIFAR, LESSONS, ROOT, RUNNABLE, definitions, read, reduce, run, solutions, then_solve
 
 import daat_toolkit as dt
@@ -92,8 +93,11 @@ def test_a_checker_accepts_an_attack_that_uses_backward_and_changes_its_input():
 
 @pytest.mark.parametrize("name", RUNNABLE, ids=lambda name: name.stem)
 def test_a_notebook_runs_with_its_exercises_unsolved_and_then_solved(name, tmp_path, request):
-    notebook = read(name) if request.config.getoption("--full") else reduce(read(name))
-    text = run(then_solve(notebook), tmp_path)
+    full = request.config.getoption("--full")
+    notebook = then_solve(read(name) if full else reduce(read(name)))
+    if full and name.stem in CLAIMS:
+        notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS[name.stem]))
+    text = run(notebook, tmp_path)
     assert text.count("Your turn.") == len(solutions(notebook))
     assert ("gradients are zero" in text) == name.name.startswith("06")
     assert ("no CUDA GPU" in text) == (name == CIFAR)

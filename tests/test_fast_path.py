@@ -112,6 +112,18 @@ def test_a_sequence_used_in_other_ways(body):
     assert_same_function(Sequenced(body), torch.rand(16, 3, 6, 6), fast=True)
 
 
+def test_second_derivatives_and_empty_batches():
+    def curvature(network):
+        (gradient,) = torch.autograd.grad(network(x).sin().sum(), x, create_graph=True)
+        return torch.autograd.grad(gradient.square().sum(), x)[0]
+
+    torch.manual_seed(0)
+    model, x = dt.models.build("small_cnn", (1, 8, 8), 3), torch.rand(16, 1, 8, 8, requires_grad=True)
+    with frozen(model, x) as network:
+        assert (curvature(network) - curvature(model)).norm() < 1e-3 * curvature(model).norm()
+        assert network.is_fast and network(x[:0]).shape == (0, 3)
+
+
 def test_a_head_straight_after_flatten_gets_its_features_in_order():
     torch.manual_seed(0)
     model, x = nn.Sequential(nn.Conv2d(1, 4, 4, 2), nn.ReLU(), nn.Flatten(), nn.Linear(36, 5)), torch.rand(16, 1, 8, 8)

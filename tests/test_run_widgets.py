@@ -291,6 +291,17 @@ THREADS = "print(sum(thread.name == 'daat-training' for thread in threading.enum
 
 
 @pytest.mark.browser
+def test_the_line_on_a_second_axis_stays_while_the_epoch_moves(lab):
+    lab.run("dt.widgets.RadiusExplorer(dt.example_run())")
+    lines = lab.chart(1).locator(".scatterlayer .js-line")
+    expect(lines).to_have_count(4)
+    drawn = lab.chart(1).get_attribute("data-drawn")
+    lab.slide("epoch", 7)
+    expect(lab.chart(1)).not_to_have_attribute("data-drawn", drawn)
+    assert (lines.count(), lab.traces(1)[3]["x"]) == (4, [7, 7])
+
+
+@pytest.mark.browser
 def test_training_lab_in_jupyterlab(lab):
     lab.run(
         SLOW, "widget = dt.widgets.TrainingLab(data, model='mlp', epochs=2000, steps=1, observers=[Slow()]); widget"

@@ -35,9 +35,11 @@ class _ByHand(torch.autograd.Function):
         for (arrange, pull_back), active in zip(ctx.way_back[::-1], ctx.saved_tensors[::-1], strict=True):
             gradient = arrange(gradient)
             if active is not None:
-                out = gradient if is_ours else torch.empty_like(active)
-                gradient = torch.ops.aten.threshold_backward.grad_input(gradient, active, 0, grad_input=out)
-            gradient, is_ours = pull_back(gradient), True
+                gradient = torch.ops.aten.threshold_backward(
+                    gradient, active, 0, **{"grad_input": gradient} if is_ours else {}
+                )
+            # Gradients are on only for a second derivative, whose graph keeps this tensor.
+            gradient, is_ours = pull_back(gradient), not torch.is_grad_enabled()
         return unstacked(gradient), None, None
 
 # %% ../../nbs/api/models/chain.ipynb #5cbde964
@@ -52,7 +54,8 @@ class Chain(nn.Module):
         self.rectified.append(False)
 
     def forward(self, x: Tensor) -> Tensor:
-        if not torch.compiler.is_compiling() and x.ndim == 4 and x.is_cpu and not torch.is_autocast_enabled("cpu"):
+        left_to_torch = torch.compiler.is_compiling() or not x.is_cpu or torch.is_autocast_enabled("cpu")
+        if not left_to_torch and x.ndim == 4 and len(x):
             out: Tensor = _ByHand.apply(x, self, x.requires_grad and torch.is_grad_enabled())
             return out
         for link, rectified in zip(self.links, self.rectified, strict=True):

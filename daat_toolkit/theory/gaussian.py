@@ -106,7 +106,7 @@ def bayes_error(mu: ArrayLike, sigma: ArrayLike) -> float:
 def sample(mu: ArrayLike, sigma: ArrayLike, n: int, *, seed: int = 0) -> tuple[Floats, Floats]:
     """`n` points x ~ N(yμ, Σ) and their labels y, which are +1 and −1 in turn."""
     mu, sigma = as_classes(mu, sigma)
-    y: Floats = 1.0 - 2 * (np.arange(checked_count(n, "n")) % 2)
+    y = np.resize([1.0, -1.0], checked_count(n, "n"))
     noise = np.random.default_rng(seed).standard_normal((n, len(mu)))
     return y[:, None] * mu + noise @ np.linalg.cholesky(sigma).T, y
 

@@ -70,9 +70,11 @@ function render({model, el}) {
       && data.every(({type, x, y}) => type === "scatter" && Array.isArray(x) && Array.isArray(y))
       && Object.entries(plot.layout).every(([name, axis]) => !/^[xy]axis/.test(name) || !axis.autorange);
     if (!onlyPointsMoved) return Plotly.react(plot, data, layout, config);
-    const traces = [...data.keys()].filter((index) => last.points[index] !== before.points[index]);
+    const moved = [...data.keys()].filter((index) => last.points[index] !== before.points[index]);
+    // Plotly empties each pair of axes that an animation has no trace on.
+    const traces = data.some(({xaxis, yaxis}) => xaxis || yaxis) ? [...data.keys()] : moved;
     const atOnce = {transition: {duration: 0}, frame: {duration: 0, redraw: false}, mode: "immediate"};
-    if (traces.length) await Plotly.animate(plot, {data: traces.map((index) => points[index]), traces}, atOnce);
+    if (moved.length) await Plotly.animate(plot, {data: traces.map((index) => points[index]), traces}, atOnce);
   }
 
   async function draw() {

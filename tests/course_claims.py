@@ -1,0 +1,35 @@
+"""What each lesson's text says about its results, as code to run after the lesson at full size."""
+
+CLAIMS = {
+    "01_adversarial_examples": """
+assert accuracy(noisy) > accuracy(x) - 0.05 and accuracy(attacked) < accuracy(x) / 2
+assert accuracy(many_steps) <= accuracy(one_step)
+""",
+    "03_adversarial_training": """
+natural, mild, harsh = (list(row.values()) for row in scores.values())
+assert natural[0] > mild[0] > harsh[0] and natural[1] > mild[1] > harsh[1]
+assert mild[2] > harsh[2] > natural[2] + 0.3
+assert in_conflict(images.flatten(1), labels, 0.1).float().mean() < 0.01
+""",
+    "04_daat": """
+f = dt.evaluate(example.model, example.data.test, 0.1, "pgd-20")
+assert 0 < report.clean - f.clean < 0.03 and report.robust < f.robust
+assert lenient.radii[-1].mean() > strict.radii[-1].mean()
+at_eps = [(strict.radii[-1][strict.labels == label] == 0.1).float().mean() for label in range(10)]
+assert data.classes[at_eps.index(min(at_eps))] == "Shirt"
+""",
+    "05_attackable_samples": """
+radius, daat_loss, natural_loss = (planted[each.topk(k).indices].float().mean() for each in suspicion.values())
+assert daat_loss > radius > 0.4 and natural_loss > 0.4
+attackable = dt.rank_samples(dt.example_run()).to_frame().query("kind == 'attackable'")
+assert attackable["class"].value_counts().index[[0, 1, -1]].tolist() == ["Shirt", "Pullover", "Bag"]
+assert (attackable["c_prefers"] != attackable["class"]).mean() > 0.9
+""",
+    "06_not_fooling_yourself": """
+left = report.accuracy
+assert left["pgd-3"] > left["fgsm"] > left["pgd-20"] > left["strong"]
+masked, unmasked = (int(accuracy(images)[:-1]) / 100 for images in (dt.pgd(defended, x, y, 0.1, seed=0), found))
+assert masked > left["pgd-20"] and unmasked < 0.2
+assert abs(comparison.lead("daat")) < 0.025
+""",
+}
