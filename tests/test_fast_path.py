@@ -52,7 +52,9 @@ def test_wide_layers_with_enough_tiles():
     model = nn.Sequential(
         nn.Conv2d(3, 128, 1), nn.Conv2d(128, 128, 3, padding=1), nn.BatchNorm2d(128), nn.ELU(inplace=True), nn.Flatten()
     )
-    assert_same_function(model, torch.rand(23, 3, 8, 12), fast=True)
+    assert_same_function(model, x := torch.rand(23, 3, 8, 12), fast=True)
+    with frozen(model, x) as network:
+        assert_close(network(x)[:1], network(x[:1]), atol=1e-3, rtol=0)
 
 
 @given(*(st.integers(low, high) for low, high in [(1, 4), (1, 6), (1, 3), (0, 3), (6, 13), (6, 13)]), st.booleans())

@@ -147,6 +147,7 @@ class Trainer:
             with self._random.borrowed():
                 for observer in observers:
                     observer.on_batch(self)
+        context.optimizer.zero_grad()
         merge_per_sample(self._learner, seen_here)
         follow_leader(self._learner)
         return loss

@@ -74,8 +74,15 @@ class FrozenConv(Link):
             vars(self).pop(name, None)
 
     @cached_property
+    def weight(self) -> Tensor:
+        return fold(*self.sources)[0]
+
+    @cached_property
     def winograd(self) -> Winograd:
-        return Winograd(self.weight)
+        """Takes the folded weight's place in memory. A batch too small for tiles folds it again."""
+        winograd = Winograd(self.weight)
+        del self.weight
+        return winograd
 
     @cached_property
     def interleaved(self) -> InterleavedGradient:
