@@ -33,7 +33,7 @@ lint: setup
 	$(BIN)/python scripts/export.py --check
 
 test: lint
-	$(TEST_ENV) nbdev-test nbs/api --n-workers 0
+	$(TEST_ENV) nbdev-test nbs/library --n-workers 0
 	$(TEST_ENV) pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
 
 test-full:

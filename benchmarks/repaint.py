@@ -44,8 +44,8 @@ class Case:
 # A run that was never trained: made-up radii and history, of the size of a large experiment.
 LARGE_RUN = """
 import dataclasses, torch
-from daat_toolkit.api.prepare import prepare
-from daat_toolkit.runs.record import describe
+from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.describe import describe
 
 samples, epochs = 5_000 if TINY else 500_000, 120
 torch.manual_seed(0)

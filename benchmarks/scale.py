@@ -12,7 +12,7 @@ from measuring import in_new_process, machine, peak_bytes, seconds_for
 from torch import nn
 
 import daat_toolkit as dt
-from daat_toolkit.loop.trainer import Trainer
+from daat_toolkit.training.trainer import Trainer
 
 IMAGE_BYTES, EPOCHS = 3 * 32 * 32, 2
 

@@ -42,27 +42,29 @@ __all__ = [
 
 if TYPE_CHECKING:
     from . import course, methods, models, plots, recipes, rules, theory, widgets
-    from .api import resume, train
+    from .training import resume, train
     from .attacks import cw, fgsm, pgd
-    from .curves import accuracy_curve, radius_agreement
+    from .values.curves import accuracy_curve, radius_agreement
     from .data import Data, load_data
     from .evaluation import Report, evaluate, min_radius
     from .experiments.compare import compare
     from .experiments.comparison import Comparison
-    from .loop.trainer import Observer, StopTraining, TrainingError
+    from .training.trainer import Observer, StopTraining
     from .runs import Run, example_run, load_run
+    from .runs.checkpoint import TrainingError
     from .samples import rank_samples
 else:
     _HOMES = {
-        "api": ["resume", "train"],
+        "training": ["resume", "train"],
         "attacks": ["cw", "fgsm", "pgd"],
-        "curves": ["accuracy_curve", "radius_agreement"],
+        "values.curves": ["accuracy_curve", "radius_agreement"],
         "data": ["Data", "load_data"],
         "evaluation": ["Report", "evaluate", "min_radius"],
         "experiments.compare": ["compare"],
         "experiments.comparison": ["Comparison"],
-        "loop.trainer": ["Observer", "StopTraining", "TrainingError"],
+        "training.trainer": ["Observer", "StopTraining"],
         "runs": ["Run", "example_run", "load_run"],
+        "runs.checkpoint": ["TrainingError"],
         "samples": ["rank_samples"],
     }
 

@@ -52,5 +52,5 @@ def section(prefix: str, module: ModuleType) -> Iterator[str]:
             yield from section(name, value)
 
 
-print("After `import daat_toolkit as dt`. The notebooks in `nbs/api` explain how each part works.\n")
+print("After `import daat_toolkit as dt`. The notebooks in `nbs/library` explain how each part works.\n")
 print("\n\n".join(section("dt", dt)))

@@ -1,4 +1,4 @@
-"""Export the library from nbs/api into an empty folder, then replace the package with it or compare the two.
+"""Export the library from nbs/library into an empty folder, then replace the package with it or compare the two.
 
 nbdev's own export leaves the old module behind when a notebook is renamed; starting from nothing does not.
 """
@@ -26,7 +26,7 @@ def fresh_export() -> dict[Path, str]:
     # A copy of the project's layout, because a module's imports and comments depend on where it and its notebook are.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         shutil.copy(ROOT / "pyproject.toml", folder)
-        shutil.copytree(ROOT / "nbs" / "api", "nbs/api", ignore=shutil.ignore_patterns(".*"))
+        shutil.copytree(ROOT / "nbs" / "library", "nbs/library", ignore=shutil.ignore_patterns(".*"))
         for notebook in sorted(Path("nbs").rglob("*.ipynb")):
             nb_export(str(notebook), lib_path=PACKAGE.name)
         return modules(Path(PACKAGE.name))

@@ -6,8 +6,8 @@ import torch
 from safetensors.torch import save_file
 
 import daat_toolkit as dt
-from daat_toolkit.loop.trainer import Trainer
 from daat_toolkit.runs.record import FORMAT
+from daat_toolkit.training.trainer import Trainer
 
 FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "fixtures"
 

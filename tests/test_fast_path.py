@@ -8,12 +8,12 @@ from torch.testing import assert_close
 from training_helpers import train
 
 import daat_toolkit as dt
-from daat_toolkit.api.prepare import prepare
-from daat_toolkit.loop.learner import Learner
 from daat_toolkit.methods.context import Context
-from daat_toolkit.methods.team import Team
-from daat_toolkit.models.frozen import frozen
+from daat_toolkit.models.fast.frozen import frozen
 from daat_toolkit.models.heads import features_of
+from daat_toolkit.runtime.processes import World
+from daat_toolkit.training.learner import Learner
+from daat_toolkit.training.prepare import prepare
 
 
 def worn(model, x):
@@ -215,7 +215,7 @@ def test_a_fixed_step_batch_stays_on_its_device_and_never_waits(tiny, method, mo
         prepare(tiny, "at", augment=True, average=0.9, steps=2, fast_path=False, device="cpu"),
     )
     monkeypatch.setattr(torch, "Generator", lambda device=None: cpu_generator())
-    context = Context(tiny, on_cpu.context.model, on_cpu.settings, torch.device("meta"), Team())
+    context = Context(tiny, on_cpu.context.model, on_cpu.settings, torch.device("meta"), World())
     learner = Learner(context, dt.methods.get(method))
     context.enter_epoch(10)
     assert learner.step(context.shuffled_batches()[0]).is_meta and learner.policy.radii.is_meta

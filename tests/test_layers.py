@@ -14,16 +14,14 @@ PACKAGE = ROOT / "daat_toolkit"
 LAYERS = [
     {"__main__", "cli", "widgets", "course"},
     {"experiments"},
-    {"api"},
-    {"observers", "report"},
-    {"samples"},
-    {"runs"},
-    {"loop"},
+    {"training"},
+    {"samples", "runs"},
     {"methods", "evaluation"},
     {"attacks"},
     {"data", "models", "theory"},
-    {"plots", "rules", "curves", "recipes"},
-    {"bundled", "counts", "progress", "radius", "schedules", "tables", "__version__"},
+    {"runtime"},
+    {"plots", "display"},
+    {"values", "rules", "recipes", "__version__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 MODULES = sorted(

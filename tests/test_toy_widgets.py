@@ -7,8 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import daat_toolkit as dt
-from daat_toolkit.api.side_by_side import EPOCHS, SideBySide
 from daat_toolkit.data.toys import toy
+from daat_toolkit.experiments.side_by_side import EPOCHS, SideBySide
 
 PRESETS = ["round", "correlated", "proof", "fragile", "linf", "daat"]
 

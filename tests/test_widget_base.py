@@ -10,7 +10,7 @@ DEMO = """
 import ipywidgets
 from daat_toolkit.plots.style import spec
 from daat_toolkit.widgets.base import Panel
-from daat_toolkit.widgets.parts import slider, tile
+from daat_toolkit.widgets.controls import slider, tile
 
 class Demo(Panel):
     def __init__(self, *, x=2, norm="l2", log=False):

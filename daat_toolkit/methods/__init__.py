@@ -8,7 +8,7 @@ from .dnr import Rewiring
 from .fat import Friendly
 from .iaat import InstanceAdaptive
 from .mart import Mart
-from .parts import Method, Natural, Objective, RadiusPolicy
+from .base import Method, Natural, Objective, RadiusPolicy
 from .trades import Trades
 
 __all__ = [

@@ -1,5 +1,0 @@
-"""Train and resume."""
-
-from .training import resume, train
-
-__all__ = ["resume", "train"]

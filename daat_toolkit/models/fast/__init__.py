@@ -1,0 +1,1 @@
+"""The fast path: the same logits and input gradients with less work, while the weights stand still."""

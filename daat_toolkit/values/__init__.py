@@ -1,0 +1,1 @@
+"""Radii, norms, counts, schedules and settings: read, checked and summed up. Nothing here loads torch."""
