@@ -93,7 +93,8 @@ def _splits(part: Part, y: Labels, rows: dict[str, Rows], home: str) -> dict[str
     splits = {}
     for key in sorted(rows, key=home.__eq__):
         x = keep_rows(part, rows[key]) if key == home else copy_rows(part.x, rows[key])
-        splits[key] = Split(x, torch.from_numpy(y[rows[key]]), part.names and [part.names[i] for i in rows[key]])
+        names = part.names and [part.names[i] for i in rows[key]]
+        splits[key] = Split(x, torch.from_numpy(y[rows[key]]), names, source_rows=rows[key])
     return splits
 
 # %% ../../nbs/library/data/core.ipynb #d5b5b11f

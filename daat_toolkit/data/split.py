@@ -7,9 +7,10 @@ __all__ = ['Index', 'to_float', 'check_pixels', 'dims', 'Split']
 
 # %% ../../nbs/library/data/split.ipynb #39b2228f
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -51,11 +52,20 @@ def dims(shape: Sequence[int]) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
-    """Samples `x` as stored (uint8 or float32; NCHW, or (N, D) points), int64 labels `y`, and file `names` if any."""
+    """Samples `x` as stored (uint8 or float32; NCHW, or (N, D) points), int64 labels `y`, and file `names` if any.
+
+    `source_rows` holds each sample's row in the array, table or Dataset that was loaded. `classes` names the labels.
+    """
 
     x: Tensor
     y: Tensor
     names: list[str] | None = None
+    source_rows: NDArray[np.int64] = field(default_factory=lambda: np.arange(0), kw_only=True)
+    classes: list[str] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if len(self.source_rows) != len(self):
+            object.__setattr__(self, "source_rows", np.arange(len(self)))
 
     def __len__(self) -> int:
         return len(self.y)
@@ -71,8 +81,9 @@ class Split:
         rows: Any = index
         if not isinstance(index, slice):
             rows = torch.arange(len(self))[rows.cpu() if isinstance(rows, Tensor) else rows].reshape(-1)
-        names = self.names and [self.names[i] for i in torch.arange(len(self))[rows].tolist()]
-        return Split(self.x[rows], self.y[rows], names)
+        chosen = torch.arange(len(self))[rows].numpy()
+        names = self.names and [self.names[i] for i in chosen]
+        return Split(self.x[rows], self.y[rows], names, source_rows=self.source_rows[chosen], classes=self.classes)
 
     def __repr__(self) -> str:
         return f"Split({len(self):,} samples of {dims(self.x.shape[1:])})"

@@ -89,7 +89,7 @@ def _examples(run: Run) -> str:
         ranking = rank_samples(run, limit=min(500, max(20, len(run.labels) // 25)), progress=False)
     except ValueError as error:
         return _paragraph(f"The examples cannot be shown. {error}")
-    x = ranking._split.x
+    x = ranking.split.x
     if x.shape[1:] == (2,):
         return _paragraph(ranking.description) + stills(plane_spec(x[ranking.rows], ranking.kinds))
     left_out = f" These are the first {MOST_CLASSES} of {len(run.classes):,} classes." * (
@@ -97,7 +97,7 @@ def _examples(run: Run) -> str:
     )
     about = f"{ranking.description} The number after a row counts that class's samples of that kind.{left_out}"
     looks = f"<h2>Backgrounds and outlines</h2>{ranking.appearance()._repr_html_()}" if x.ndim == 4 else ""
-    return _paragraph(about) + sheet(ranking, ranking._lines(1, 1, COLUMNS, MOST_CLASSES), COLUMNS) + looks
+    return _paragraph(about) + sheet(ranking, ranking.lines(1, 1, COLUMNS, MOST_CLASSES), COLUMNS) + looks
 
 
 def _settings(run: Run) -> str:

@@ -50,14 +50,14 @@ def thumbnail(split: Split, classes: Sequence[str], index: int, radius: float) -
 def sheet(ranking: Ranking, lines: Sequence[Line], columns: int) -> str:
     """Fig. 8, for a page that has `SHEET_STYLE`."""
     cells = ["<div></div>"]
-    for kind, _, rule in (title.partition(":") for title in ranking._titles()):
+    for kind, _, rule in (title.partition(":") for title in ranking.titles):
         cells.append(f'<div class="daat-side"><b>{kind}</b> <small>{rule}</small></div>')
     for line in lines:
         look = f'style="border-color:{class_color(ranking.classes.index(line.name))}" title="{escape(line.name)}"'
         cells.append(f'<div class="daat-class" {look}>{html_text(line.name)}</div>')
         for rows, total in zip((line.attackable, line.robust), line.totals, strict=True):
             thumbs = (
-                thumbnail(ranking._split, ranking.classes, row, ranking.radii[ranking._position(row)]) for row in rows
+                thumbnail(ranking.split, ranking.classes, row, ranking.radii[ranking.position(row)]) for row in rows
             )
             cells.append(f'<div class="daat-strip">{"".join(thumbs)}<small>{total:,}</small></div>')
     return f'<div class="daat-sheet" style="--columns:{columns}">{"".join(cells)}</div>'

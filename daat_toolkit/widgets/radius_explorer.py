@@ -13,10 +13,10 @@ import numpy as np
 
 from ..plots import training as charts
 from ..plots.style import ATTACKABLE, ROBUST, Spec, method_color, translucent
+from ..rules import ATTACKABLE_BELOW
 from ..runs.record import own_choices
 from ..runs.run import Run
 from ..runs.summary import reconstruction_note, setting_text, why_no_histogram
-from ..samples.ranking import default_thresholds
 from ..samples.selection import checked_range, rows_between
 from ..samples.thumbnails import sample_name, thumbnail
 from ..values.bins import Bins, largest
@@ -111,7 +111,7 @@ class RadiusExplorer(Panel):
         self._control(
             "selection",
             None,
-            [0, default_thresholds(last, run.eps)[0]] if selection is None else selection,
+            [0, run.eps * ATTACKABLE_BELOW] if selection is None else selection,
             checked_range,
         )
         self._control("page", None, page, lambda value: checked_count(value, "page"))

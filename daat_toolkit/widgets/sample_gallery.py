@@ -122,7 +122,7 @@ class SampleGallery(Panel):
             "sample",
             None,
             self._first_sample() if sample is None else sample,
-            lambda index: int(ranking.rows[ranking._position(index)]),
+            lambda index: int(ranking.rows[ranking.position(index)]),
         )
         about = ranking.description
         if run and model is data is None:
@@ -158,11 +158,11 @@ class SampleGallery(Panel):
     def _first_sample(self) -> int:
         """A robust one, since the attack has nothing to show on a sample that is wrong already."""
         ranking = self._ranking
-        shown = [index for line in ranking._lines(1, 1) for index in line.robust]
+        shown = [index for line in ranking.lines(1, 1) for index in line.robust]
         return int([*shown, ranking.rows[0]][0])
 
     def _arrange(self, about: str) -> list[ipywidgets.Widget]:
-        controls, is_plane = self._controls, self._ranking._split.x.shape[1:] == (2,)
+        controls, is_plane = self._controls, self._ranking.split.x.shape[1:] == (2,)
         self._sheet, self._trio = Pictures(self._guard(lambda index: self.update(sample=index))), Pictures()
         self._name, self._verdicts, self._reach, self._findings = (ipywidgets.HTML() for _ in range(4))
         self._verdicts.add_class("daat-verdicts")
@@ -225,7 +225,7 @@ class SampleGallery(Panel):
         thresholds, ranking = ("attackable_below", "robust_from"), self.ranking
         pages = self._keep_pages_in_range(ranking)
         if self._changed("sheet", *thresholds, "page", "class_page"):
-            self._sheet.html = sheet(ranking, ranking._lines(*pages), PER_ROW)
+            self._sheet.html = sheet(ranking, ranking.lines(*pages), PER_ROW)
         if self._changed("close-up", "sample", "attack_eps"):
             self._show_close_up(ranking)
         if self._changed("looks", *thresholds):
@@ -233,7 +233,7 @@ class SampleGallery(Panel):
 
     def _keep_pages_in_range(self, ranking: Ranking) -> tuple[int, int]:
         class_page = self._pagers["class_page"].show(self.state["class_page"], len(ranking.classes), CLASSES_PER_PAGE)
-        longest = max(max(line.totals) for line in ranking._lines(1, class_page))
+        longest = max(max(line.totals) for line in ranking.lines(1, class_page))
         page = self._pagers["page"].show(self.state["page"], longest, PER_ROW)
         with self._quietly():
             self._controls["page"].value, self._controls["class_page"].value = page, class_page
@@ -241,8 +241,8 @@ class SampleGallery(Panel):
 
     def _show_close_up(self, ranking: Ranking) -> None:
         index, eps = self.state["sample"], self.state["attack_eps"]
-        self._sheet.picked, radius = index, radius_text(ranking.radii[ranking._position(index)])
-        name = html_text(sample_name(ranking._split, ranking.classes, index))
+        self._sheet.picked, radius = index, radius_text(ranking.radii[ranking.position(index)])
+        name = html_text(sample_name(ranking.split, ranking.classes, index))
         self._name.value = f'<div class="daat-note daat-open"><b>{name}</b> · radius {radius}</div>'
         try:
             found = ranking.attack(index, eps)
@@ -262,7 +262,7 @@ class SampleGallery(Panel):
 
     def _show_looks(self, ranking: Ranking) -> None:
         if "plane" in self._charts:
-            return self._charts["plane"].show(plane_spec(ranking._split.x[ranking.rows], ranking.kinds))
+            return self._charts["plane"].show(plane_spec(ranking.split.x[ranking.rows], ranking.kinds))
         looks = ranking.appearance()
         self._findings.value = "".join(map(_finding, looks.findings)) + f"<small>{html_text(looks.basis)}</small>"
         self._charts["appearance"].layout.display = None if len(looks.table) else "none"
