@@ -5,7 +5,8 @@ from .mosaic import attackable_and_robust, image_mosaic
 from .robustness import accuracy_against_radius, learned_against_minimal
 from .boundaries import boundary_progress, decision_boundaries
 from .style import class_color, method_color
-from .theorem import class_clouds, daat_against_fixed_radii, error_by_angle, error_by_radius, tail_integral
+from .clouds import class_clouds
+from .theorem import daat_against_fixed_radii, error_by_angle, error_by_radius, tail_integral
 from .training import learning_curves, radii_by_class, radius_histogram, radius_shares, sample_radius
 
 __all__ = [

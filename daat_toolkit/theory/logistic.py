@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from ..rules import Rule, get_rule, rescale
-from .gaussian import Floats, as_floats
+from .inputs import as_floats
 from ..values.counts import checked_count
 from ..values.radius import parse_norm, parse_radius
+from ..values.study import Floats
 
 # %% ../../nbs/library/theory/logistic.ipynb #9042d3db
 _ROUNDING = 1e-3

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq, lsq_linear
 
-from .gaussian import Floats, as_classes, as_covariance, whitening
+from .gaussian import whitening
+from .inputs import as_classes, as_covariance
 from ..values.radius import parse_norm, parse_radius
+from ..values.study import Floats
 
 # %% ../../nbs/library/theory/robust.ipynb #40f267d6
 def robust_covariance(sigma: ArrayLike, eps: float | str) -> Floats:

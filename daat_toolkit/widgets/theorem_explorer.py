@@ -12,11 +12,13 @@ from typing import Any
 import ipywidgets
 
 from ..plots import theorem as charts
+from ..plots.clouds import clouds_spec
 from ..plots.style import ATTACKABLE, method_color
-from ..plots.theorem import Boundary, Study, percent
+from ..plots.theorem import percent
 from ..theory import monte_carlo_error, study
 from ..theory.plane import covariance, direction
 from ..values.radius import parse_norm, parse_radius
+from ..values.study import Boundary, Study
 from .base import Panel
 from .controls import choice, group, note, row, slider, switch, tile, tiles
 
@@ -185,7 +187,7 @@ class TheoremExplorer(Panel):
             norm=now["norm"],
             rho=now["rho"] if now["daat"] else None,
         )
-        self._charts["plane"].show(charts.clouds_spec(found, now["whiten"]))
+        self._charts["plane"].show(clouds_spec(found, whiten=now["whiten"]))
         self._charts["error"].show(charts.tail_spec(found) if now["whiten"] else charts.angle_spec(found))
         self._charts["cost"].show(charts.radius_spec(found) if found.control is None else charts.control_spec(found))
         self._numbers.value = _numbers(found, now["seed"])
