@@ -1,7 +1,7 @@
 """Two adversarially trained CIFAR-10 networks from α,β-CROWN, whose robust accuracy has been bounded by proof.
 
 The weights and the 200 test images come from github.com/Verified-Intelligence/alpha-beta-CROWN (BSD-3-Clause) and are
-not shipped. The proven bounds are from Table 4 of Zhou et al., Clip-and-Verify.
+not shipped: fetch_test_data.py gets them. The proven bounds are from Table 4 of Zhou et al., Clip-and-Verify.
 """
 
 from pathlib import Path

@@ -24,10 +24,18 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def real_data():
-    """The folder with real CIFAR-10 and SVHN images and two outside networks."""
+    """The folder with real CIFAR-10 images and two outside networks."""
     if not os.environ.get("DAAT_TEST_DATA"):
-        pytest.skip("DAAT_TEST_DATA does not name a folder of real test data")
+        pytest.skip("DAAT_TEST_DATA is unset: scripts/fetch_test_data.py makes that folder")
     return Path(os.environ["DAAT_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def svhn_subset(real_data):
+    """Digits with the same four arrays as the CIFAR-10 subset. Ours cannot be rebuilt from the public files."""
+    if not (path := real_data / "svhn_subset.npz").exists():
+        pytest.skip("DAAT_TEST_DATA has no svhn_subset.npz")
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -110,7 +110,9 @@ def test_npz_is_refused_from_its_header(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["cifar10_subset.npz", "svhn_subset.npz"])
-def test_real_subsets(real_data, name):
+def test_real_subsets(real_data, name, request):
+    if name.startswith("svhn"):
+        request.getfixturevalue("svhn_subset")
     data = dt.load_data(real_data / name)
     with np.load(real_data / name) as file:
         assert np.array_equal(data.test.x.permute(0, 2, 3, 1), file["x_test"])

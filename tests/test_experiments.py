@@ -100,7 +100,7 @@ def test_every_quick_reproduction_runs_to_its_page(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("what", ["fig4", pytest.param("all", marks=pytest.mark.full)])
-def test_paper_recipes_take_real_steps_on_real_images(real_data, what, capsys, tmp_path):
-    data = ["--cifar10", str(real_data / "cifar10_subset.npz"), "--svhn", str(real_data / "svhn_subset.npz")]
+def test_paper_recipes_take_real_steps_on_real_images(real_data, svhn_subset, what, capsys, tmp_path):
+    data = ["--cifar10", str(real_data / "cifar10_subset.npz"), "--svhn", str(svhn_subset)]
     main(["reproduce", what, "--scale", "paper", "--estimate", "--out", str(tmp_path), *data])
     assert re.search(r"Estimated training time on this machine: [\d.]+ (minutes|hours|days)", capsys.readouterr().out)
