@@ -22,6 +22,12 @@ SLIPS = [
     ("fgsm", "+ eps", "- eps", "lowers the loss"),
     ("fgsm", ".clamp(0, 1)", "", "leave [0, 1]"),
     ("fgsm", ".requires_grad_()", "", "raised RuntimeError"),
+    ("fgsm", "(x.detach() + ", "(x + ", ".detach()"),
+    ("fgsm", "model(x), y)", "model(x), model(x).argmax(1))", "true labels"),
+    ("fgsm", "+ eps", "+ 0.1", "add `eps` times"),
+    ("project", ".clamp(-eps, eps)", ".sign() * eps", "stay where it is"),
+    ("project", ".clamp(-eps, eps)", ".clamp(max=eps)", "both sides"),
+    ("pgd", "range(steps)", "range(7)", "`steps` times"),
     ("project", ".clamp(0, 1)", "", "leave [0, 1]"),
     ("project", "(x + (x_adv - x).clamp(-eps, eps))", "x_adv.clamp(-eps, eps)", "centred on x"),
     ("pgd", "step_size), x, eps", "step_size), x_adv, eps", "around the original x"),
@@ -36,15 +42,39 @@ SLIPS = [
     ("adversarial_step", "dt.pgd(model, x, y, eps)", "x", "clean images"),
     ("adversarial_step", "return", "optimizer.zero_grad = list\n    return", "zero_grad"),
     ("worst_loss", "y * (x @ w) - eps * w.abs().sum()", "y * (x @ w - eps * w.abs().sum())", "opposite ways"),
-    ("worst_loss", "sum()))", "sum())).mean()", "shape (5,)"),
+    ("worst_loss", "sum()))", "sum())).mean()", "shape (8,)"),
+    ("worst_loss", "w.abs().sum()", "w.sum().abs()", "absolute value"),
+    ("worst_loss", "y * (x @ w)", "(x @ w).abs()", "keeps its sign"),
+    ("in_conflict", ", p=torch.inf", "", "L2 distances"),
+    ("in_conflict", "<=", "<", "only touch"),
+    ("overstep", "p_rival - p_true", "(p_rival - p_true).abs()", "Keep the sign"),
+    ("overstep", "p.scatter(1, y[:, None], 0.0).amax(1)", "p.topk(2).values[:, 1]", "second only when"),
     ("in_conflict", "2 * eps", "eps", "within 2ε"),
     ("in_conflict", " & (y[:, None] != y[None, :])", "", "another label"),
     ("overstep", ".scatter(1, y[:, None], 0.0)", "", "includes the true class"),
     ("overstep", "p_rival - p_true", "p_true - p_rival", "sign is reversed"),
     ("update_radii", "eps / 1000", "0", "floor"),
     ("update_radii", "radii * (1 + ", "radii + (", "multiplies"),
-    ("my_rule", ".exp()", "", "negative"),
-    ("my_rule", "rho -", "0.1 -", "larger ρ"),
+    ("my_rule", ".exp()", "", "grow back"),
+    ("my_rule", "rho -", "-rho -", "larger ρ"),
+    ("my_rule", "p_rival - p_true", "p_true - p_rival", "must shrink"),
+    ("my_rule", ".exp()", ".log()", "NaN"),
+    ("suspects", "radii.mean(0)", "radii.median(0).values", "median"),
+    ("suspects", "radii.mean(0)", "radii.amin(0)", "not the minimum"),
+    ("suspects", "radii.mean(0)", "radii[1:].mean(0)", "all epochs"),
+    ("suspects", "[:k]", "[-k:]", "largest"),
+    ("suspects", "[:k]", "[:2]", "shape (8,)"),
+    ("auroc", "gaps > 0", "gaps < 0", "one minus"),
+    ("worst_case", ".all(0).float().mean()", ".float().mean(1).prod()", "independently"),
+    (
+        "lead",
+        "return robust - np.interp(clean, control_clean[order], control_robust[order])",
+        "return abs(robust - np.interp(clean, control_clean[order], control_robust[order]))",
+        "negative below",
+    ),
+    ("lead", "np.argsort(control_clean)", "slice(None, None, -1)", "Interpolate"),
+    ("lead", "control_robust[order]", "np.sort(control_robust)[::-1]", "Interpolate"),
+    ("lead", "control_robust[order]", "control_robust", "belong together"),
     ("suspects", "radii.mean(0)", "radii[-1]", "last epoch"),
     ("suspects", "argsort()", "sort().values", "indices"),
     ("auroc", "0.5 *", "0 *", "tie counts as half"),
@@ -52,6 +82,46 @@ SLIPS = [
     ("straight_through", ".detach()", "", "gradient should be 1"),
     ("straight_through", "x + (rounded(x) - x).detach()", "rounded(x).detach()", "gradient should be 1"),
     ("lead", "np.argsort(control_clean)", "slice(None)", "increasing x"),
+]
+
+# Right answers that are built differently from the printed ones. They use only what their lesson imports.
+VALID = [
+    (
+        "fgsm",
+        """def fgsm(model, x, y, eps):
+        change = torch.zeros_like(x, requires_grad=True)
+        nn.CrossEntropyLoss(reduction="sum")(model(x + change), y).backward()
+        return torch.clip(x + eps * torch.sign(change.grad), 0, 1)""",
+    ),
+    ("project", "lambda x_adv, x, eps: torch.max(torch.min(x_adv, x + eps), x - eps).clip(0, 1)"),
+    (
+        "adversarial_step",
+        """def adversarial_step(model, optimizer, x, y, eps):
+        loss = F.cross_entropy(model(dt.pgd(model, x, y, eps)), y)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        return loss""",
+    ),
+    ("worst_loss", "lambda w, x, y, eps: (1 + (-y * ((x - eps * y[:, None] * w.sign()) @ w)).exp()).log()"),
+    ("in_conflict", "lambda x, y, eps: [bool(((x[y != b] - a).abs() <= 2 * eps).all(1).any()) for a, b in zip(x, y)]"),
+    ("overstep", "lambda p, y: (p - F.one_hot(y, p.shape[1])).amax(1) - p[torch.arange(len(y)), y]"),
+    ("update_radii", "lambda radii, over, rho, eps: np.clip((radii + radii * (rho - over)).numpy(), 1e-3 * eps, eps)"),
+    ("my_rule", "lambda p_true, p_rival, rho: 1 + 3 * (rho + p_true - p_rival)"),
+    ("my_rule", "lambda p_true, p_rival, rho: p_true / p_rival + rho"),
+    ("my_rule", "lambda p_true, p_rival, rho: torch.where(p_true > p_rival, 1.1, 0.9)"),
+    ("my_rule", "lambda p_true, p_rival, rho: torch.exp(200 * (rho + p_true - p_rival))"),
+    ("my_rule", "lambda p_true, p_rival, rho: 1 + torch.tanh(p_true - p_rival + rho) / math.pi"),
+    ("suspects", "lambda radii, k: sorted(range(radii.shape[1]), key=lambda i: -radii[:, i].sum())[-k:]"),
+    (
+        "auroc",
+        """def auroc(scores, planted):
+        ranks, n = pd.Series(scores.numpy()).rank()[planted.numpy()], int(planted.sum())
+        return (ranks.sum() - n * (n + 1) / 2) / (n * (len(scores) - n))""",
+    ),
+    ("worst_case", "lambda survived: np.mean([all(image) for image in survived.T])"),
+    ("straight_through", "lambda x: torch.round(x.detach() * 15) / 15 + x - x.detach()"),
+    ("lead", "lambda clean, robust, xs, ys: robust - np.interp(clean, *zip(*sorted(zip(xs, ys))), left=np.nan)"),
 ]
 
 
@@ -82,13 +152,34 @@ def test_a_checker_names_a_typical_slip(exercise, right, slip, hint):
     assert verdict.outcome == "wrong" and hint in verdict.message
 
 
-def test_a_checker_accepts_an_attack_that_uses_backward_and_changes_its_input():
-    def fgsm(model, x, y, eps):
-        x.requires_grad = True
-        torch.nn.CrossEntropyLoss(reduction="sum")(model(x), y).backward()
-        return torch.clip(x + eps * torch.sign(x.grad), 0, 1)
+@pytest.mark.parametrize(("exercise", "code"), VALID, ids=[exercise for exercise, _ in VALID])
+def test_a_checker_accepts_another_right_answer(exercise, code):
+    names = solved_lesson(exercise)
+    exec(code if code.startswith("def") else f"{exercise} = {code}", names)
+    verdict = dt.course.check(names[exercise], exercise=exercise)
+    assert verdict, verdict
 
-    assert dt.course.check(fgsm)
+
+@pytest.mark.parametrize("copy", ["pass", "x = x.clone()", "x = x.detach()", "x = x.clone().detach()"])
+@pytest.mark.parametrize("record", ["x.requires_grad = True", "x.requires_grad_()"])
+@pytest.mark.parametrize("ending", ["", ".detach()"])
+def test_an_fgsm_is_right_just_when_the_lessons_pgd_works_with_it(copy, record, ending):
+    names = solved_lesson("fgsm")
+    body = [copy, record, "F.cross_entropy(model(x), y).backward()"]
+    exec(f"def fgsm(model, x, y, eps): {'; '.join(body)}; return (x + eps * x.grad.sign()).clamp(0, 1){ending}", names)
+    sound = ending == ".detach()" and copy != "pass"
+    verdict = dt.course.check(names["fgsm"])
+    assert bool(verdict) == sound and (sound or "detach()" in verdict.message)
+    assert not sound or dt.course.check(names["pgd"])
+
+
+@pytest.mark.parametrize("lesson", [LESSONS[0], *LESSONS[2:]], ids=lambda name: name.stem)
+def test_a_lesson_imports_what_an_answer_may_need_and_folds_its_predictions(lesson):
+    notebook, names = read(lesson), {}
+    exec(definitions(notebook), names)
+    assert {"math", "np", "torch", "nn", "F", "dt"} <= set(names)
+    assert not [cell.source for cell in notebook.cells if "**Predict:" in cell.source]
+    assert any(cell.source.startswith("dt.course.predict(") for cell in notebook.cells)
 
 
 @pytest.mark.parametrize("name", RUNNABLE, ids=lambda name: name.stem)

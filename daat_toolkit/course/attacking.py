@@ -6,98 +6,122 @@
 __all__ = ['fgsm', 'project', 'pgd', 'straight_through']
 
 # %% ../../nbs/library/course/attacking.ipynb #fac7349b
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .. import attacks
 from .verdict import Answer, Mistake, as_numbers, expect
 
 # %% ../../nbs/library/course/attacking.ipynb #78ac254f
-_CLIP = "Some pixels leave [0, 1]. End with `.clamp(0, 1)`."
-
-
-def _scene() -> tuple[nn.Module, Tensor, Tensor]:
-    first = nn.Linear(16, 12)
-    first.weight.data *= 12
-    model = nn.Sequential(nn.Flatten(), first, nn.Tanh(), nn.Linear(12, 3)).eval()
-    return model, (1.4 * torch.rand(6, 1, 4, 4) - 0.2).clamp(0, 1), torch.arange(6) % 3
+def _scenes() -> Iterator[tuple[nn.Module, Tensor, Tensor, float]]:
+    for shape, eps in [((6, 1, 4, 4), 0.1), ((9, 3, 2, 5), 0.07), ((1, 1, 3, 3), 0.25), ((4, 1, 4, 4), 0.0)]:
+        x = (1.4 * torch.rand(shape) - 0.2).clamp(0, 1)
+        first = nn.Linear(x[0].numel(), 12)
+        first.weight.data *= 12
+        model = nn.Sequential(nn.Flatten(), first, nn.Tanh(), nn.Linear(12, 3)).eval()
+        yield model, x, torch.randint(3, (len(x),)), eps
 
 
 def _gradient(model: nn.Module, x: Tensor, y: Tensor) -> Tensor:
     x = x.clone().requires_grad_()
     return torch.autograd.grad(F.cross_entropy(model(x), y), x)[0]
 
-# %% ../../nbs/library/course/attacking.ipynb #320b687b
+
+def _step(model: nn.Module, x: Tensor, y: Tensor, size: float) -> Tensor:
+    return (x + size * _gradient(model, x, y).sign()).clamp(0, 1)
+
+# %% ../../nbs/library/course/attacking.ipynb #c8e2418d
+def _check_repeatable(answer: Answer, model: nn.Module, x: Tensor, y: Tensor, eps: float) -> None:
+    given = x.clone()
+    found = answer(model, given, y, eps)
+    copy_first = "Work on a copy: `x = x.detach().clone().requires_grad_()`."
+    if not isinstance(found, Tensor):
+        raise Mistake("The pixels are right. Return them as a tensor, so that the model can take them.")
+    if found.requires_grad:
+        raise Mistake(
+            "The pixels are right, but they are still tied to the gradient's graph, which each step of PGD would "
+            "extend. Return them with `.detach()`."
+        )
+    if not torch.equal(given, x):
+        raise Mistake(f"The pixels are right, but the caller's x has been overwritten. {copy_first}")
+    try:
+        answer(model, given + (found - given), y, eps)
+    except (RuntimeError, AttributeError, TypeError):
+        raise Mistake(
+            f"The pixels are right, but the caller's x now records gradients, so PGD's second step fails. {copy_first}"
+        ) from None
+
+# %% ../../nbs/library/course/attacking.ipynb #f5291b4c
+_CLIP = "Some pixels leave [0, 1]. End with `.clamp(0, 1)`."
+
+
 def fgsm(answer: Answer) -> str:
-    model, x, y = _scene()
-    gradient = _gradient(model, x, y)
-    for eps in (0.07, 0.2):
-        step = eps * gradient.sign()
+    advice = (
+        "Take the gradient of `F.cross_entropy(model(x), y)` with respect to x, add `eps` times its sign, and clip."
+    )
+    for model, x, y, eps in _scenes():
+        gradient = _gradient(model, x, y)
+        step, unsigned = eps * gradient.sign(), (x + eps * gradient).clamp(0, 1)
         mistakes = {
             _CLIP: x + step,
             "This step lowers the loss. An attack climbs: add the step.": (x - step).clamp(0, 1),
-            "Step along the sign of the gradient, so that every pixel moves by the whole ε.": (
-                x + eps * gradient
-            ).clamp(0, 1),
+            "Step along the sign of the gradient, so that every pixel moves by the whole ε.": unsigned,
             "That is the change alone. Return the changed images.": step,
+            "The loss should use the true labels y, not the model's own.": _step(model, x, model(x).argmax(1), eps),
         }
-        advice = (
-            "Take the gradient of `F.cross_entropy(model(x), y)` with respect to x, add `eps` times its sign, and clip."
-        )
-        expect(answer(model, x.clone(), y, eps), attacks.fgsm(model, x, y, eps), advice, mistakes)
+        expect(answer(model, x.clone(), y, eps), (x + step).clamp(0, 1), advice, mistakes)
+        _check_repeatable(answer, model, x, y, eps)
     return "Every pixel moves by ε, the way that raises the loss."
 
-# %% ../../nbs/library/course/attacking.ipynb #f5291b4c
+# %% ../../nbs/library/course/attacking.ipynb #da2cbe42
 def project(answer: Answer) -> str:
-    x, x_adv = (
-        torch.tensor([[[[0.5, 0.5, 0.5], [0.95, 0.05, 0.3]]]]),
-        torch.tensor([[[[0.9, 0.1, 0.55], [1.3, -0.2, 0.3]]]]),
+    advice = (
+        "Clamp the change to [−eps, eps], add it to x, and clamp to [0, 1]. A pixel that is allowed stays as it is."
     )
-    for eps in (0.1, 0.25):
-        in_ball = x_adv.clamp(x - eps, x + eps)
+    for _, x, _, eps in _scenes():
+        x_adv = x + 0.2 * torch.randn_like(x)
+        in_ball, on_surface = x_adv.clamp(x - eps, x + eps), x + eps * (x_adv - x).sign()
         mistakes = {
             _CLIP: in_ball,
             "Some pixels are more than ε from x. Clamp the change, `x_adv - x`, too.": x_adv.clamp(0, 1),
             "That is the change alone. Add it to x.": in_ball - x,
             "The ball is centred on x, not on zero. Clamp `x_adv - x`.": x_adv.clamp(0, eps),
+            "A pixel that is within ε already should stay where it is.": on_surface.clamp(0, 1),
+            "A pixel may fall by ε, as well as rise. Clamp on both sides.": x_adv.minimum(x + eps).clamp(0, 1),
         }
-        advice = (
-            "Clamp the change to [−eps, eps], add it to x, and clamp to [0, 1]. A pixel that is allowed stays as it is."
-        )
         expect(answer(x_adv.clone(), x.clone(), eps), in_ball.clamp(0, 1), advice, mistakes)
     return "In L∞, projecting is just clamping each pixel."
 
 # %% ../../nbs/library/course/attacking.ipynb #eb628c45
 def pgd(answer: Answer) -> str:
-    (model, x, y), eps = _scene(), 0.1
-    for steps, size in [(7, 0.04), (2, 0.03)]:
+    advice = "Start at x, with no noise. Then, `steps` times: take an FGSM step of `step_size`, and project."
+    for (model, x, y, eps), steps, size in zip(_scenes(), (7, 2, 1, 3), (0.04, 0.03, 0.4, 0.1), strict=True):
         found = answer(model, x.clone(), y, eps, steps, size)
         if abs(as_numbers(found, tuple(x.shape)) - as_numbers(x)).max() > eps + 1e-5:
             raise Mistake("The result is outside the ball. Project around the original x, not around the last step.")
-        unprojected = x
+        right = unprojected = x
         for _ in range(steps):
-            unprojected = attacks.fgsm(model, unprojected, y, size)
+            right = _step(model, right, y, size).clamp(x - eps, x + eps)
+            unprojected = _step(model, unprojected, y, size)
         mistakes = {
-            "Every step uses the gradient at x. Take it afresh, at the current image.": attacks.fgsm(model, x, y, eps),
-            "That is a single step. Start each step where the last one ended.": attacks.fgsm(model, x, y, size),
+            "Every step uses the gradient at x. Take it afresh, at the current image.": _step(model, x, y, eps),
+            "That is a single step. Start each step where the last one ended.": _step(model, x, y, size),
             "Project after every step, not just at the end.": unprojected.clamp(x - eps, x + eps),
         }
-        advice = "Start at x, with no noise. Then, `steps` times: take an FGSM step of `step_size`, and project."
-        expect(found, attacks.pgd(model, x, y, eps, steps=steps, step_size=size, random_start=False), advice, mistakes)
-    return "It matches the toolkit's PGD, pixel for pixel."
+        expect(found, right, advice, mistakes)
+    return "Each step takes a fresh gradient, and ends inside the ball."
 
-# %% ../../nbs/library/course/attacking.ipynb #228053ab
+# %% ../../nbs/library/course/attacking.ipynb #4303a873
 def straight_through(answer: Answer) -> str:
-    x = torch.rand(2, 1, 3, 3, requires_grad=True)
-    found = answer(x)
-    expect(
-        found,
-        (x * 15).round() / 15,
-        "The value must equal `rounded(x)`.",
-        {"Nothing is rounded: the value is still x.": x},
-    )
-    hint = "Add to x the change that rounding makes, and detach only that change."
-    gradient = torch.autograd.grad(found.sum(), x)[0] if found.requires_grad else torch.zeros_like(x)
-    expect(gradient, torch.ones_like(x), f"The value is right, but the gradient should be 1. {hint}")
+    hint = "The value is right, but the gradient should be 1. Add to x the change that rounding makes, detached."
+    for _, x, _, _ in _scenes():
+        pixels, from_above = x.clone().requires_grad_(), torch.randn_like(x)
+        found = answer(pixels)
+        mistakes = {"Nothing is rounded: the value is still x.": x}
+        expect(found, (x * 15).round() / 15, "The value must equal `rounded(x)`.", mistakes)
+        if not getattr(found, "requires_grad", False):
+            raise Mistake(hint)
+        expect(torch.autograd.grad(found, pixels, from_above)[0], from_above, hint)
     return "The model sees rounded pixels, and the attack sees a slope."

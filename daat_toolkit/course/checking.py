@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import torch
 
-from . import attacking, gaussians, measuring, training
+from . import attacking, gaussians, measuring, radius_rules, training
 from .verdict import Answer, Mistake, Unsolved, Verdict
 from ..runtime.generators import borrowed_generators
 
@@ -20,7 +20,7 @@ _BY_LESSON: list[list[Callable[[Answer], str]]] = [
     [attacking.fgsm, attacking.project, attacking.pgd],
     [gaussians.linear_error, gaussians.best_direction, gaussians.attacked_error],
     [training.adversarial_step, training.worst_loss, training.in_conflict],
-    [training.overstep, training.update_radii, training.my_rule],
+    [radius_rules.overstep, radius_rules.update_radii, radius_rules.my_rule],
     [measuring.suspects, measuring.auroc],
     [measuring.worst_case, attacking.straight_through, measuring.lead],
 ]
