@@ -75,7 +75,7 @@ def _method_options(dataset: str) -> dict[str, dict[str, Any]]:
         "daat-trades": {"warmup": 10, "rho": dict(_STEADY_RHO), "beta": 6.0},
         "daat-mart": {"warmup": 10, "rho": dict(_MART_RHO), "beta": 5.0},
         "iaat": {"warmup": 10},
-        "cure": {"strength": 4.0, "h": 0.6},
+        "cure": {"strength": 0.8, "h": 0.6},
         "dnr": {"density": 0.05},
     }
 

@@ -10,11 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from .engine import Attack, ascend
-from .inputs import Radii, checked_images, checked_labels, checked_radii
+from .inputs import Radii, checked_images, checked_labels, checked_radii, is_one_sample
 from .losses import Loss, carlini_wagner, cross_entropy
 from .noise import seeded_noise
+from ..models.checks import doubts_about, warn_of
 from ..models.fast.frozen import frozen
-from ..values.counts import checked_count
+from ..values.counts import MOST_STEPS, checked_count
 from ..values.radius import parse_norm
 
 # %% ../../nbs/library/attacks/standard.ipynb #6c32410f
@@ -39,13 +40,16 @@ def _attack(
     seed: int | None,
     batch_size: int,
 ) -> Tensor:
-    x, norm, steps = checked_images(x), parse_norm(norm), checked_count(steps, "steps")
+    if single := is_one_sample(x, y):
+        x, y = x[None], torch.as_tensor(y)[None]
+    x, norm, steps = checked_images(x), parse_norm(norm), checked_count(steps, "steps", most=MOST_STEPS)
     radii, seed = checked_radii(eps, len(x), norm), None if seed is None else checked_count(seed, "seed", least=0)
     units = radii * 2.5 / steps if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
     attack = Attack([1.0] * steps, loss, norm, "uniform" if random_start else "clean")
     precision = torch.promote_types(x.dtype, torch.float32)
     with seeded_noise(model, x, seed), frozen(model, x) as network:
         y = checked_labels(model, x, y)
+        warn_of(doubts_about(model, x, y, cross_entropy=loss is cross_entropy))
         generator = None if seed is None else torch.Generator(network.device).manual_seed(seed)
         result = torch.empty_like(x)
         for start in range(0, len(x), checked_count(batch_size, "batch_size")):
@@ -61,7 +65,7 @@ def _attack(
                 generator=generator,
             )
             result[rows] = _round_inwards(found.to(x.device), x[rows])
-    return result
+    return result[0] if single else result
 
 # %% ../../nbs/library/attacks/standard.ipynb #1efabafc
 def pgd(

@@ -6,8 +6,6 @@
 __all__ = ['Calibrator', 'natural_features', 'fit_linear_head', 'HeadCalibrator', 'SeparateCalibrator', 'calibrated_model']
 
 # %% ../../nbs/library/methods/calibrators.ipynb #74f61871
-import copy
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -15,6 +13,7 @@ from torch.nn import functional as F
 from ..data import to_float
 from .base import Part, under
 from .context import Context
+from ..models.adapter import copy_of, logits_of
 from ..models.heads import WithHead, features_of, head_weights
 
 # %% ../../nbs/library/methods/calibrators.ipynb #e7e9470b
@@ -76,7 +75,7 @@ class HeadCalibrator(Calibrator):
 # %% ../../nbs/library/methods/calibrators.ipynb #99abefc6
 class SeparateCalibrator(Calibrator):
     def __init__(self, context: Context) -> None:
-        self.model = copy.deepcopy(context.model)
+        self.model = copy_of(context.model)
 
     def fit(self, context: Context, needed_next: bool) -> None:
         settings = context.settings
@@ -87,14 +86,13 @@ class SeparateCalibrator(Calibrator):
         self.model.train()
         for rows in context.shuffled_batches():
             batch = context.batch(rows, torch.zeros(len(rows)))
-            F.cross_entropy(self.model(batch.x), batch.y).backward()
+            F.cross_entropy(logits_of(self.model, batch.x), batch.y).backward()
             optimizer.step()
             optimizer.zero_grad()
         self.model.eval()
 
     def logits(self, context: Context, x: Tensor) -> Tensor:
-        logits: Tensor = self.model(x)
-        return logits
+        return logits_of(self.model, x)
 
 # %% ../../nbs/library/methods/calibrators.ipynb #364a7479
 def calibrated_model(model: nn.Module, head: str, policy_state: dict[str, Tensor]) -> nn.Module | None:

@@ -19,6 +19,7 @@ from ..attacks.engine import Attack, ascend
 from ..attacks.losses import Loss, cross_entropy
 from ..data import Data, to_float
 from ..data.augment import View, random_view
+from ..models.adapter import logits_of
 from ..models.fast.frozen import Frozen
 from ..rules import FLOOR
 from ..runtime.processes import World
@@ -54,16 +55,20 @@ def _with_precision(forward: Callable[[Tensor], Tensor], settings: Settings) -> 
 
     def in_bfloat16(x: Tensor) -> Tensor:
         with torch.autocast(x.device.type, torch.bfloat16):
-            return run(x).float()
+            return logits_of(run, x).float()
 
     return in_bfloat16 if settings.precision == "bf16" else run
 
 
 class Context:
-    """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`."""
+    """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`.
+
+    A sentence added to `warnings` while a method starts is shown, and kept in `run.warnings`.
+    """
 
     def __init__(self, data: Data, model: nn.Module, settings: Settings, device: torch.device, world: World) -> None:
         self.settings, self.device, self.world, self.n_classes = settings, device, world, len(data.classes)
+        self.warnings: list[str] = []
         self.x, self.y = data.train.x.to(device), data.train.y.to(device)
         self._kept_in_eval = [module for module in model.modules() if model.training and not module.training]
         self.model = model.to(device).eval()
@@ -97,7 +102,7 @@ class Context:
 
     def logits(self, x: Tensor) -> Tensor:
         """The model's logits, with gradients for its weights: use this in a loss."""
-        return self._forward(x)
+        return logits_of(self._forward, x)
 
     @property
     def network(self) -> Frozen:

@@ -16,6 +16,7 @@ from torch.nn import functional as F
 from ..attacks.balls import lengths
 from .base import Natural
 from .context import Batch, Context
+from ..models.adapter import logits_of, uncompiled
 from ..models.inference import eval_mode
 from ..values.counts import checked_count
 from ..values.settings import checked_number
@@ -23,11 +24,11 @@ from ..values.settings import checked_number
 # %% ../../nbs/library/methods/cure.ipynb #c01acd01
 def _input_gradient(model: nn.Module, x: Tensor, y: Tensor) -> Tensor:
     x = x.detach().requires_grad_()
-    return torch.autograd.grad(F.cross_entropy(model(x), y, reduction="sum"), x, create_graph=True)[0]
+    return torch.autograd.grad(F.cross_entropy(logits_of(model, x), y, reduction="sum"), x, create_graph=True)[0]
 
 
 def curvature(model: nn.Module, x: Tensor, y: Tensor, h: float) -> Tensor:
-    with eval_mode(model):
+    with eval_mode(model), uncompiled(model):
         gradient = _input_gradient(model, x, y)
         signs = gradient.detach().sign()
         return lengths(_input_gradient(model, x + h * signs / lengths(signs).clamp(min=1), y) - gradient).mean()

@@ -19,7 +19,7 @@ from ..data import to_float
 from .base import RadiusPolicy
 from .calibrators import Calibrator, HeadCalibrator, SeparateCalibrator
 from .context import Batch, Context
-from ..models.heads import find_head
+from ..models.heads import LOGITS, find_head
 from ..rules import Rule, get_rule, rescale
 from ..values.counts import checked_count
 from ..values.schedules import Schedule, checked_schedule, stretch, value_at
@@ -53,7 +53,12 @@ class Calibrated(RadiusPolicy):
 
     def _make_calibrator(self, context: Context) -> Calibrator:
         if self.calibrator == "c":
-            self.head = find_head(context.model, to_float(context.x[:2]), self.head)
+            asked, self.head = self.head, find_head(context.model, to_float(context.x[:2]), self.head)
+            if asked is None and self.head == LOGITS:
+                context.warnings.append(
+                    "TorchScript hides the model's features, so the calibration head c sits on its logits. "
+                    "Pass the module before scripting, or head='logits' to accept this."
+                )
             return HeadCalibrator(context, self.head)
         if self.calibrator not in ("f", "separate"):
             raise ValueError(f"Unknown calibrator {self.calibrator!r}. Use 'c', 'f' or 'separate'.")

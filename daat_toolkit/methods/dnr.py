@@ -44,9 +44,14 @@ def rewire(weights: list[Tensor], masks: list[Tensor], momenta: list[Tensor], sh
         mask |= _highest(torch.where(mask, -torch.inf, momentum.abs()), count)
 
 # %% ../../nbs/library/methods/dnr.ipynb #edb8ec10
-def _prunable(model: nn.Module) -> list[Tensor]:
-    layers = (layer for layer in model.modules() if isinstance(layer, nn.Conv2d | nn.Linear))
-    return list(dict.fromkeys(layer.weight for layer in layers if layer.weight.requires_grad))
+def _prunable(context: Context) -> list[Tensor]:
+    weights = [layer.weight for layer in context.model.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
+    stored: list[Tensor] = [weight for weight in weights if isinstance(weight, nn.Parameter)]
+    if len(stored) < len(weights) or not weights:
+        context.warnings.append(
+            "DNR prunes plain Conv2d and Linear layers only, so scripted ones and those with weight norm stay dense."
+        )
+    return list(dict.fromkeys(weight for weight in stored if weight.requires_grad))
 
 
 @dataclass(kw_only=True)
@@ -57,7 +62,7 @@ class Rewiring(Objective):
 
     def start(self, context: Context) -> None:
         self.density = checked_number(self.density, "density", least=1e-4, below=1)
-        self._weights, self.masks = _prunable(context.model), Part()
+        self._weights, self.masks = _prunable(context), Part()
         for layer, weight in enumerate(self._weights):
             draws = torch.rand(weight.shape, generator=context.shared_generator).to(context.device)
             setattr(self.masks, str(layer), _highest(draws, max(1, round(self.density * weight.numel()))))

@@ -53,7 +53,7 @@ class InstanceAdaptive(RadiusPolicy):
     def before_attack(self, context: Context, batch: Batch) -> None:
         right, radii, gamma = _is_right(context, batch.x, batch.y), batch.radii, float(self.gamma or 0)
         if context.epoch < (self.warmup or 0):
-            batch.radii = radii * right
+            self.radii[batch.index] = batch.radii = context.settings.eps * right
             return
         grows = _survives(context, batch, radii + gamma, right)
         stays = _survives(context, batch, radii, right & ~grows)

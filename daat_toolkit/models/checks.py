@@ -12,18 +12,19 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import torch
-from .adapter import exported_parts, logits_of, score_tensors
 from torch import Tensor, nn
 
 from ..data import to_float
+from .adapter import exported_parts, logits_of, score_tensors
 from .inference import eval_mode, placement, predict
 from ..values.counts import evenly_spaced
 
 # %% ../../nbs/library/models/checks.ipynb #713cdaf3
 def check_outputs(logits: Tensor) -> Iterator[str]:
+    tolerance = 0.01 if logits.numel() > 4 else 1e-5  # A few logits can sum to about 1 by chance.
     if bad := int((logits.isnan() | logits.isposinf()).any(1).sum()):
         yield f"The model's output is not finite for {bad} of {len(logits)} clean samples. Check its weights."
-    elif logits.min() >= 0 and (logits.sum(1) - 1).abs().max() < 0.01 and logits.numel() > 4:
+    elif logits.min() >= 0 and (logits.sum(1) - 1).abs().max() < tolerance:
         yield (
             "The model returns probabilities, not logits, which weakens the attacks and can overstate robustness. "
             "Remove the final softmax."

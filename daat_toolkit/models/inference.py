@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from itertools import chain
 
 import torch
-from .adapter import logits_of, set_mode
 from torch import Tensor, nn
 
 from ..data import to_float
+from .adapter import logits_of, set_mode
 
 # %% ../../nbs/library/models/inference.ipynb #7a92dc32
 @contextmanager

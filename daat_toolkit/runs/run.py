@@ -19,6 +19,7 @@ from ..data import Data, load_data, read_source
 from ..methods.base import Method, under
 from ..methods.calibrators import calibrated_model
 from ..methods.catalogue import get
+from ..models.adapter import copy_of
 from ..models.catalogue import build
 from .checkpoint import Checkpoint, Tensors
 from .history import best_epoch, collapse, history_table
@@ -88,7 +89,7 @@ class Run:
         self.history: pd.DataFrame = history_table(checkpoint)
         self.best_epoch = best_epoch(checkpoint.history)
         self.finished = checkpoint.epoch == self.settings.epochs
-        self.warnings = [warning] if (warning := collapse(checkpoint.history)) else []
+        self.warnings: list[str] = [*record.get("warnings", []), *filter(None, [collapse(checkpoint.history)])]
 
     @cached_property
     def model(self) -> nn.Module:
@@ -163,7 +164,7 @@ def with_weights(model: nn.Module, weights: Tensors) -> nn.Module:
     """A copy of the model with these weights."""
     if not isinstance(model, nn.Module):
         raise ValueError(f"model= must be a torch.nn.Module like the one that was trained, but it is {model!r}.")
-    model = copy.deepcopy(model).float()
+    model = copy_of(model).float()
     try:
         model.load_state_dict(weights)
     except RuntimeError as error:

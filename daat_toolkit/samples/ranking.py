@@ -23,6 +23,7 @@ from torch import nn
 from ..data import Data, Split, as_split, load_data
 from ..display.tables import to_csv
 from ..evaluation.minimal import min_radius
+from ..models.adapter import copy_of
 from ..models.inference import checked_logits, predict
 from ..plots.mosaic import attackable_and_robust, examples_picture
 from ..rules import ATTACKABLE_BELOW, is_robust
@@ -304,7 +305,8 @@ def rank_samples(
             about,
         )
     # A copy, so that the ranking stays true if its owner trains the model further.
-    heads = copy.deepcopy(_heads_of(run) if run and model is None else {"f": cast(nn.Module, model)})
+    given = _heads_of(run) if run and model is None else {"f": cast(nn.Module, model)}
+    heads = {name: copy_of(head) for name, head in given.items()}
     names = _class_names(heads["f"], split, names)
     rows = evenly_spaced(len(split), None if limit is None else checked_count(limit, "limit"))
     radii = min_radius(heads["f"], *split[rows], norm=norm, progress=progress).float().numpy()

@@ -6,17 +6,16 @@
 __all__ = ['Average']
 
 # %% ../../nbs/library/training/averaging.ipynb #50d7c517
-import copy
-
 import torch
 from torch import nn
 
 from ..methods.base import Part
+from ..models.adapter import copy_of
 
 # %% ../../nbs/library/training/averaging.ipynb #0c54efcf
 class Average(Part):
     def __init__(self, model: nn.Module, decay: float) -> None:
-        self.model, self.decay, self.steps = copy.deepcopy(model), decay, 0
+        self.model, self.decay, self.steps = copy_of(model), decay, 0
 
     @torch.no_grad()
     def update(self, model: nn.Module) -> None:

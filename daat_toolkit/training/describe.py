@@ -101,6 +101,7 @@ def describe(trainer: Trainer) -> Record:
                 "fingerprint": data.fingerprint,
                 "source": data.source,
             },
+            **({"warnings": trainer.context.warnings} if trainer.context.warnings else {}),
             "started_on": {"device": describe_device(trainer.device), "processes": trainer.context.world.size},
             "versions": {
                 "daat_toolkit": __version__,

@@ -6,7 +6,6 @@
 __all__ = ['default_eps', 'chosen_recipe', 'assemble', 'prepare']
 
 # %% ../../nbs/library/training/prepare.ipynb #6f9e9f1a
-import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,24 +14,25 @@ from torch import nn
 
 from .. import recipes
 from ..data import Data, load_data
-from ..methods.base import Method
+from ..methods.base import Method, NoRadius
 from ..methods.catalogue import get, option_names
 from ..models.catalogue import build, names_for
+from ..models.checks import warn_of
 from ..models.inference import checked_logits
 from ..recipes import Recipe
 from ..runtime.devices import choose_device
 from ..runtime.processes import join_world
+from .model_checks import trainable_copy, training_doubts
 from .trainer import Trainer
 from ..values.counts import checked_count
-from ..values.radius import parse_norm
+from ..values.norms import get_norm
 from ..values.schedules import stretch
 from ..values.settings import SETTING_NAMES, Settings, checked_number
 
 # %% ../../nbs/library/training/prepare.ipynb #32aa01f8
 def default_eps(data: Data, norm: str = "linf") -> float:
     kind = "points" if len(data.shape) == 1 else "grey" if data.shape[0] == 1 else "colour"
-    linf, l2 = {"points": (0.05, 0.05), "grey": (0.1, 1.0), "colour": (8 / 255, 0.5)}[kind]
-    return linf if parse_norm(norm) == "linf" else l2
+    return get_norm(norm).default_eps[kind]
 
 
 def _settings(data: Data, given: dict[str, Any]) -> Settings:
@@ -45,7 +45,7 @@ def _settings(data: Data, given: dict[str, Any]) -> Settings:
 # %% ../../nbs/library/training/prepare.ipynb #2d6d5b08
 def _model(data: Data, model: str | nn.Module | None, seed: int) -> nn.Module:
     if isinstance(model, nn.Module):
-        return copy.deepcopy(model).float()
+        return trainable_copy(model, data, seed)
     if model is not None and not isinstance(model, str):
         raise ValueError(f"model must be a name or a torch.nn.Module, but it is a {type(model).__name__}.")
     sample = data.train[:: max(1, len(data.train) // 1000)][0].transpose(0, 1).flatten(1).double().numpy()
@@ -82,7 +82,11 @@ def assemble(
     device = choose_device(device)
     world = join_world(device)
     _check_fit(data, model, settings, world.size)
-    return Trainer(data, model, method, settings, device, world)
+    doubts = training_doubts(model, data.train.x, attacks=settings.eps > 0 and not isinstance(method.policy, NoRadius))
+    trainer = Trainer(data, model, method, settings, device, world)
+    trainer.context.warnings[:0] = doubts
+    warn_of(trainer.context.warnings)
+    return trainer
 
 
 def prepare(

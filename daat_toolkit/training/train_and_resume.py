@@ -6,7 +6,6 @@
 __all__ = ['train', 'resume']
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #3a66d554
-import copy
 import sys
 import warnings
 from collections.abc import Sequence
@@ -21,6 +20,7 @@ from torch import nn
 from ..data import Data, load_data
 from ..display.progress import in_notebook
 from ..methods.base import Method
+from ..models.adapter import copy_of
 from ..recipes import Recipe
 from ..runs.checkpoint import Checkpoint, TrainingError
 from ..runs.reading import holds_run, read_record, read_run
@@ -174,7 +174,7 @@ def train(
     )
     record = describe(trainer)
     own = {
-        "model": None if record["model"]["built_in"] else copy.deepcopy(model),
+        "model": copy_of(model) if isinstance(model, nn.Module) and not record["model"]["built_in"] else None,
         "method": None if record["method"]["built_in"] else trainer.method_as_given,
     }
     with ExitStack() as held:

@@ -10,8 +10,9 @@ import math
 from typing import Any, SupportsFloat
 
 import numpy as np
-from .norms import LINF, get_norm
 from numpy.typing import NDArray
+
+from .norms import LINF, get_norm
 
 # %% ../../nbs/library/values/radius.ipynb #f6c40eb1
 def parse_norm(norm: str) -> str:
