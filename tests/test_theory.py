@@ -89,6 +89,23 @@ def test_direct_minimisation_finds_nothing_better_than_the_robust_direction(seed
         assert c(ours) <= optimize.minimize(c, start, method="Nelder-Mead", options={"maxfev": 300}).fun + 1e-8
 
 
+@given(seeds, dimensions, norms, st.floats(0, 0.95), st.sampled_from([0, 0.05, 1, 100]))
+def test_a_fixed_radius_is_as_good_as_any_direction_on_both_errors(seed, dimension, norm, share, scatter):
+    mu, sigma, random = random_classes(seed, dimension)
+    eps = share * np.linalg.norm(mu, 2 if norm == "l2" else np.inf)
+    w = theory.robust_direction(mu, sigma, random.uniform(0, eps), norm) + scatter * random.normal(size=dimension)
+    radius = theory.matching_radius(w, mu, sigma, eps, norm)
+    match = theory.robust_direction(mu, sigma, radius, norm)
+    assert 0 <= radius <= eps
+    for attack in (0, eps):
+        ours, theirs = (theory.linear_error(v, mu, sigma, attack, norm) for v in (match, w))
+        assert ours <= theirs + 1e-6
+
+
+def test_the_matching_radius_is_the_smallest_that_drops_a_feature():
+    assert theory.matching_radius([1, 0], MU, SIGMA, 0.9, "linf") == pytest.approx(0.4)
+
+
 @pytest.mark.parametrize(("eps", "norm"), [(np.hypot(2, 0.4), "l2"), (2, "linf"), (7, "linf")])
 def test_an_adversary_who_reaches_the_origin_leaves_no_direction(eps, norm):
     assert theory.robust_direction(MU, SIGMA, eps, norm).tolist() == [0, 0]
@@ -199,6 +216,12 @@ POINTS = np.array([[1.0, 0], [-1, 0]])
         (lambda: theory.fit_logistic(POINTS, [1, -1], [0.1]), "one radius or 2"),
         (lambda: theory.fit_logistic(POINTS, [1, -1], weights=[0, 0]), "not all zero"),
         (lambda: theory.fit_daat(POINTS, [1, -1], 0.1, rho=-1), "rho"),
+        (lambda: theory.bayes_error(MU, SIGMA, prior=1), "prior=1"),
+        (lambda: theory.sample(MU, SIGMA, 5, prior="half"), "prior='half'"),
+        (lambda: theory.bayes_error(MU, SIGMA, sigma_negative=np.eye(3)), "sigma_negative has 3 rows"),
+        (lambda: theory.linear_error([1, 1], MU, SIGMA, sigma_negative=-SIGMA), "sigma_negative has eigenvalues"),
+        (lambda: theory.linear_error([1, 1], MU, SIGMA, intercept=np.nan), "intercept=nan"),
+        (lambda: theory.matching_radius([1, 1], MU, SIGMA, 3), "No direction beats chance"),
         (lambda: theory.study([1, 1, 1], np.eye(3), [1, 1, 1]), "in the plane"),
         (lambda: theory.study(MU, SIGMA, [1, 1], rho="high"), "rho"),
     ],

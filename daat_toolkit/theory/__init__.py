@@ -1,5 +1,6 @@
 """Theorem 1 and adversarial training on two Gaussian classes, in any dimension. Nothing here loads torch."""
 
+from .frontier import matching_radius
 from .gaussian import bayes_direction, bayes_error, linear_error, standard_score, whitening
 from .logistic import fit_daat, fit_logistic
 from .plane import study
@@ -12,6 +13,7 @@ __all__ = [
     "fit_daat",
     "fit_logistic",
     "linear_error",
+    "matching_radius",
     "monte_carlo_error",
     "robust_covariance",
     "robust_direction",

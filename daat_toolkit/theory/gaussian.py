@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from .inputs import as_classes, as_covariance, as_direction
+from daat_toolkit.theory.inputs import (
+    as_boundary,
+    as_classes,
+    as_covariance,
+    as_direction,
+    as_negative_covariance,
+    as_prior,
+)
+from .overlap import overlap
 from ..values.radius import parse_norm, parse_radius
 from ..values.study import Floats
 
@@ -30,10 +38,27 @@ def standard_score(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | s
     mu, sigma = as_classes(mu, sigma)
     return float(scores(as_direction(w, len(mu)), mu, sigma, parse_radius(eps, "l2"), norm))
 
+# %% ../../nbs/library/theory/gaussian.ipynb #483bd667
+def linear_error(
+    w: ArrayLike,
+    mu: ArrayLike,
+    sigma: ArrayLike,
+    eps: float | str = 0.0,
+    norm: str = "l2",
+    *,
+    intercept: float = 0.0,
+    prior: float = 0.5,
+    sigma_negative: ArrayLike | None = None,
+) -> float:
+    """The error of sign(xᵀw + intercept) on x ~ N(±μ, Σ), under the worst attack of radius `eps`.
 
-def linear_error(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | str = 0.0, norm: str = "l2") -> float:
-    """The error of sign(xᵀw) on x ~ N(±μ, Σ), under the worst attack of radius `eps`."""
-    return float(ndtr(standard_score(w, mu, sigma, eps, norm)))
+    `prior` is the probability of class +1, and `sigma_negative` gives class −1 a covariance of its own.
+    """
+    mu, sigma = as_classes(mu, sigma)
+    (w, b), prior, eps = as_boundary(w, intercept, len(mu)), as_prior(prior), parse_radius(eps, "l2")
+    positive = ndtr(scores(w, mu + b * w, sigma, eps, norm))
+    negative = ndtr(scores(w, mu - b * w, as_negative_covariance(mu, sigma, sigma_negative), eps, norm))
+    return float(prior * positive + (1 - prior) * negative)
 
 # %% ../../nbs/library/theory/gaussian.ipynb #71ea6391
 def whitening(sigma: ArrayLike) -> Floats:
@@ -47,8 +72,16 @@ def bayes_direction(mu: ArrayLike, sigma: ArrayLike) -> Floats:
     mu, sigma = as_classes(mu, sigma)
     return np.asarray(np.linalg.solve(sigma, mu))
 
-
-def bayes_error(mu: ArrayLike, sigma: ArrayLike) -> float:
-    """The least error that any classifier can have on x ~ N(±μ, Σ)."""
-    mu, sigma = as_classes(mu, sigma)
-    return float(ndtr(-np.linalg.norm(whitening(sigma) @ mu)))
+# %% ../../nbs/library/theory/gaussian.ipynb #7fbfe048
+def bayes_error(
+    mu: ArrayLike, sigma: ArrayLike, *, prior: float = 0.5, sigma_negative: ArrayLike | None = None
+) -> float:
+    """The least error that any classifier can have on x ~ N(±μ, Σ). The options are those of `linear_error`."""
+    (mu, sigma), prior = as_classes(mu, sigma), as_prior(prior)
+    if not np.array_equal(sigma, negative := as_negative_covariance(mu, sigma, sigma_negative)):
+        return overlap(2 * mu, sigma, negative, prior)
+    distance = np.linalg.norm(whitening(sigma) @ mu)
+    if not distance:
+        return min(prior, 1 - prior)
+    shift = np.log(prior / (1 - prior)) / 2 / distance
+    return float(prior * ndtr(-distance - shift) + (1 - prior) * ndtr(shift - distance))

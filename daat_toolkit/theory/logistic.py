@@ -31,20 +31,46 @@ def _smooth_norm(w: Floats, norm: str) -> tuple[float, Floats, Floats]:
     sizes = np.hypot(w, _ROUNDING)
     return float(sizes.sum()), w / sizes, np.diag(_ROUNDING**2 / sizes**3)
 
+# %% ../../nbs/library/theory/logistic.ipynb #1336ba90
+class _Problem(NamedTuple):
+    signed: Floats
+    weights: Floats
+    norm: str
+    movable: int
+
+    def adversary(self, w: Floats) -> tuple[float, Floats, Floats]:
+        """`_smooth_norm` of the weights on the features that can be moved."""
+        push, bend, moved = np.zeros(len(w)), np.zeros((len(w), len(w))), slice(self.movable)
+        size, push[moved], bend[moved, moved] = _smooth_norm(w[moved], self.norm)
+        return size, push, bend
+
+
+def _as_problem(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None, norm: str, intercept: bool) -> _Problem:
+    points, labels = as_floats(x, "x", 2), as_floats(y, "y", 1)
+    shares = np.ones(len(points)) if weights is None else as_floats(weights, "weights", 1)
+    if len(labels) != len(points) or (np.abs(labels) != 1).any():
+        raise ValueError(f"y must be {len(points)} labels of +1 or −1, but is {labels}. For 0 and 1, pass 2 * y - 1.")
+    if len(shares) != len(points) or shares.min() < 0 or not shares.any():
+        raise ValueError(f"weights must be {len(points)} numbers of at least 0, not all zero, but are {shares}.")
+    features = np.column_stack([points, np.ones(len(points))]) if intercept else points
+    return _Problem(labels[:, None] * features, shares / shares.sum(), parse_norm(norm), points.shape[1])
+
 # %% ../../nbs/library/theory/logistic.ipynb #a593590d
 _DECAY = 1e-8
 
 
-def _minimise(signed: Floats, weights: Floats, radii: Floats, norm: str, w: Floats) -> Floats:
-    """Damped Newton steps from `w`. The rows of `signed` are y·x."""
+def _minimise(problem: _Problem, radii: Floats, start: Floats | None = None) -> Floats:
+    """Damped Newton steps from `start`, or from zero."""
+    signed, weights = problem.signed, problem.weights
+    w = np.zeros(signed.shape[1]) if start is None else start
 
     def loss(w: Floats) -> float:
-        margins = signed @ w - radii * _smooth_norm(w, norm)[0]
+        margins = signed @ w - radii * problem.adversary(w)[0]
         return float(weights @ (np.log1p(np.exp(-np.abs(margins))) - margins.clip(max=0)) + _DECAY * w @ w / 2)
 
     current = loss(w)
     for _ in range(100):
-        size, push, bend = _smooth_norm(w, norm)
+        size, push, bend = problem.adversary(w)
         wrong = expit(radii * size - signed @ w)
         attacked, pull = signed.T - np.outer(push, radii), weights * wrong
         gradient = _DECAY * w - attacked @ pull
@@ -57,26 +83,26 @@ def _minimise(signed: Floats, weights: Floats, radii: Floats, norm: str, w: Floa
         w, current = w - step, trial
     return w
 
-# %% ../../nbs/library/theory/logistic.ipynb #e63e6f17
-def _as_points(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats]:
-    points, labels = as_floats(x, "x", 2), as_floats(y, "y", 1)
-    shares = np.ones(len(points)) if weights is None else as_floats(weights, "weights", 1)
-    if len(labels) != len(points) or (np.abs(labels) != 1).any():
-        raise ValueError(f"y must be {len(points)} labels of +1 or −1, but is {labels}. For 0 and 1, pass 2 * y - 1.")
-    if len(shares) != len(points) or shares.min() < 0 or not shares.any():
-        raise ValueError(f"weights must be {len(points)} numbers of at least 0, not all zero, but are {shares}.")
-    return labels[:, None] * points, shares / shares.sum()
-
-
+# %% ../../nbs/library/theory/logistic.ipynb #581ff13b
 def fit_logistic(
-    x: ArrayLike, y: ArrayLike, eps: ArrayLike = 0.0, *, norm: str = "l2", weights: ArrayLike | None = None
+    x: ArrayLike,
+    y: ArrayLike,
+    eps: ArrayLike = 0.0,
+    *,
+    norm: str = "l2",
+    weights: ArrayLike | None = None,
+    fit_intercept: bool = False,
 ) -> Floats:
-    """The w of adversarial logistic regression, for labels ±1 and one radius for all points or one for each."""
-    signed, shares = _as_points(x, y, weights)
-    radii = np.full(len(signed), parse_radius(str(eps), "l2")) if np.ndim(eps) == 0 else as_floats(eps, "eps", 1)
-    if len(radii) != len(signed) or radii.min() < 0:
-        raise ValueError(f"eps must be one radius or {len(signed)} of them, each at least 0, but is {radii}.")
-    return _minimise(signed, shares, radii, parse_norm(norm), np.zeros(signed.shape[1]))
+    """The w of adversarial logistic regression, for labels ±1 and one radius for all points or one for each.
+
+    With `fit_intercept`, the intercept follows as one more entry.
+    """
+    problem = _as_problem(x, y, weights, norm, fit_intercept)
+    count = len(problem.signed)
+    radii = np.full(count, parse_radius(str(eps), "l2")) if np.ndim(eps) == 0 else as_floats(eps, "eps", 1)
+    if len(radii) != count or radii.min() < 0:
+        raise ValueError(f"eps must be one radius or {count} of them, each at least 0, but is {radii}.")
+    return _minimise(problem, radii)
 
 # %% ../../nbs/library/theory/logistic.ipynb #e79633f1
 class AdaptiveFit(NamedTuple):
@@ -104,16 +130,16 @@ def fit_daat(
     rule: str | Rule = "overstep",
     rounds: int = 20,
     weights: ArrayLike | None = None,
+    fit_intercept: bool = False,
 ) -> AdaptiveFit:
     """Adversarial logistic regression in which DAAT's rule gives each point its own radius, up to `eps`."""
-    signed, shares = _as_points(x, y, weights)
-    limit, norm, factor, rho = parse_radius(eps, "l2"), parse_norm(norm), get_rule(rule), as_rho(rho)
+    problem = _as_problem(x, y, weights, norm, fit_intercept)
+    limit, factor, rho = parse_radius(eps, "l2"), get_rule(rule), as_rho(rho)
     rounds = checked_count(rounds, "rounds", least=0)
-    radii = np.full(len(signed), limit)
-    calibrator = _minimise(signed, shares, 0 * radii, norm, np.zeros(signed.shape[1]))
-    path = [_minimise(signed, shares, radii, norm, 0 * calibrator)]
+    radii = np.full(len(problem.signed), limit)
+    calibrator, path = _minimise(problem, 0 * radii), [_minimise(problem, radii)]
     for _ in range(rounds):
-        p_true = expit(signed @ calibrator - radii * (_smooth_norm(path[-1], norm)[1] @ calibrator))
+        p_true = expit(problem.signed @ calibrator - radii * (problem.adversary(path[-1])[1] @ calibrator))
         radii = rescale(radii, factor(p_true, 1 - p_true, rho), limit)
-        path.append(_minimise(signed, shares, radii, norm, path[-1]))
+        path.append(_minimise(problem, radii, path[-1]))
     return AdaptiveFit(path[-1], radii, np.array(path))

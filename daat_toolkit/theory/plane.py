@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from .frontier import matching_radius
 from .gaussian import bayes_direction, dual_norm, scores, whitening
 from .inputs import as_classes, as_direction
 from .logistic import AdaptiveFit, as_rho, fit_daat
@@ -58,12 +59,11 @@ def _daat(mu: Floats, sigma: Floats, eps: float, norm: str, rho: float) -> Adapt
     return fit._replace(radii=fit.radii[: len(x)])
 
 
-def _matching_radius(radii: Floats, fits: Floats, w: Floats) -> float | None:
-    """The smallest fixed radius whose fit points along w, to within half a degree."""
-    turns = np.arctan2(fits[:, 0] * w[1] - fits[:, 1] * w[0], fits @ w)
-    fine = np.linspace(0, radii[-1], 2001)
-    misses = np.abs(np.interp(fine, radii, turns))
-    return float(fine[misses.argmin()]) if misses.min() < math.radians(0.5) else None
+def _same_fit_radius(w: Floats, mu: Floats, sigma: Floats, eps: float, norm: str) -> float | None:
+    """The smallest fixed radius whose fit points along w, if there is one to within half a degree."""
+    radius = matching_radius(w, mu, sigma, eps, norm)
+    cosine = as_direction(w, 2) @ as_direction(robust_direction(mu, sigma, radius, norm), 2)
+    return radius if cosine > math.cos(math.radians(0.5)) else None
 
 # %% ../../nbs/library/theory/plane.ipynb #cb963a93
 def study(
@@ -89,9 +89,10 @@ def study(
     boundaries = {name: boundary(fit) for name, fit in fits.items() if fit.any()}
     radii, control, matching = None, None, None
     if rho is not None and "logistic" in boundaries and boundaries["logistic"].attacked > 1e-4:
-        adaptive, fixed = _daat(mu, sigma, eps, norm, rho), _fits("logistic", mu, sigma, eps, norm)
+        adaptive = _daat(mu, sigma, eps, norm, rho)
         boundaries |= {"daat": boundary(adaptive.w), "daat_before": boundary(adaptive.path[-2])}
-        radii, control, matching = adaptive.radii, curve(*fixed), _matching_radius(*fixed, adaptive.w)
+        radii, control = adaptive.radii, curve(*_fits("logistic", mu, sigma, eps, norm))
+        matching = _same_fit_radius(adaptive.w, mu, sigma, eps, norm)
     x, y = sample(mu, sigma, _SHOWN if radii is None else len(radii))
     white = whitening(sigma)
     angles = np.sort([*range(-180, 181), *(boundary.angle for boundary in boundaries.values())])

@@ -13,18 +13,28 @@ from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from .gaussian import dual_norm
-from .inputs import as_classes, as_direction
+from .inputs import as_boundary, as_classes, as_negative_covariance, as_prior
 from ..values.counts import checked_count
 from ..values.radius import parse_radius
 from ..values.study import Floats
 
-# %% ../../nbs/library/theory/sampling.ipynb #19417ebc
-def sample(mu: ArrayLike, sigma: ArrayLike, n: int, *, seed: int = 0) -> tuple[Floats, Floats]:
-    """`n` points x ~ N(yμ, Σ) and their labels y, which are +1 and −1 in turn."""
+# %% ../../nbs/library/theory/sampling.ipynb #97d4c69a
+def sample(
+    mu: ArrayLike,
+    sigma: ArrayLike,
+    n: int,
+    *,
+    seed: int = 0,
+    prior: float = 0.5,
+    sigma_negative: ArrayLike | None = None,
+) -> tuple[Floats, Floats]:
+    """`n` points x ~ N(yμ, Σ) and their labels y = ±1. `prior` and `sigma_negative` are as in `linear_error`."""
     mu, sigma = as_classes(mu, sigma)
-    y = np.resize([1.0, -1.0], checked_count(n, "n"))
-    noise = np.random.default_rng(seed).standard_normal((n, len(mu)))
-    return y[:, None] * mu + noise @ np.linalg.cholesky(sigma).T, y
+    y = 2 * np.diff(np.ceil(np.arange(checked_count(n, "n") + 1) * as_prior(prior))) - 1
+    x = np.random.default_rng(seed).standard_normal((n, len(mu)))
+    for sign, covariance in ((1, sigma), (-1, as_negative_covariance(mu, sigma, sigma_negative))):
+        x[y == sign] = sign * mu + x[y == sign] @ np.linalg.cholesky(covariance).T
+    return x, y
 
 # %% ../../nbs/library/theory/sampling.ipynb #45e38aae
 class Estimate(NamedTuple):
@@ -44,11 +54,14 @@ def monte_carlo_error(
     *,
     n: int = 10_000,
     seed: int = 0,
+    intercept: float = 0.0,
+    prior: float = 0.5,
+    sigma_negative: ArrayLike | None = None,
 ) -> Estimate:
     """`linear_error`, estimated from `n` random points."""
-    x, y = sample(mu, sigma, n, seed=seed)
-    w = as_direction(w, x.shape[1])
-    wrong = int((y * (x @ w) <= parse_radius(eps, "l2") * dual_norm(w, norm)).sum())
+    x, y = sample(mu, sigma, n, seed=seed, prior=prior, sigma_negative=sigma_negative)
+    w, b = as_boundary(w, intercept, x.shape[1])
+    wrong = int((y * (x @ w + b) <= parse_radius(eps, "l2") * dual_norm(w, norm)).sum())
     low = betaincinv(wrong, n - wrong + 1, 0.025) if wrong else 0
     high = betaincinv(wrong + 1, n - wrong, 0.975) if wrong < n else 1
     return Estimate(wrong / n, float(low), float(high))
