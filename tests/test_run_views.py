@@ -190,7 +190,7 @@ def test_a_saved_notebook_keeps_one_small_frame_of_the_live_charts(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
     nbclient.execute(notebook, cwd=tmp_path, timeout=600, startup_timeout=300)
     outputs = [output.get("data", {}) for output in notebook.cells[0].outputs]
-    assert [data["text/plain"] for data in outputs if "daat-stills" in data.get("text/html", "")] == [
+    assert [data["text/plain"] for data in outputs if "daat-charts" in data.get("text/html", "")] == [
         "<charts after epoch 6>"
     ]
     assert len(nbformat.writes(notebook)) < 50_000

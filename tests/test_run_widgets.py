@@ -346,7 +346,7 @@ def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
         "go = True"
     )
     lab.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
-    expect(lab.page.locator(".daat-stills img")).to_have_count(2)
+    expect(lab.page.locator(".daat-charts img")).to_have_count(2)
     expect(lab.page.get_by_alt_text("Radii after epoch 2")).to_be_visible()
     expect(lab.page.locator(".jp-OutputArea progress")).to_be_visible()
     lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")

@@ -149,7 +149,7 @@ def compare(arguments: Namespace) -> None:
     comparison.to_latex(out / "comparison.tex")
     figures = [*(comparison.tradeoff(attack) for attack in comparison.attacks), comparison.curves()]
     print(comparison)
-    print(write_page(out / "comparison.html", "Comparison", [comparison._repr_html_(), *figures]))
+    print(write_page(out / "comparison.html", "Comparison", [comparison, *figures]))
 
 
 def reproduce(arguments: Namespace) -> None:

@@ -11,7 +11,7 @@ from importlib.resources import files
 
 from IPython.display import display
 
-from .verdict import with_code
+from ..display.markup import fragment
 
 # %% ../../nbs/library/course/predictions.ipynb #30dbe4e2
 @dataclass(frozen=True, repr=False)
@@ -23,11 +23,7 @@ class _Prediction:
 
     def _repr_html_(self) -> str:
         style = files("daat_toolkit.course").joinpath("predictions.css").read_text(encoding="utf-8")
-        return (
-            f'<div class="daat-predict"><style>{style}</style><div><b>Predict.</b> {with_code(self.question)}</div>'
-            '<input type="text" placeholder="Your guess" aria-label="Your guess">'
-            "<details><summary>Show the result</summary></details></div>"
-        )
+        return fragment("prediction.html", question=self.question, style=style)
 
 
 def predict(question: str) -> None:

@@ -7,55 +7,34 @@ __all__ = ['MOST_CLASSES', 'EXAMPLES', 'HEIGHT', 'preview']
 
 # %% ../../nbs/library/data/preview.ipynb #123c9e07
 from collections.abc import Mapping, Sequence
-from html import escape
 
 import torch
+from PIL.Image import Image
 
 from .arrays import resize
 from .split import Split
-from ..plots.mosaic import data_uri, picture
+from ..display.images import picture
+from ..display.markup import fragment
 
 # %% ../../nbs/library/data/preview.ipynb #78e88f4f
 MOST_CLASSES, EXAMPLES, HEIGHT = 20, 8, 32
 
 
-def _examples(split: Split, label: int) -> str:
+def _examples(split: Split, label: int) -> Image | None:
     """The class's first few images, side by side."""
     rows = (split.y == label).nonzero()[:EXAMPLES, 0]
     if split.x.ndim != 4 or len(rows) == 0:
-        return ""
+        return None
     x = split[rows][0]
     if x.shape[2] > 2 * HEIGHT:
         x = resize(x, (2 * HEIGHT, max(1, round(x.shape[3] * 2 * HEIGHT / x.shape[2]))), "preview")
-    source = data_uri(picture(torch.cat(list(x), dim=2).numpy()))
-    return f'<img src="{source}" alt="examples" style="height:{HEIGHT}px;display:block;margin:0">'
-
-
-def _row(cells: Sequence[str], tag: str = "td") -> str:
-    sides = ["left", *["right"] * (len(cells) - 2), "left"]
-    html = (
-        f'<{tag} style="text-align:{side};padding:2px 10px">{cell}</{tag}>'
-        for cell, side in zip(cells, sides, strict=True)
-    )
-    return f"<tr>{''.join(html)}</tr>"
-
-
-def _class_cell(label: int, name: str) -> str:
-    return name if name == str(label) else f'<span style="opacity:0.5">{label}</span>&ensp;{escape(name)}'
+    return picture(torch.cat(list(x), dim=2).numpy())
 
 
 def preview(title: str, splits: Mapping[str, Split], classes: Sequence[str], notes: Sequence[str]) -> str:
     """A table with a row for each class, and the notes below it."""
-    counts = [split.y.bincount(minlength=len(classes)).tolist() for split in splits.values()]
-    rows = [
-        _row([_class_cell(label, name), *(f"{n[label]:,}" for n in counts), _examples(splits["train"], label)])
-        for label, name in enumerate(classes[:MOST_CLASSES])
-    ]
-    if len(classes) > MOST_CLASSES:
-        rows.append(
-            _row([f"{len(classes) - MOST_CLASSES:,} more", *(f"{sum(n[MOST_CLASSES:]):,}" for n in counts), ""])
-        )
-    table = f"<table><thead>{_row(['class', *splits, ''], 'th')}</thead><tbody>{''.join(rows)}</tbody></table>"
-    listed = "".join(f"<li>{escape(note)}</li>" for note in notes)
-    # The classes keep MathJax from reading a name between dollar signs as a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(title)}</b></p>{table}<ul>{listed}</ul></div>'
+    counts = {name: split.y.bincount(minlength=len(classes)).tolist() for name, split in splits.items()}
+    examples = [_examples(splits["train"], label) for label in range(min(len(classes), MOST_CLASSES))]
+    return fragment(
+        "data.html", title=title, classes=classes, counts=counts, examples=examples, height=HEIGHT, notes=notes
+    )

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from ..display.tables import html_text, to_csv, to_html, to_latex
+from ..display.markup import fragment
+from ..display.tables import to_csv, to_latex
 from ..values.radius import format_radius
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class Report:
         return _as_text(self)
 
     def _repr_html_(self) -> str:
-        return _as_html(self)
+        return fragment("evaluation.html", report=self, caption=_caption(self), summary=_readable(self))
 
 # %% ../../nbs/library/evaluation/report.ipynb #ac6d4f20
 def _readable(report: Report) -> pd.DataFrame:
@@ -146,20 +147,3 @@ def _as_text(report: Report) -> str:
     ]
     warnings = [textwrap.fill(f"Warning: {text}", 100, subsequent_indent="  ") for text in report.warnings]
     return "\n".join([_caption(report), *rows, *warnings])
-
-# %% ../../nbs/library/evaluation/report.ipynb #2a1afd90
-_STYLE = """<style>
-.daat-evaluation table { margin: 6px 0; table-layout: auto; }
-.daat-evaluation :is(td, th):first-child, .daat-evaluation > table :is(td, th):last-child { text-align: left; }
-.daat-evaluation > table tbody tr:last-child { font-weight: 600; }
-.daat-evaluation [role=alert] { border-left: 4px solid #E69F00; background: #E69F0024; padding: 6px; margin: 6px 0; }
-.daat-evaluation summary { cursor: pointer; }
-</style>"""
-
-
-def _as_html(report: Report) -> str:
-    headline = f"<b>{report.robust:.1%} robust</b>, {report.clean:.1%} clean · {html_text(_caption(report))}"
-    warnings = "".join(f'<div role="alert"><b>Warning.</b> {html_text(text)}</div>' for text in report.warnings)
-    classes = f"<details><summary>By class</summary>{to_html(report.per_class, number='.1%')}</details>"
-    summary = to_html(_readable(report))
-    return f'<div class="daat-evaluation">{_STYLE}<div>{headline}</div>{warnings}{summary}{classes}</div>'

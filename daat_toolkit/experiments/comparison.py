@@ -14,6 +14,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..display import tables
+from ..display.markup import fragment
 from ..plots.comparison import clean_against_robust, paired_curves
 from ..runs import Run
 
@@ -91,7 +92,7 @@ class Comparison:
         return f"{self._readable().to_string(index=False)}\n{self.caption}"
 
     def _repr_html_(self) -> str:
-        return f"{tables.to_html(self._readable())}<p>{tables.html_text(self.caption)}</p>"
+        return fragment("comparison.html", frame=self._readable(), caption=self.caption)
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

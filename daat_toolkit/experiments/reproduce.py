@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from ..display import tables
-from .pages import write_page
+from .pages import Heading, write_page
 from .paper import EXPERIMENTS, TABLES, Experiment, Row, Training
 from .plans import Plan, estimate_seconds
 from .scoring import accuracies, finished_run
@@ -26,7 +25,7 @@ from ..runs.reading import holds_run
 from ..samples import rank_samples
 from ..training.progress_bar import ProgressBar
 
-Parts = list[str | go.Figure]
+Parts = list[object]
 
 # %% ../../nbs/library/experiments/reproduce.ipynb #a29f3fe3
 @dataclass
@@ -76,7 +75,7 @@ def _table(shop: Workshop, name: str) -> Parts:
     tables.to_csv(table, shop.out / f"{name}.csv")
     tables.to_latex(table, shop.out / f"{name}.tex", number=".2f")
     print(table.to_string(index=False, float_format="%.2f"))
-    return [tables.to_html(table, number=".2f")]
+    return [table]
 
 
 def _radii(shop: Workshop, name: str) -> Parts:
@@ -88,7 +87,7 @@ def _curves(shop: Workshop, name: str) -> Parts:
     rows = EXPERIMENTS[name].rows
     parts: Parts = []
     for pair in zip(rows[::2], rows[1::2], strict=True):
-        parts.append(f"<h2>{pair[0].label} and {pair[1].label}, with the {pair[0].training.recipe} recipe</h2>")
+        parts.append(Heading(f"{pair[0].label} and {pair[1].label}, with the {pair[0].training.recipe} recipe"))
         parts.append(paired_curves({row.label: [shop.run(row.training).history] for row in pair}))
     return parts
 
@@ -96,7 +95,7 @@ def _curves(shop: Workshop, name: str) -> Parts:
 def _examples(shop: Workshop, name: str) -> Parts:
     ranking = rank_samples(shop.run(EXPERIMENTS[name].rows[0].training))
     ranking.to_png(shop.out / f"{name}.png")
-    return [f"<p>{tables.html_text(ranking.description)}</p>", ranking.figure(), ranking.appearance()._repr_html_()]
+    return [ranking.description, ranking.figure(), ranking.appearance()]
 
 # %% ../../nbs/library/experiments/reproduce.ipynb #16bbae1d
 def _chosen(names: Sequence[str]) -> list[str]:
@@ -146,9 +145,5 @@ def reproduce(
         print(f"\n{experiment.title}", flush=True)
         parts = {"fig4": _radii, "fig7": _curves, "fig8": _examples}.get(name, _table)(shop, name)
         caption = shop.caption(experiment)
-        print(
-            caption,
-            write_page(shop.out / f"{name}.html", experiment.title, [f"<p>{tables.html_text(caption)}</p>", *parts]),
-            sep="\n",
-            flush=True,
-        )
+        page = write_page(shop.out / f"{name}.html", experiment.title, [caption, *parts])
+        print(caption, page, sep="\n", flush=True)

@@ -1,13 +1,15 @@
 """Every chart as a plain function: arrays and tables in, a plotly figure out. Nothing here loads torch."""
 
+from .accuracy import learning_curves
 from .comparison import clean_against_robust, paired_curves
+from .histograms import radii_by_class, radius_histogram
 from .mosaic import attackable_and_robust, image_mosaic
 from .robustness import accuracy_against_radius, learned_against_minimal
 from .boundaries import boundary_progress, decision_boundaries
 from .style import class_color, method_color
 from .clouds import class_clouds
 from .theorem import daat_against_fixed_radii, error_by_angle, error_by_radius, tail_integral
-from .training import learning_curves, radii_by_class, radius_histogram, radius_shares, sample_radius
+from .trajectories import radius_shares, sample_radius
 
 __all__ = [
     "accuracy_against_radius",

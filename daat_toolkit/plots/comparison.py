@@ -12,6 +12,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from .style import Spec, class_color, heading, method_color, method_symbol, plain, spec, translucent
+from ..values.seeds import over_seeds
 
 # %% ../../nbs/library/plots/comparison.ipynb #95a3d374
 def _colors(labels: Sequence[str]) -> dict[str, str]:
@@ -27,21 +28,15 @@ def _percent_axis(title: str, **more: object) -> Spec:
 
 # %% ../../nbs/library/plots/comparison.ipynb #654e3b40
 def _curve(label: str, histories: Sequence[pd.DataFrame], column: str, color: str, panel: str) -> list[Spec]:
-    by_epoch = (100 * pd.concat([history.set_index("epoch")[column] for history in histories])).groupby(level=0)
-    mean = by_epoch.mean()
-    common = {
-        "type": "scatter",
-        "x": mean.index.tolist(),
-        "xaxis": f"x{panel}",
-        "yaxis": f"y{panel}",
-        "legendgroup": label,
-    }
+    by_epoch = 100 * over_seeds(pd.concat(histories), "epoch", column)
+    axes = {"xaxis": f"x{panel}", "yaxis": f"y{panel}"}
+    common = {"type": "scatter", "x": by_epoch.index.tolist(), "legendgroup": label, **axes}
     edge = common | {"mode": "lines", "line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"}
     line = {"mode": "lines+markers", "line": {"color": color}, "marker": {"symbol": method_symbol(label), "size": 6}}
     return [
-        edge | {"y": by_epoch.min().tolist()},
-        edge | {"y": by_epoch.max().tolist(), "fill": "tonexty", "fillcolor": translucent(color, 0.15)},
-        common | line | {"y": mean.tolist(), "name": plain(label), "showlegend": not panel},
+        edge | {"y": by_epoch["min"].tolist()},
+        edge | {"y": by_epoch["max"].tolist(), "fill": "tonexty", "fillcolor": translucent(color, 0.15)},
+        common | line | {"y": by_epoch["mean"].tolist(), "name": plain(label), "showlegend": not panel},
     ]
 
 
@@ -63,15 +58,14 @@ def paired_curves(histories: Mapping[str, Sequence[pd.DataFrame]]) -> go.Figure:
 
 # %% ../../nbs/library/plots/comparison.ipynb #2f959c85
 def _points(runs: pd.DataFrame, by: str, attack: str, color: str) -> Spec:
-    groups = (100 * runs.set_index(by)[["clean", attack]]).groupby(level=0)
-    mean, spread = groups.mean(), groups.std().fillna(0)
+    clean, robust = (100 * over_seeds(runs, by, column).fillna(0) for column in ("clean", attack))
     bars = {"type": "data", "thickness": 1, "width": 2, "color": translucent(color, 0.6)}
     return {
         "type": "scatter",
-        "x": mean["clean"].tolist(),
-        "y": mean[attack].tolist(),
-        "error_x": bars | {"array": spread["clean"].tolist()},
-        "error_y": bars | {"array": spread[attack].tolist()},
+        "x": clean["mean"].tolist(),
+        "y": robust["mean"].tolist(),
+        "error_x": bars | {"array": clean["std"].tolist()},
+        "error_y": bars | {"array": robust["std"].tolist()},
         "hovertemplate": "%{x:.1f}% clean, %{y:.1f}% robust",
     }
 
@@ -95,12 +89,5 @@ def clean_against_robust(results: pd.DataFrame, attack: str = "robust") -> go.Fi
         points = _points(methods[methods["method"] == label], "method", attack, color)
         traces.append(points | {"mode": "markers", "marker": marker, "name": plain(label)})
     under = "the worst case of all attacks" if attack == "robust" else plain(attack)
-    return go.Figure(
-        spec(
-            traces,
-            xaxis=_percent_axis("Clean accuracy"),
-            yaxis=_percent_axis(f"Accuracy under {under}"),
-            height=430,
-            showlegend=True,
-        )
-    )
+    axes = {"xaxis": _percent_axis("Clean accuracy"), "yaxis": _percent_axis(f"Accuracy under {under}")}
+    return go.Figure(spec(traces, height=430, showlegend=True, **axes))

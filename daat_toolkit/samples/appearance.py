@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 from scipy.special import stdtrit
 
-from ..display.tables import html_text, to_html
+from ..display.markup import fragment
 from ..plots.samples import appearance_differences
 from ..plots.shapes import Floats
 
@@ -125,8 +125,4 @@ class Appearance:
         return "\n".join([*self.findings, self.basis, *[table] * bool(len(self.table))])
 
     def _repr_html_(self) -> str:
-        table = (
-            f"<details><summary>By class</summary>{to_html(self.table.drop(columns='label'), number='+.2f')}</details>"
-        )
-        findings = "".join(f"<p>{html_text(text)}</p>" for text in self.findings)
-        return f"{findings}<p><small>{html_text(self.basis)}</small></p>{table * bool(len(self.table))}"
+        return fragment("appearance.html", appearance=self)

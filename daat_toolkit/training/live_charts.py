@@ -8,8 +8,8 @@ __all__ = ['frame', 'LiveCharts']
 # %% ../../nbs/library/training/live_charts.ipynb #32cf04cf
 import time
 
+from ..display.svg import chart_images
 from ..methods.base import NoRadius, RadiusPolicy
-from ..plots.svg import stills
 from ..runs.summary import run_charts
 from .trainer import Observer, Trainer
 
@@ -19,7 +19,7 @@ def frame(trainer: Trainer) -> dict[str, str]:
     fixed, settings = type(trainer.method.policy) in (RadiusPolicy, NoRadius), trainer.settings
     radii = None if fixed else trainer.radii[-1:].flatten().numpy()
     charts = run_charts(trainer.method.name, trainer.history, settings.epochs, radii, settings.eps)
-    return {"text/html": stills(*charts), "text/plain": f"<charts after epoch {trainer.epoch}>"}
+    return {"text/html": chart_images(charts), "text/plain": f"<charts after epoch {trainer.epoch}>"}
 
 # %% ../../nbs/library/training/live_charts.ipynb #fc4353ae
 class LiveCharts(Observer):

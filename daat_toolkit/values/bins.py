@@ -46,6 +46,11 @@ class Bins:
     def count(self, radii: NDArray[Any]) -> NDArray[np.intp]:
         return np.bincount(self.index(radii), minlength=len(self.kinds))
 
+    def count_by_class(self, radii: NDArray[Any], labels: NDArray[Any], classes: int) -> NDArray[np.intp]:
+        """A row of counts for each class."""
+        width = len(self.kinds)
+        return np.bincount(labels * width + self.index(radii), minlength=classes * width).reshape(-1, width)
+
     def snap(self, low: float, high: float) -> list[float]:
         """The range of the whole bins that this one touches."""
         first, last = self.index(np.array(sorted([low, high]), dtype=float))

@@ -14,7 +14,7 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from ..samples.thumbnails import SHEET_STYLE
+from ..display.markup import stylesheet
 
 # %% ../../nbs/library/widgets/pictures.ipynb #cfbb87dd
 _SCRIPT = """
@@ -58,7 +58,7 @@ _CSS = """
 class Pictures(anywidget.AnyWidget):
     """Shows `html`, which must be escaped already, and outlines the thumbnail of sample `picked`."""
 
-    _esm, _css = _SCRIPT, SHEET_STYLE + _CSS
+    _esm, _css = _SCRIPT, stylesheet("examples.css") + _CSS
     html = traitlets.Unicode().tag(sync=True)
     picked = traitlets.Int(None, allow_none=True).tag(sync=True)
 

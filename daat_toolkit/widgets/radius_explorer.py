@@ -11,8 +11,10 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from ..plots import training as charts
+from ..plots.accuracy import curves_spec
+from ..plots.histograms import by_class_spec, histogram_spec
 from ..plots.style import ATTACKABLE, ROBUST, Spec, method_color, translucent
+from ..plots.trajectories import sample_spec, shares_spec
 from ..rules import ATTACKABLE_BELOW
 from ..runs.record import own_choices
 from ..runs.run import Run
@@ -174,14 +176,14 @@ class RadiusExplorer(Panel):
         run, now = self._run, self.state
         if not self._adaptive:
             histories = {run.method: run.history} | {name: other.history for name, other in self._others.items()}
-            return self._charts["curves"].show(charts.curves_spec(histories, epochs=run.settings.epochs))
+            return self._charts["curves"].show(curves_spec(histories, epochs=run.settings.epochs))
         among = None if now["label"] == "all" else self._labels == now["label"]
         self._charts["histogram"].show(
             _selectable(self._histogram(among), now["selection"][0], now["selection"][1], self._bins())
         )
         self._numbers.value = _numbers(run, now["epoch"])
         overlay = {name: other.history for name, other in self._others.items()}
-        self._charts["shares"].show(charts.shares_spec(run.history, epoch=now["epoch"], overlay=overlay))
+        self._charts["shares"].show(shares_spec(run.history, epoch=now["epoch"], overlay=overlay))
         self._show_selection(among)
         self._show_sample(now["sample"])
 
@@ -190,7 +192,7 @@ class RadiusExplorer(Panel):
         radii, title = self._radii[now["epoch"] - 1], f"Radii after epoch {now['epoch']}"
         options = {"log": now["log"], "log_counts": now["log_counts"], "top": self._top}
         if now["by_class"]:
-            return charts.by_class_spec(radii, self._labels, run.classes, run.eps, title=title, **options)
+            return by_class_spec(radii, self._labels, run.classes, run.eps, title=title, **options)
         overlay = {}
         for name, other in self._others.items():
             if epoch := min(now["epoch"], len(other.radii)):
@@ -200,7 +202,7 @@ class RadiusExplorer(Panel):
                 )
         if among is not None:
             radii, title = radii[among], f"{title}: {run.classes[now['label']]}"
-        return charts.histogram_spec(radii, run.eps, overlay=overlay, title=title, **options)
+        return histogram_spec(radii, run.eps, overlay=overlay, title=title, **options)
 
     def _show_selection(self, among: Any) -> None:
         now = self.state
@@ -234,6 +236,6 @@ class RadiusExplorer(Panel):
             name: other for name, other in self._others.items() if other._record["data"]["fingerprint"] == fingerprint
         }
         overlay = {name: other.radii[:, index].numpy() for name, other in alike.items()}
-        chart = charts.sample_spec(self._radii[:, index], run.eps, log=self.state["log"], overlay=overlay, title=title)
+        chart = sample_spec(self._radii[:, index], run.eps, log=self.state["log"], overlay=overlay, title=title)
         chart["layout"]["height"] = 265
         self._charts["sample"].show(chart)

@@ -18,16 +18,15 @@ import pandas as pd
 import plotly.graph_objects as go
 from torch import nn
 
+from ..display.images import data_uri, picture
 from ..display.tables import html_text
-from ..plots.mosaic import data_uri, picture
-from ..plots.samples import appearance_spec, probabilities_spec
+from ..plots.samples import appearance_spec, plane_spec, probabilities_spec
 from ..plots.style import ATTACKABLE, ROBUST
-from ..plots.training import plane_spec
 from ..runs.run import Run
 from ..runs.summary import reconstruction_note, why_no_histogram
 from ..samples.close_up import CloseUp
 from ..samples.ranking import CLASSES_PER_PAGE, PER_ROW, Ranking, rank_samples
-from ..samples.thumbnails import radius_text, sample_name, sheet
+from ..samples.thumbnails import example_grid, radius_text, sample_name
 from ..values.bins import largest
 from ..values.counts import checked_count
 from ..values.radius import format_radius, parse_radius
@@ -225,7 +224,7 @@ class SampleGallery(Panel):
         thresholds, ranking = ("attackable_below", "robust_from"), self.ranking
         pages = self._keep_pages_in_range(ranking)
         if self._changed("sheet", *thresholds, "page", "class_page"):
-            self._sheet.html = sheet(ranking, ranking.lines(*pages), PER_ROW)
+            self._sheet.html = example_grid(ranking, ranking.lines(*pages), PER_ROW)
         if self._changed("close-up", "sample", "attack_eps"):
             self._show_close_up(ranking)
         if self._changed("looks", *thresholds):

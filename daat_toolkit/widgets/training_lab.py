@@ -18,8 +18,9 @@ from torch import nn
 from ..display.tables import html_text
 from ..methods import catalogue
 from ..methods.base import Method
+from ..plots.accuracy import curves_spec
+from ..plots.histograms import histogram_spec
 from ..plots.style import ROBUST, class_color
-from ..plots.training import curves_spec, histogram_spec
 from ..runs.run import Run
 from ..runs.summary import RECONSTRUCTION, setting_text
 from ..runtime.devices import choose_device
