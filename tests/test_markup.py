@@ -22,7 +22,7 @@ MARKUP = re.compile(
     r"|\bexport default\b|\) => |\bfunction ?\w*\([^)]*\) ?\{|\b(?:document|window)\.\w+\("
 )
 # Plotly's labels have a small markup of their own.
-PLOTLY_LABEL = re.compile(r"</?(?:b|i|br|sub|sup)>")
+PLOTLY_LABEL = re.compile(r"</?(?:b|i|br|sub|sup|span)\b>?")
 NOT_YET_MOVED = ("widgets/",)
 
 

@@ -29,7 +29,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters["table"] = lambda frame, number=".4g": Markup(to_html(frame, number=number))
 _TEMPLATES.filters["data_uri"] = data_uri
-_TEMPLATES.filters["with_code"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+_TEMPLATES.filters["with_code"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def render(name: str, /, **values: Any) -> str:

@@ -23,6 +23,11 @@ def _write(text: str) -> None:
     print(text.encode(encoding, "replace").decode(encoding), end="", file=sys.stderr, flush=True)
 
 # %% ../../nbs/library/display/progress.ipynb #dccbabc8
+def _terminal_line(fraction: float, text: str, columns: int) -> str:
+    line = f"|{'#' * int(20 * fraction):-<20}| {text}"
+    return line if len(line) <= columns else text[:columns]
+
+# %% ../../nbs/library/display/progress.ipynb #72646189
 class Progress:
     """A bar from 0 to `total`. Use it in a `with` block, or call `close`."""
 
@@ -73,9 +78,7 @@ class Progress:
     def _draw(self, done: int, text: str) -> None:
         if not self._in_place:
             return _write(f"{text}\n")
-        columns = shutil.get_terminal_size().columns - 1
-        bar = f"|{'#' * (20 * done // self.total):-<20}| " if len(text) + 23 <= columns else ""
-        line = (bar + text).ljust(self._width)[:columns]
+        line = _terminal_line(done / self.total, text, shutil.get_terminal_size().columns - 1).ljust(self._width)
         self._width = len(line)
         _write(f"\r{line}")
 
