@@ -37,7 +37,8 @@ setup(
     install_requires=requirements("requirements"),
     extras_require={
         "autoattack": requirements("autoattack_requirements"),
-        "dev": requirements("dev_requirements") + requirements("autoattack_requirements"),
+        "images": requirements("images_requirements"),
+        "dev": [line for kind in ("dev", "autoattack", "images") for line in requirements(f"{kind}_requirements")],
     },
     cmdclass={"build_py": BuildWithBundledFiles},
 )

@@ -54,7 +54,7 @@ def test_imports_point_down(part):
 def test_every_import_is_a_declared_dependency():
     settings = ConfigParser()
     settings.read(ROOT / "settings.ini")
-    lists = settings["DEFAULT"]["requirements"] + " " + settings["DEFAULT"]["autoattack_requirements"]
+    lists = " ".join(names for key, names in settings["DEFAULT"].items() if key != "dev_requirements")
     declared, owners = {line.partition(">")[0] for line in lists.split()}, packages_distributions()
     # ipywidgets brings the first two, and the third exists only on Colab.
     outside = {name[0] for path in MODULES for name in imports(path)} - {

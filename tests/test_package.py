@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from configparser import ConfigParser
 from pathlib import Path
 
 import nbformat
@@ -65,7 +66,11 @@ def test_nothing_imports_a_development_dependency():
     nodes = [node for text in texts for node in ast.walk(ast.parse(text))]
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
-    declared = [line for line in importlib.metadata.requires("daat-toolkit") if '"dev"' not in line]
+    settings = ConfigParser()
+    settings.read(ROOT / "settings.ini")
+    declared = [
+        line for key, lines in settings["DEFAULT"].items() if key != "dev_requirements" for line in lines.split()
+    ]
     # IPython and traitlets are part of what ipywidgets requires.
     allowed = {re.match(r"[\w-]+", line)[0] for line in declared} | {"daat_toolkit", "PIL", "IPython", "traitlets"}
     assert {module.split(".")[0] for module in modules} - sys.stdlib_module_names - allowed == set()

@@ -37,9 +37,10 @@ class _Scale:
 
 # %% ../../nbs/library/display/svg.ipynb #e1da1c24
 def _in_pixels(trace: Spec, across: _Scale, up: _Scale) -> dict[str, NDArray[Any]]:
-    xs, ys = across(trace["x"]), up(trace["y"])
+    base = trace.get("base", 0)
+    xs, ys = across(trace["x"]), up(np.add(trace["y"], base))
     if trace["type"] == "bar":
-        return {"bars": np.column_stack([xs, ys, across(np.add(trace["x"], trace["width"]))])}
+        return {"bars": np.column_stack([xs, ys, across(np.add(trace["x"], trace["width"])) - xs, up(base) - ys])}
     dots = np.column_stack([xs, ys])
     if trace["line"].get("shape") == "hvh":
         xs, ys = np.r_[xs[0], np.repeat((xs[1:] + xs[:-1]) / 2, 2), xs[-1]], np.repeat(ys, 2)
@@ -54,7 +55,9 @@ def _lines_of(text: str) -> list[str]:
 def to_svg(chart: Spec, width: int = 470) -> str:
     """One of the charts of a run, as SVG."""
     layout, margin = chart["layout"], chart["layout"]["margin"]
-    across = _Scale(layout["xaxis"], margin["l"], width - margin["r"] - 10)
+    longest = max(len(html.unescape(label)) for label in layout["yaxis"]["ticktext"])
+    left = max(margin["l"], min(12 + 7 * longest, width // 2)) if layout["yaxis"]["automargin"] else margin["l"]
+    across = _Scale(layout["xaxis"], left, width - margin["r"] - 10)
     bottom = layout["height"] - margin["b"]
     ups = {f"y{n}": _Scale(layout[f"yaxis{n}"], bottom, margin["t"]) for n in ("", "2") if f"yaxis{n}" in layout}
     traces = [(trace, _in_pixels(trace, across, ups[trace.get("yaxis", "y")])) for trace in chart["data"]]

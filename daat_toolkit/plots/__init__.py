@@ -6,6 +6,7 @@ from .histograms import radii_by_class, radius_histogram
 from .mosaic import attackable_and_robust, image_mosaic
 from .robustness import accuracy_against_radius, learned_against_minimal
 from .boundaries import boundary_progress, decision_boundaries
+from .saving import save
 from .style import class_color, method_color
 from .clouds import class_clouds
 from .theorem import daat_against_fixed_radii, error_by_angle, error_by_radius, tail_integral
@@ -30,6 +31,7 @@ __all__ = [
     "error_by_angle",
     "error_by_radius",
     "tail_integral",
+    "save",
     "class_color",
     "method_color",
 ]

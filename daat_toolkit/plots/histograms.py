@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .axes import chart_spec, fixed_axis, percent_axis, radius_axis, remark, series
-from .style import INK, KIND_COLORS, Spec, as_figure, class_color, plain
+from .style import KIND_COLORS, Spec, as_figure, class_color, overlay_color, plain, shortened
 from ..values.bins import Bins, largest
 from ..values.radius import as_radii, format_radius, parse_radius
 
@@ -29,10 +29,10 @@ def _bars(name: str, bins: Bins, chosen: NDArray[Any], heights: NDArray[Any], co
     return {"type": "bar", "name": name} | shape | hover | look
 
 
-def _outline(name: str, bins: Bins, radii: NDArray[Any]) -> Spec:
+def _outline(name: str, bins: Bins, radii: NDArray[Any], color: str) -> Spec:
     shares = np.maximum(bins.count(radii) / max(len(radii), 1), 1e-12)
-    steps = series(plain(name), np.repeat(bins.edges, 2), [1e-12, *np.repeat(shares, 2), 1e-12], INK)
-    return steps | {"mode": "lines", "line": {"color": INK, "width": 1.5}, "hovertemplate": "%{y:.2%}"}
+    steps = series(plain(name), np.repeat(bins.edges, 2), [1e-12, *np.repeat(shares, 2), 1e-12], color)
+    return steps | {"mode": "lines", "hovertemplate": "%{y:.2%}"}
 
 # %% ../../nbs/library/plots/histograms.ipynb #dd0ad68e
 def _share_axis(samples: int, log: bool) -> Spec:
@@ -74,7 +74,7 @@ def histogram_spec(
         _bars(kind, bins, (bins.kinds == kind) & (counts > 0), shares, counts, color)
         for kind, color in KIND_COLORS.items()
     ]
-    traces += [_outline(name, bins, other) for name, other in others.items()]
+    traces += [_outline(name, bins, other, overlay_color(n)) for n, (name, other) in enumerate(others.items())]
     axes: Spec = {"xaxis": radius_axis(bins), "yaxis": _share_axis(len(values), log_counts)}
     said = remark(_all_alike(values))
     return chart_spec(traces, plain(title), left=70, right=28, bottom=62, barmode="overlay", annotations=said, **axes)
@@ -110,7 +110,9 @@ def by_class_spec(
         traces.append(
             _bars(plain(name), bins, counts[label] > 0, heights, counts[label], class_color(label)) | {"base": -label}
         )
-    rows = fixed_axis("", 0.9 - len(names), 1, {0.35 - label: plain(name) for label, name in enumerate(names)})
+    rows = fixed_axis(
+        "", 0.9 - len(names), 1, {0.35 - label: plain(shortened(name)) for label, name in enumerate(names)}
+    )
     title += ", by class" if len(classes) <= MOST_ROWS else f", for the first {MOST_ROWS} of {len(classes):,} classes"
     axes: Spec = {"xaxis": radius_axis(bins), "yaxis": rows | {"showgrid": False, "automargin": True}}
     size = {"right": 28, "bottom": 62, "height": max(340, 120 + 22 * len(names))}

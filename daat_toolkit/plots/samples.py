@@ -24,6 +24,7 @@ from daat_toolkit.plots.style import (
     class_color,
     heading,
     plain,
+    shortened,
     spec,
 )
 from ..values.counts import evenly_spaced
@@ -45,7 +46,7 @@ def probabilities_spec(
     heads = {name: np.asarray(pair, dtype=float) for name, pair in probabilities.items()}
     peak = np.max(list(heads.values()), axis=(0, 1)) + (np.arange(len(classes)) == label)
     rows = np.sort(np.argsort(-peak, kind="stable")[:10])
-    names = [f"<b>✓ {plain(classes[row])}</b>" if row == label else plain(classes[row]) for row in rows]
+    names = [("<b>✓ {}</b>" if row == label else "{}").format(plain(shortened(classes[row]))) for row in rows]
     traces, layout = [], {}
     for n, pair in enumerate(heads.values()):
         axis = axis_suffix(n + 1)
@@ -92,7 +93,9 @@ def appearance_spec(table: "pd.DataFrame") -> Spec:
         zero = {"zeroline": True, "zerolinecolor": INK, "rangemode": "tozero"}
         place = {"domain": [n * 0.53, n * 0.53 + 0.47], "anchor": f"y{axis}"}
         layout[f"xaxis{axis}"] = {"title": {"text": "attackable − robust, in standard deviations"}, **zero, **place}
-        layout[f"yaxis{axis}"] = _row_axis([plain(name) for name in rows["class"]], n + 1) | {"showline": False}
+        layout[f"yaxis{axis}"] = _row_axis([plain(shortened(name)) for name in rows["class"]], n + 1) | {
+            "showline": False
+        }
     headings = [heading(f"{title} →", n) for n, title in enumerate(_PANELS.values(), 1)]
     return spec(traces, height=85 + 17 * max(len(rows), 3), showlegend=False, annotations=headings, **layout)
 

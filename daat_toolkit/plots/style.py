@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['ATTACKABLE', 'ROBUST', 'BETWEEN', 'KIND_COLORS', 'INK', 'GRID', 'TEMPLATE', 'Spec', 'Arguments', 'class_color',
-           'method_color', 'method_symbol', 'translucent', 'plain', 'spec', 'as_figure', 'axis_suffix', 'heading']
+           'overlay_color', 'method_color', 'method_symbol', 'translucent', 'plain', 'shortened', 'spec', 'as_figure',
+           'axis_suffix', 'heading']
 
 # %% ../../nbs/library/plots/style.ipynb #9e5742e2
 import html
@@ -57,6 +58,11 @@ def class_color(index: int) -> str:
     return _CLASSES[index % len(_CLASSES)]
 
 
+def overlay_color(index: int) -> str:
+    """The colour of a run that is drawn over another. None is like those of the kinds of sample."""
+    return ("#8E5CF7", "#E69F00", "#EE3377")[index % 3]
+
+
 def _method_style(name: str) -> tuple[str, str]:
     return _METHODS.get(name.lower(), _SPARE[zlib.crc32(name.encode()) % len(_SPARE)])
 
@@ -80,6 +86,12 @@ def translucent(color: str, alpha: float) -> str:
 def plain(text: object) -> str:
     """Text that plotly shows as it stands."""
     return html.escape(str(text), quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+# %% ../../nbs/library/plots/style.ipynb #deb02602
+def shortened(name: str, most: int = 40) -> str:
+    """A name on one line, in at most `most` letters."""
+    name = " ".join(str(name).split())
+    return name if len(name) <= most else f"{name[: most - 13]}...{name[-10:]}"
 
 # %% ../../nbs/library/plots/style.ipynb #4d4577d6
 _AXIS = {

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from .accuracy import check_history
 from .axes import chart_spec, epoch_axis, fixed_axis, percent_axis, radius_axis, series
-from .style import BETWEEN, INK, KIND_COLORS, Spec, as_figure, plain
+from .style import BETWEEN, INK, KIND_COLORS, Spec, as_figure, overlay_color, plain
 from ..values.bins import Bins, largest
 from ..values.radius import as_radii, parse_radius
 
@@ -33,7 +33,11 @@ def _tolerance(history: "pd.DataFrame") -> tuple[Spec, Spec]:
     on_the_right = {"overlaying": "y", "side": "right", "showgrid": False}
     return trace | {"hovertemplate": "epoch %{x}: %{y:.3g}"}, axis | on_the_right
 
-# %% ../../nbs/library/plots/trajectories.ipynb #d9b5bd90
+# %% ../../nbs/library/plots/trajectories.ipynb #0cc79aec
+def _hollow(kind: str) -> Spec:
+    return {"color": KIND_COLORS[kind], "symbol": "square-open", "size": 8, "line": {"width": 2}}
+
+
 def shares_spec(
     history: "pd.DataFrame", *, epoch: int | None = None, overlay: "Mapping[str, pd.DataFrame] | None" = None
 ) -> Spec:
@@ -43,7 +47,7 @@ def shares_spec(
         check_history(table)
         for kind in ("robust", "attackable") if len(table) else ():
             line = plain(name or kind), table["epoch"], table[f"{kind}_share"], KIND_COLORS[kind]
-            traces.append(series(*line, "dot", showlegend=False, mode="lines") if name else series(*line))
+            traces.append(series(*line, "dot", showlegend=False, marker=_hollow(kind)) if name else series(*line))
     epochs = max(len(table) for _, table in histories)
     axes: Spec = {"xaxis": epoch_axis(epochs), "yaxis": percent_axis("share of samples")}
     if "rho" in history and len(history):
@@ -77,7 +81,9 @@ def sample_spec(
         look: Spec = {"mode": "lines"} if number else {"mode": "lines+markers", "marker": marker}
         hover: Spec = {"customdata": path.tolist(), "hovertemplate": "epoch %{x}: %{customdata:.3g}<extra></extra>"}
         epochs, drawn = range(1, len(path) + 1), path.clip(min=bins.edges[0])
-        traces.append(series(plain(name), epochs, drawn, BETWEEN, "dot" if number else "solid", **look, **hover))
+        traces.append(
+            series(plain(name), epochs, drawn, overlay_color(number - 1) if number else BETWEEN, **look, **hover)
+        )
     axes: Spec = {
         "xaxis": epoch_axis(max(len(path) for _, path in paths)),
         "yaxis": radius_axis(bins, "", " = ") | {"automargin": True},

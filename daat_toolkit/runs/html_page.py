@@ -41,7 +41,7 @@ def _examples(run: Run) -> _Examples:
     x = ranking.split.x
     if x.shape[1:] == (2,):
         return _Examples(ranking.description, chart_images([plane_spec(x[ranking.rows], ranking.kinds)]))
-    about = f"{ranking.description} The number after a row counts that class's samples of that kind."
+    about = f"{ranking.description} The number after a row counts that class's samples on that side."
     if len(run.classes) > MOST_CLASSES:
         about += f" These are the first {MOST_CLASSES} of {len(run.classes):,} classes."
     grid = example_grid(ranking, ranking.lines(1, 1, COLUMNS, MOST_CLASSES), COLUMNS)

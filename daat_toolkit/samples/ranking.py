@@ -152,11 +152,11 @@ class Ranking:
 
     def figure(self, *, page: int = 1, class_page: int = 1) -> go.Figure:
         """The paper's Fig. 8."""
-        return attackable_and_robust(*self._images(page, class_page), titles=self.titles)
+        return attackable_and_robust(**self._page(page, class_page))
 
     def to_png(self, path: Any, *, page: int = 1, class_page: int = 1) -> None:
         """Save Fig. 8, to a path or an open file."""
-        examples_picture(*self._images(page, class_page), titles=self.titles).save(path, "PNG")
+        examples_picture(**self._page(page, class_page)).save(path, "PNG")
 
     def attack(self, index: int, eps: float | str | None = None) -> CloseUp:
         """Attack row `index` of the data with PGD-20, and judge the result as an 8-bit image."""
@@ -216,9 +216,15 @@ class Ranking:
         lines = list(zip(self.classes, *self._by_class(self._shown()), strict=True))[top : top + classes]
         return [Line(name, self.rows[a[own]], self.rows[r[own]], (len(a), len(r))) for name, a, r in lines]
 
-    def _images(self, page: int, class_page: int) -> tuple[list[Any], list[Any], list[str]]:
-        lines, x = self.lines(page, class_page), self.split.x.numpy()
-        return [x[line.attackable] for line in lines], [x[line.robust] for line in lines], [line.name for line in lines]
+    def _page(self, page: int, class_page: int) -> dict[str, Any]:
+        lines, x, wrong = self.lines(page, class_page), self.split.x.numpy(), self.already_wrong
+        return {
+            "attackable": [x[line.attackable] for line in lines],
+            "robust": [x[line.robust] for line in lines],
+            "classes": [line.name for line in lines],
+            "titles": self.titles,
+            "already_wrong": [wrong[self.rows.searchsorted(line.attackable)] for line in lines],
+        }
 
     def position(self, index: int) -> int:
         """Where row `index` of the data stands in `rows`, `radii`, `kinds` and `already_wrong`."""

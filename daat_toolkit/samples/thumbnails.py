@@ -25,18 +25,26 @@ def sample_name(split: Split, classes: Sequence[str], index: int) -> str:
     return f"Sample {index}: {classes[int(split.y[index])]}" + (f", {split.names[index]}" if split.names else "")
 
 
-def thumbnail(split: Split, classes: Sequence[str], index: int, radius: float) -> str:
-    about = f"{sample_name(split, classes, index)}, radius {radius_text(radius)}"
-    return render("thumbnail.html", index=index, image=picture(split.x[index].numpy(), most=96), about=about)
+def thumbnail(split: Split, classes: Sequence[str], index: int, radius: float, already_wrong: bool = False) -> str:
+    about = f"{sample_name(split, classes, index)}, radius {radius_text(radius)}" + ", already wrong" * already_wrong
+    return render(
+        "thumbnail.html", index=index, image=picture(split.x[index].numpy(), most=96), about=about, wrong=already_wrong
+    )
 
 # %% ../../nbs/library/samples/thumbnails.ipynb #4cb8607a
 def example_grid(ranking: Ranking, lines: Sequence[Line], columns: int) -> str:
     """Fig. 8, for a page that has the stylesheet `examples.css`."""
+    wrong = set(ranking.rows[ranking.already_wrong])
+
+    def shown(row: int) -> str:
+        return thumbnail(ranking.split, ranking.classes, row, ranking.radii[ranking.position(row)], row in wrong)
+
     return render(
         "examples.html",
         lines=lines,
         columns=columns,
         sides=zip(ranking.titles, (ATTACKABLE, ROBUST), strict=True),
         color_of=lambda name: class_color(ranking.classes.index(name)),
-        thumbnail=lambda row: thumbnail(ranking.split, ranking.classes, row, ranking.radii[ranking.position(row)]),
+        thumbnail=shown,
+        any_wrong=any(wrong.intersection(line.attackable) for line in lines),
     )

@@ -19,7 +19,7 @@ import plotly.graph_objects as go
 from torch import nn
 
 from ..display.images import data_uri, picture
-from ..display.tables import html_text
+from ..display.tables import csv_bytes, html_text
 from ..plots.samples import appearance_spec, plane_spec, probabilities_spec
 from ..plots.style import ATTACKABLE, ROBUST
 from ..runs.run import Run
@@ -213,7 +213,7 @@ class SampleGallery(Panel):
         self._sheet.download("gallery.png", file.getvalue())
 
     def _download_csv(self) -> None:
-        self._sheet.download("samples.csv", self.to_csv().encode())
+        self._sheet.download("samples.csv", csv_bytes(self.to_csv()))
 
     def _changed(self, part: str, *names: str) -> bool:
         """Whether any of these settings has changed since this part was last drawn."""

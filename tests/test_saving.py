@@ -1,0 +1,134 @@
+"""Charts, pictures and tables as files, with names in any script."""
+
+import csv
+import re
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from browser import find_chromium
+from PIL import Image, ImageColor
+from torch import nn
+
+import daat_toolkit as dt
+from daat_toolkit.display import fonts
+from daat_toolkit.display.svg import to_svg
+from daat_toolkit.display.tables import to_csv
+from daat_toolkit.plots.histograms import by_class_spec
+from daat_toolkit.plots.style import ATTACKABLE
+from daat_toolkit.samples.thumbnails import example_grid
+
+needs_chrome = pytest.mark.skipif(find_chromium() is None, reason="Kaleido needs Chromium")
+
+
+def by_class(*names):
+    return dt.plots.radii_by_class([0.1] * len(names), range(len(names)), names, 0.1)
+
+
+@needs_chrome
+def test_a_png_is_white_even_from_a_dark_chart(tmp_path):
+    figure = by_class("a", "b").update_layout(paper_bgcolor="black", plot_bgcolor="black")
+    image = Image.open(dt.plots.save(figure, tmp_path / "new" / "chart.PNG", width=400, height=300)).convert("RGBA")
+    assert image.size == (1200, 900) and (np.asarray(image) == 255).all(2).mean() > 0.8
+    assert figure.layout.paper_bgcolor == "black"
+
+
+@needs_chrome
+@pytest.mark.full
+def test_an_svg_keeps_names_as_text_and_a_pdf_is_one_page(tmp_path):
+    names = ["Café", "猫", "<b>x</b>", "$5 and $6"]
+    svg = ElementTree.parse(dt.plots.save(by_class(*names), tmp_path / "chart.svg"))
+    assert set(names) <= set(svg.getroot().itertext())
+    pdf = dt.plots.save(by_class("Café"), tmp_path / "chart.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and len(re.findall(rb"/Type /Page\b", pdf)) == 1
+
+
+def test_what_saving_lacks_is_named_and_an_old_file_stays(tmp_path, monkeypatch):
+    (path := tmp_path / "chart.pdf").write_text("old")
+    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
+    with pytest.raises(ValueError, match="needs Chrome or Chromium"):
+        dt.plots.save(by_class("a"), path)
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    with pytest.raises(ValueError, match=r"pip install .kaleido"):
+        dt.plots.save(by_class("a"), path)
+    with pytest.raises(ValueError, match="found a list"):
+        dt.plots.save([1], path)
+    with pytest.raises(ValueError, match="width must be"):
+        dt.plots.save(by_class("a"), path, width=10**6)
+    assert path.read_text() == "old"
+
+
+def ranked(names, brightness=(0.1, 0.4, 0.9, 0.6), labels=(0, 0, 1, 1)):
+    """The model says class 1 where an image is brighter than a half."""
+    model = nn.Sequential(nn.Flatten(), nn.Linear(64, 2)).requires_grad_(False)
+    model[1].weight.copy_(torch.tensor([[0.0], [1]]).expand(2, 64))
+    model[1].bias.copy_(torch.tensor([32.0, 0]))
+    x = torch.tensor(brightness).view(-1, 1, 1, 1).expand(-1, 1, 8, 8)
+    return dt.rank_samples(model=model, data=(x, torch.tensor(labels)), classes=names, eps=0.2, progress=False)
+
+
+def png_of(ranking, tmp_path):
+    ranking.to_png(tmp_path / "examples.png")
+    return np.asarray(Image.open(tmp_path / "examples.png"))
+
+
+@pytest.mark.filterwarnings("ignore:No font")
+@pytest.mark.parametrize("installed", [fonts.FONT_FOLDERS, ()], ids=["with fonts", "without"])
+@pytest.mark.parametrize(("one", "other"), [("Café", "Cafè"), ("猫", "狗")])
+def test_names_that_differ_in_a_letter_beyond_ascii_look_different(one, other, installed, tmp_path, monkeypatch):
+    monkeypatch.setattr(fonts, "FONT_FOLDERS", installed)
+    assert not np.array_equal(png_of(ranked([one, "b"]), tmp_path), png_of(ranked([other, "b"]), tmp_path))
+
+
+def test_letters_that_no_font_has_are_spelt_out_with_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setattr(fonts, "FONT_FOLDERS", ())
+    with pytest.warns(UserWarning, match="No font on this machine has the letters 猫"):
+        found = png_of(ranked(["猫", "b"]), tmp_path)
+    assert np.array_equal(found, png_of(ranked(["[U+732B]", "b"]), tmp_path))
+
+
+def test_an_accent_typed_apart_is_the_same_letter(tmp_path):
+    assert np.array_equal(png_of(ranked(["Cafe\u0301", "b"]), tmp_path), png_of(ranked(["Caf\xe9", "b"]), tmp_path))
+
+
+def test_a_name_of_a_thousand_letters_leaves_room_for_the_images(tmp_path):
+    long, short = ranked(["x" * 1000, "b"]), ranked(["a", "b"])
+    assert png_of(long, tmp_path).shape[1] < 2 * png_of(short, tmp_path).shape[1]
+    for figure in (long.figure(), by_class("x" * 1000)):
+        assert len(figure.layout.yaxis.ticktext[0]) == 40
+
+
+def test_already_wrong_samples_are_crossed_in_the_picture_and_the_page(tmp_path):
+    ranking = ranked(["a", "b"], brightness=(0.1, 0.7, 0.9, 0.2, 0.3), labels=(0, 0, 1, 1, 1))
+    red = (png_of(ranking, tmp_path)[48:] == ImageColor.getrgb(ATTACKABLE)).all(2)
+    corners = red[1:-20, 1:-20] & ~red[:-21, 1:-20] & ~red[1:-20, :-21] & red[1:-20, 21:] & red[21:, 1:-20]
+    assert corners.sum() + (np.diff(red[0].astype(int)) == 1).sum() == 3
+    grid = example_grid(ranking, ranking.lines(), 6)
+    assert sorted(re.findall(r'daat-wrong"><img[^>]*data-sample="(\d)"', grid)) == ["1", "3", "4"]
+    assert "already wrong without any attack" in grid and "already wrong" in ranking.figure().layout.annotations[2].text
+
+
+def test_none_is_attackable_is_said_and_nothing_is_crossed():
+    ranking = ranked(["a", "b"])
+    grid = example_grid(ranking, ranking.lines(), 6)
+    assert "None is attackable" in grid and "smallest radii" in grid and "daat-wrong" not in grid
+    assert len(ranking.figure().layout.annotations) == 2
+
+
+def test_a_static_chart_by_class_has_a_row_for_each():
+    bars = ElementTree.fromstring(to_svg(by_class_spec([0.1, 0.1], [0, 1], ["a", "b"], 0.1))).findall("{*}rect")
+    (top, height), (next_top, next_height) = ([float(bar.get(name)) for name in ("y", "height")] for bar in bars)
+    assert height == pytest.approx(next_height, abs=0.2) and top + height < next_top
+
+
+@pytest.mark.parametrize(("name", "marked"), [("Café", True), ("猫", True), ("cat", False)])
+def test_a_csv_file_tells_excel_its_encoding(name, marked, tmp_path):
+    path = tmp_path / "table.csv"
+    assert to_csv(pd.DataFrame({"class": [name]}), path) == f"class\r\n{name}\r\n"
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf") == marked
+    # Excel's rule: UTF-8 after the mark, and otherwise the machine's code page.
+    assert list(csv.reader(path.read_text("utf-8-sig" if marked else "cp1252").splitlines())) == [["class"], [name]]
+    assert pd.read_csv(path)["class"].tolist() == [name]
