@@ -12,7 +12,7 @@ from torch import nn
 from torch.testing import assert_close
 
 import daat_toolkit as dt
-from daat_toolkit.models.fast.frozen import Frozen
+from daat_toolkit.models.fast import Frozen
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 NORMS = ["linf", "l2"]
@@ -186,7 +186,7 @@ def test_named_attacks_take_the_steps_that_they_say(name, step, steps):
     model.bias.copy_(torch.tensor([0.9, 0.0]))
     model.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].detach().clone()))
     dt.evaluate(model, (torch.full((50, 1), 0.5), [0] * 50), 0.1, name)
-    start, *path = [x for x in seen if (x != 0.5).any()]
+    start, *path = [x for x in seen if len(x) == 50 and (x != 0.5).any()]
     assert len(path) == steps and start.min() < 0.45 < 0.55 < start.max()
     assert_close(path[-1], (start + steps * step).clamp(max=0.6))
 

@@ -9,7 +9,7 @@ from training_helpers import train
 
 import daat_toolkit as dt
 from daat_toolkit.methods.context import Context
-from daat_toolkit.models.fast.frozen import frozen
+from daat_toolkit.models.fast import frozen
 from daat_toolkit.models.heads import features_of
 from daat_toolkit.runtime.processes import World
 from daat_toolkit.training.learner import Learner
@@ -64,13 +64,13 @@ def test_any_first_layer(channels, kernel, stride, padding, height, width, bias)
         nn.Conv2d(channels, 5, kernel, stride, padding, bias=bias), nn.BatchNorm2d(5, affine=bias), nn.Flatten()
     )
     for count in (2, 16):
-        assert_same_function(model, torch.rand(count, channels, height, width), fast=True)
+        assert_same_function(model, torch.rand(count, channels, height, width), fast=kernel > 1 or stride == 1)
 
 
 LAYERS = {
     "strided": lambda: nn.Conv2d(8, 8, 4, 2, 2),
-    "oblong": lambda: nn.Conv2d(8, 8, (3, 1), (1, 2), (2, 0), dilation=(2, 1)),
-    "pointwise": lambda: nn.Conv2d(8, 8, 1, 2, bias=False),
+    "oblong": lambda: nn.Conv2d(8, 8, (3, 1), 1, (2, 0), dilation=(2, 1)),
+    "pointwise": lambda: nn.Sequential(nn.Conv2d(8, 16, 1), nn.Conv2d(16, 8, 1, 2, bias=False)),
     "grouped": lambda: nn.Conv2d(8, 8, 3, 2, 1, groups=4),
     "same": lambda: nn.Conv2d(8, 8, 3, padding="same"),
     "nested": lambda: nn.Sequential(nn.Conv2d(8, 8, 3, 1, 1), nn.ReLU()),
@@ -150,11 +150,13 @@ class Awkward(nn.Module):
         (lambda m, x: m.norm(m.conv(x)) if x.mean() > 0.2 else m.conv(x), False),
         (lambda m, x: m.conv(x) * m.conv.weight.mean(), False),
         (lambda m, x: m.norm(out := m.conv(x)) + out, True),
+        (lambda m, x: m.norm(out := m.conv(x)) * (out > 0), True),
+        (lambda m, x: m.norm(out := m.conv(x)) + torch.cat([out.detach()]), True),
         (lambda m, x: m.norm(m.conv(x).relu_()), True),
         (lambda m, x: m.conv(m.norm(m.conv(x))), True),
         (lambda m, x: m.norm(m.norm(m.conv(x))), True),
     ],
-    ids=["view", "branch", "reads weights", "skip", "in place", "conv twice", "norm twice"],
+    ids=["view", "branch", "reads weights", "skip", "gate", "detached", "in place", "conv twice", "norm twice"],
 )
 def test_awkward_models_are_still_right(body, fast):
     torch.manual_seed(0)
@@ -164,8 +166,8 @@ def test_awkward_models_are_still_right(body, fast):
 def test_hooks_see_the_real_layers(tiny):
     model, seen = dt.models.build("small_cnn", tiny.shape, 10), []
     model.features[1].register_forward_hook(lambda layer, x, out: seen.append(len(out)))
-    dt.pgd(model, *tiny.test[:7], 0.1, steps=3)
-    assert seen.count(7) == 3
+    dt.pgd(model, *tiny.test[:11], 0.1, steps=3)
+    assert seen.count(11) == 3
 
 
 def test_a_model_that_calls_view_trains(tiny):

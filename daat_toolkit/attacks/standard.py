@@ -14,7 +14,7 @@ from .inputs import Radii, checked_images, checked_labels, checked_radii, is_one
 from .losses import Loss, carlini_wagner, cross_entropy
 from .noise import seeded_noise
 from ..models.checks import doubts_about, warn_of
-from ..models.fast.frozen import frozen
+from ..models.fast import frozen
 from ..values.counts import MOST_STEPS, checked_count
 from ..values.radius import parse_norm
 
@@ -39,6 +39,7 @@ def _attack(
     random_start: bool,
     seed: int | None,
     batch_size: int,
+    fast_path: bool,
 ) -> Tensor:
     if single := is_one_sample(x, y):
         x, y = x[None], torch.as_tensor(y)[None]
@@ -47,12 +48,14 @@ def _attack(
     units = radii * 2.5 / steps if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
     attack = Attack([1.0] * steps, loss, norm, "uniform" if random_start else "clean")
     precision = torch.promote_types(x.dtype, torch.float32)
-    with seeded_noise(model, x, seed), frozen(model, x) as network:
+    with seeded_noise(model, x, seed), frozen(model, x, fast=fast_path) as network:
         y = checked_labels(model, x, y)
         warn_of(doubts_about(model, x, y, cross_entropy=loss is cross_entropy))
+        if steps * len(x) >= 40 * checked_count(batch_size, "batch_size"):  # A check costs more than a step.
+            network.check(x[:batch_size])
         generator = None if seed is None else torch.Generator(network.device).manual_seed(seed)
         result = torch.empty_like(x)
-        for start in range(0, len(x), checked_count(batch_size, "batch_size")):
+        for start in range(0, len(x), batch_size):
             rows = slice(start, start + batch_size)
             images, radius, unit = (tensor[rows].to(precision).to(network.device) for tensor in (x, radii, units))
             found = ascend(
@@ -80,9 +83,10 @@ def pgd(
     random_start: bool = True,
     seed: int | None = None,
     batch_size: int = 128,
+    fast_path: bool = True,
 ) -> Tensor:
     """Projected gradient ascent on the cross-entropy."""
-    return _attack(model, x, y, eps, cross_entropy, steps, step_size, norm, random_start, seed, batch_size)
+    return _attack(model, x, y, eps, cross_entropy, steps, step_size, norm, random_start, seed, batch_size, fast_path)
 
 # %% ../../nbs/library/attacks/standard.ipynb #1417c693
 def cw(
@@ -97,9 +101,10 @@ def cw(
     random_start: bool = True,
     seed: int | None = None,
     batch_size: int = 128,
+    fast_path: bool = True,
 ) -> Tensor:
     """Projected gradient ascent on Carlini and Wagner's logit margin."""
-    return _attack(model, x, y, eps, carlini_wagner, steps, step_size, norm, random_start, seed, batch_size)
+    return _attack(model, x, y, eps, carlini_wagner, steps, step_size, norm, random_start, seed, batch_size, fast_path)
 
 
 def fgsm(
@@ -112,6 +117,7 @@ def fgsm(
     random_start: bool = False,
     seed: int | None = None,
     batch_size: int = 128,
+    fast_path: bool = True,
 ) -> Tensor:
     """One step of the full radius up the cross-entropy."""
-    return _attack(model, x, y, eps, cross_entropy, 1, eps, norm, random_start, seed, batch_size)
+    return _attack(model, x, y, eps, cross_entropy, 1, eps, norm, random_start, seed, batch_size, fast_path)

@@ -21,7 +21,7 @@ from ..attacks.inputs import checked_images, checked_labels
 from ..attacks.noise import seeded_noise
 from ..data import to_float
 from ..display.progress import Progress
-from ..models.fast.frozen import Frozen, frozen
+from ..models.fast import Frozen, frozen
 from ..values.counts import checked_count
 from ..values.radius import parse_norm
 
@@ -34,11 +34,12 @@ class Victim:
     """A model in eval mode. Calling it gives logits by the fast path, and tells `on_pass` the batch's size."""
 
     def __init__(
-        self, model: nn.Module, network: Frozen, example: Tensor, norm: str, batch_size: int, seed: int
+        self, model: nn.Module, network: Frozen, example: Tensor, norm: str, batch_size: int, seed: int, fast_path: bool
     ) -> None:
         self.model, self.network, self.real = model, network, Frozen(model, example, fast=False)
         self.example, self.norm, self.batch_size, self.seed = example, norm, batch_size, seed
         self.device, self.dtype = network.device, torch.promote_types(network.dtype, torch.float32)
+        self.fast_path = fast_path
         self.generator = torch.Generator(self.device).manual_seed(seed)
         self.on_pass: Callable[[int], None] = lambda _: None
 
@@ -103,14 +104,15 @@ class Victim:
 # %% ../../nbs/library/evaluation/attacked_model.ipynb #7e418a58
 @contextmanager
 def under_attack(
-    model: nn.Module, x: Tensor, y: Any, *, norm: str, batch_size: int, seed: int | None
+    model: nn.Module, x: Tensor, y: Any, *, norm: str, batch_size: int, seed: int | None, fast_path: bool = True
 ) -> Iterator[tuple[Victim, Tensor]]:
     """The victim and the checked labels. Afterwards the model and the global random state are as they were."""
     norm, batch_size = parse_norm(norm), checked_count(batch_size, "batch_size")
     seed = int(torch.randint(2**31, ())) if seed is None else checked_count(seed, "seed", least=0)
     example = to_float(checked_images(x) if x.dtype != torch.uint8 or not len(x) else x[:2])[:2]
-    with seeded_noise(model, example, seed + 1), frozen(model, example) as network, torch.no_grad():
-        yield Victim(model, network, example, norm, batch_size, seed), checked_labels(model, x, y).cpu()
+    with seeded_noise(model, example, seed + 1), frozen(model, example, fast=fast_path) as network, torch.no_grad():
+        network.check(to_float(x[:batch_size]))
+        yield Victim(model, network, example, norm, batch_size, seed, fast_path), checked_labels(model, x, y).cpu()
 
 # %% ../../nbs/library/evaluation/attacked_model.ipynb #6707f8a9
 class Meter(Progress):

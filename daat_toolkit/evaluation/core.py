@@ -6,8 +6,7 @@
 __all__ = ['evaluate']
 
 # %% ../../nbs/library/evaluation/core.ipynb #5639148b
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,11 +14,14 @@ import torch
 from torch import Tensor, nn
 
 from ..attacks.inputs import Radii, checked_radii
+from ..attacks.losses import cross_entropy
 from ..data import Data, as_split, to_float
 from .attacked_model import Meter, Victim, is_wrong, under_attack
+from .masking import check_reach
 from .report import Report
 from .suite import NamedAttack, Search, Sources, choose_attacks
-from .trust import check_accuracy, check_gradients, check_order, check_outputs, check_repeatable
+from .trust import check_accuracy, check_order, check_repeatable, check_white_box
+from ..models.checks import check_outputs, check_predictions, check_saturation, doubts_about, warn_of
 from ..models.inference import checked_logits
 
 # %% ../../nbs/library/evaluation/core.ipynb #2468ec38
@@ -36,7 +38,7 @@ def _samples(data: Any) -> tuple[Tensor, Any]:
 
 
 def _class_names(classes: Iterable[Any] | None, data: Any, y: Tensor, n_classes: int) -> list[str]:
-    names = [str(name) for name in (getattr(data, "classes", range(n_classes)) if classes is None else classes)]
+    names = [str(name) for name in (getattr(data, "classes", None) or range(n_classes) if classes is None else classes)]
     if len(names) <= y.max():
         raise ValueError(
             f"There are {len(names)} class names, but the labels run to {int(y.max())}. Give classes= a name for each."
@@ -72,19 +74,28 @@ def _survivors(
 
 # %% ../../nbs/library/evaluation/core.ipynb #7a25d2da
 def _doubts(
-    victim: Victim, x: Tensor, y: Tensor, logits: Tensor, attacks: Sequence[NamedAttack], outcomes: dict[str, Tensor]
-) -> list[str]:
+    victim: Victim,
+    x: Tensor,
+    y: Tensor,
+    radii: Tensor,
+    logits: Tensor,
+    attacks: Sequence[NamedAttack],
+    outcomes: dict[str, Tensor],
+) -> Iterator[str]:
+    losses = {attack.loss for attack in attacks if attack.kind != "black-box"}
     shuffled = torch.randperm(len(x), generator=torch.Generator().manual_seed(0))
-    survivors_first = shuffled[(~outcomes["robust"][shuffled]).byte().argsort(stable=True)]
+    survivors = shuffled[(outcomes["robust"] & (radii > 0))[shuffled]][:32]
     _, images, labels = next(victim.pools(shuffled[:256], x, y))
-    _, standing, their_labels = next(victim.pools(survivors_first[:32], x, y))
-    return [
-        *check_outputs(logits),
-        *check_repeatable(victim, images[:8]),
-        *check_gradients(victim, standing, their_labels, attacks),
-        *check_order(attacks, outcomes),
-        *check_accuracy(victim, images, labels, float(outcomes["clean"].double().mean()), logits.shape[1]),
-    ]
+    yield from check_predictions(logits, y)
+    if not (losses and len(survivors)):
+        yield from check_repeatable(victim, images[:8])
+    else:
+        rows, standing, their_labels, their_radii = next(victim.pools(survivors, x, y, radii))
+        yield from check_white_box(victim, standing, their_labels, their_radii)
+        yield from check_reach(victim, standing, their_labels, their_radii, images[:32])
+        yield from check_saturation(logits[rows]) if losses == {cross_entropy} else ()
+    yield from check_order(attacks, outcomes)
+    yield from check_accuracy(victim, images, labels, float(outcomes["clean"].double().mean()), logits.shape[1])
 
 # %% ../../nbs/library/evaluation/core.ipynb #deb23456
 def evaluate(
@@ -100,6 +111,7 @@ def evaluate(
     batch_size: int = 128,
     keep_examples: bool = False,
     progress: bool = True,
+    fast_path: bool = True,
 ) -> Report:
     """Clean and robust accuracy on a split, (x, y), a Dataset, or the test split of a `Data`.
 
@@ -108,10 +120,15 @@ def evaluate(
     iterate of any attack is misclassified. Reasons to doubt the figure are kept in the report and raised as warnings.
     """
     x, labels = _samples(data)
-    with under_attack(model, x, labels, norm=norm, batch_size=batch_size, seed=seed) as (victim, y):
+    with under_attack(model, x, labels, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path) as (
+        victim,
+        y,
+    ):
         radii, n_classes = checked_radii(eps, len(x), victim.norm), checked_logits(model, victim.example).shape[1]
         chosen = choose_attacks(attacks, source, victim.example, n_classes, radii)
         names = _class_names(classes, data, y, n_classes)
+        white_box = any(attack.kind != "black-box" for attack in chosen)
+        first_doubts = doubts_about(model, x, gradients=False) if white_box else []
         examples = to_float(x).to("cpu", victim.dtype, copy=True) if keep_examples else None
         with Meter(
             victim, "Evaluating", {"clean": 1} | {attack.name: attack.passes for attack in chosen}, progress
@@ -125,9 +142,9 @@ def evaluate(
                 with meter.stage(attack.name, int(correct.sum())), victim.seeded(attack.name):
                     outcomes[attack.name] = _survivors(attack, victim, x, y, radii, correct, examples)
         outcomes["robust"] = torch.stack(list(outcomes.values())).all(0)
-        doubts = _doubts(victim, x, y, logits, chosen, outcomes)
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=2)
+        doubts = list(check_outputs(logits)) or first_doubts
+        doubts += _doubts(victim, x, y, radii, logits, chosen, outcomes)
+    warn_of(doubts)
     columns = {"label": y, "prediction": logits.argmax(1), **outcomes}
     settings = {
         "eps": float(radii[0]) if radii.min() == radii.max() else radii.tolist(),
@@ -137,6 +154,7 @@ def evaluate(
         "seed": victim.seed,
         "batch_size": victim.batch_size,
         "device": str(victim.device),
+        "path": victim.network.path,
     }
     return Report(
         pd.DataFrame({name: column.numpy() for name, column in columns.items()}),

@@ -7,6 +7,7 @@ __all__ = ['HALVINGS', 'Nearest', 'min_radius']
 
 # %% ../../nbs/library/evaluation/minimal.ipynb #7c832a6c
 from functools import partial
+from itertools import islice
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +17,9 @@ from ..attacks.engine import Attack
 from ..attacks.losses import lead, targeted_lead
 from .attacked_model import Meter, Victim, is_wrong, under_attack
 from .cascade import TIGHT_BALL, annealed, likeliest_rivals
+from .trust import check_white_box
+from ..models.checks import doubts_about, warn_of
+from ..values.norms import get_norm
 from ..values.radius import parse_radius
 
 # %% ../../nbs/library/evaluation/minimal.ipynb #0effae11
@@ -93,15 +97,20 @@ def min_radius(
     seed: int | None = 0,
     batch_size: int = 128,
     progress: bool = True,
+    fast_path: bool = True,
 ) -> Tensor:
     """For each sample, the smallest radius found that flips it.
 
     It is 0 for a sample that is already wrong, and infinite if nothing up to `max_radius` flips it. By default that
-    covers the whole pixel range.
+    covers the whole pixel range. Reasons to doubt the radii, such as masked gradients, are raised as warnings.
     """
     x = torch.as_tensor(x).detach()
-    with under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed) as (victim, labels):
-        whole_range = 1.0 if victim.norm == "linf" else x[0].numel() ** 0.5
+    with under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path) as (
+        victim,
+        labels,
+    ):
+        doubts = doubts_about(model, x, labels, gradients=False)
+        whole_range = get_norm(victim.norm).diameter(x[0].numel())
         limit = whole_range if max_radius is None else parse_radius(max_radius, victim.norm, "max_radius")
         result = torch.zeros(len(x), dtype=victim.dtype)
         with Meter(victim, "Minimal radii", {"searching": 150}, progress) as meter, meter.stage("searching", len(x)):
@@ -109,4 +118,8 @@ def min_radius(
                 right = ~victim.plain().fooled(images, answers)
                 if right.any():
                     result[rows[right.cpu()]] = _search(victim, images[right], answers[right], limit).cpu()
+        farthest = result.argsort(descending=True, stable=True)[: min(32, int(result.count_nonzero()))]
+        for _, *pool in islice(victim.pools(farthest, x, labels, result.clamp(max=limit)), 1):
+            doubts += check_white_box(victim, *pool)
+    warn_of(doubts)
     return result.to(x.device)

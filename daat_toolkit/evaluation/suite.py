@@ -19,8 +19,9 @@ from ..attacks.noise import seeded_noise
 from .attacked_model import Victim
 from .autoattack import autoattack, check_autoattack, describe_autoattack
 from .cascade import cascade
-from ..models.fast.frozen import frozen
+from ..models.fast import frozen
 from ..models.inference import checked_logits
+from ..values.counts import MOST_STEPS, checked_count
 
 # %% ../../nbs/library/evaluation/suite.ipynb #315b0a6b
 Search = Callable[[Victim, Tensor, Tensor, Tensor], Tensor]
@@ -53,15 +54,16 @@ def _by_name(name: str) -> NamedAttack:
         return _white_box(name, "1 step of ε on the cross-entropy", cross_entropy, [1], "clean")
     if name == "fgsm-random":
         return _white_box(name, "1 step of ε on the cross-entropy, random start", cross_entropy, [1], "uniform")
-    parts = re.fullmatch(r"(pgd|cw)-([1-9]\d{0,6})(?:@eps/(\d+(?:\.\d+)?))?", name)
+    parts = re.fullmatch(r"(pgd|cw)-([1-9]\d*)(?:@eps/(\d+(?:\.\d+)?))?", name)
     if parts is None or not (divisor := float(parts[3] or 10)):
         raise ValueError(
             f"Unknown attack {name!r}. Use 'strong', 'paper', 'autoattack', 'black-box', 'fgsm', 'fgsm-random', "
             "or PGD or C&W with a number of steps, such as 'pgd-20', 'cw-30' or 'pgd-20@eps/4'."
         )
     loss, words = (cross_entropy, "cross-entropy") if parts[1] == "pgd" else (carlini_wagner, "C&W loss")
-    description = f"{parts[2]} steps of ε/{divisor:g} on the {words}, random start"
-    return _white_box(name, description, loss, [1 / divisor] * int(parts[2]), "uniform")
+    steps = checked_count(int(parts[2]), f"The steps of {name!r}", most=MOST_STEPS)
+    description = f"{steps} steps of ε/{divisor:g} on the {words}, random start"
+    return _white_box(name, description, loss, [1 / divisor] * steps, "uniform")
 
 # %% ../../nbs/library/evaluation/suite.ipynb #0de277a7
 def _black_box(name: str, source: nn.Module, example: Tensor, n_classes: int) -> NamedAttack:
@@ -73,7 +75,8 @@ def _black_box(name: str, source: nn.Module, example: Tensor, n_classes: int) ->
         )
 
     def search(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
-        with seeded_noise(source, x, victim.seed), frozen(source, x) as network:
+        with seeded_noise(source, x, victim.seed), frozen(source, x, fast=victim.fast_path) as network:
+            network.check(x[: victim.batch_size])
 
             def surrogate(batch: Tensor) -> Tensor:
                 victim.on_pass(len(batch))

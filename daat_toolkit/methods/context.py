@@ -9,6 +9,7 @@ __all__ = ['Batch', 'derived_seed', 'split_into_batches', 'Context']
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -20,7 +21,7 @@ from ..attacks.losses import Loss, cross_entropy
 from ..data import Data, to_float
 from ..data.augment import View, random_view
 from ..models.adapter import logits_of
-from ..models.fast.frozen import Frozen
+from ..models.fast import Frozen
 from ..rules import FLOOR
 from ..runtime.processes import World
 from ..values.settings import Settings
@@ -72,8 +73,8 @@ class Context:
         self.x, self.y = data.train.x.to(device), data.train.y.to(device)
         self._kept_in_eval = [module for module in model.modules() if model.training and not module.training]
         self.model = model.to(device).eval()
-        self._network = Frozen(model, to_float(self.x[:2]), fast=settings.fast_path)
-        self._network.forward = _with_precision(self._network.module, settings)
+        wrap = partial(_with_precision, settings=settings)
+        self._network = Frozen(model, to_float(self.x[:2]), fast=settings.fast_path, wrap=wrap)
         if self._network.is_fast:
             for parameter in model.parameters():
                 parameter.data = self._network.arrange(parameter.data)
@@ -111,6 +112,11 @@ class Context:
             self._network.refresh()
             self._stale = False
         return self._network
+
+    @property
+    def fast_path(self) -> str:
+        """How attacks run the model: "fast", or "plain: " and the reason."""
+        return self._network.path
 
     def weights_changed(self) -> None:
         self._network.release()

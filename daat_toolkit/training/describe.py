@@ -102,7 +102,11 @@ def describe(trainer: Trainer) -> Record:
                 "source": data.source,
             },
             **({"warnings": trainer.context.warnings} if trainer.context.warnings else {}),
-            "started_on": {"device": describe_device(trainer.device), "processes": trainer.context.world.size},
+            "started_on": {
+                "device": describe_device(trainer.device),
+                "processes": trainer.context.world.size,
+                "path": trainer.context.fast_path,
+            },
             "versions": {
                 "daat_toolkit": __version__,
                 "python": platform.python_version(),

@@ -12,7 +12,7 @@ from torch import nn
 from ..attacks.engine import Attack, ascend
 from ..data import Split, to_float
 from ..methods.context import Context, derived_seed
-from ..models.fast.frozen import Frozen
+from ..models.fast import Frozen
 from ..values.counts import evenly_spaced
 
 # %% ../../nbs/library/training/validation.ipynb #870eab15

@@ -68,7 +68,7 @@ def _can_absorb(flatten: nn.Module, linear: nn.Module, n_classes: int) -> bool:
         return False
     return (
         (flatten.start_dim, flatten.end_dim) == (1, -1)
-        and linear.out_features != n_classes
+        and linear.out_features not in (1, n_classes)
         and linear.weight.numel() <= 2**22
     )
 
