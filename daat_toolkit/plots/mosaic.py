@@ -73,7 +73,7 @@ def _two_sides(
     if not len(attackable) == len(robust) == len(classes):
         found = f"{len(attackable)} and {len(robust)} for {len(classes)} classes"
         raise ValueError(f"Give one batch of images a class for each side: found {found}.")
-    half = max([4, *map(len, attackable), *map(len, robust)])
+    half = max([5, *map(len, attackable), *map(len, robust)])
     rows = [
         [*left, *[None] * (half + 1 - len(left)), *right, *[None] * (half - len(right))]
         for left, right in zip(attackable, robust, strict=True)
@@ -102,7 +102,12 @@ def examples_spec(
     names = {"tickvals": rows, "ticktext": [plain(shortened(name)) for name in classes]}
     place = {"y": 0, "xanchor": "left", "yanchor": "bottom", "align": "left", "showarrow": False}
     notes = [
-        {"text": plain(title).replace("; ", ";<br>"), "x": x, "font": {"size": 15, "color": color}, **place}
+        {
+            "text": plain(title).replace("; ", ";<br>").replace(": ", ":<br>"),
+            "x": x,
+            "font": {"size": 15, "color": color},
+            **place,
+        }
         for title, x, color in zip(titles, starts, (ATTACKABLE, ROBUST), strict=True)
     ]
     if any(map(any, already_wrong)):
