@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Deno only formats and lints the scripts and styles.
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 # One thread a process: the tests run side by side.
 TEST_ENV := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH"
 
@@ -22,6 +24,7 @@ docs: setup
 
 export: setup
 	$(BIN)/ruff format --quiet .
+	$(DENO) fmt --quiet
 	$(BIN)/jupyter nbconvert --log-level WARN --clear-output $$(find nbs -name "*.ipynb" -not -path "*/.*")
 	$(BIN)/nbdev-clean
 	$(BIN)/python scripts/export.py
@@ -29,6 +32,8 @@ export: setup
 lint: setup
 	$(BIN)/ruff format --check --quiet .
 	$(BIN)/ruff check --quiet .
+	$(DENO) fmt --check --quiet
+	$(DENO) lint --quiet
 	$(BIN)/mypy
 	$(BIN)/python scripts/export.py --check
 

@@ -1,4 +1,4 @@
-"""Drive real JupyterLab in Chromium, for the browser tests, the repaint benchmark and the screenshots.
+"""Drive real JupyterLab or Notebook 7 in a browser, for the browser tests, the repaint benchmark and the screenshots.
 
     with open_lab() as lab:
         lab.run("dt.widgets.TheoremExplorer()")
@@ -19,24 +19,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import nbformat
-from PIL import Image
-from playwright.sync_api import Locator, Page, expect, sync_playwright
+from playwright.sync_api import Page, expect
+from screen import HOST, PATIENCE_S, Screen, new_page, open_browser
 
-HOST = "127.0.0.1"
-PATIENCE_S = 180
-LAPTOP_WIDTH = 1280
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
-]
 SERVER_FLAGS = [
     f"--ip={HOST}",
     "--port=0",
@@ -55,35 +42,23 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "cell-toolbar-extension/plugin": {"showToolbar": False},
 }
+FIRST_PAGE = {"jupyterlab": "lab", "notebook": "notebooks/scratch.ipynb"}
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
 
 
-def find_chromium() -> str | None:
-    """The path of Chromium or Chrome, if one is on PATH."""
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-
-
-class Lab:
-    """One browser tab on JupyterLab. `page` is Playwright's, for whatever the methods here do not cover."""
+class Lab(Screen):
+    """One browser tab on JupyterLab with its file browser open, or on Notebook 7."""
 
     def __init__(self, page: Page, url: str, folder: Path) -> None:
-        self.page, self.folder = page, folder
-        self.outside_requests: list[str] = []
-        page.on("request", lambda request: self._note(request.url))
-        page.on("websocket", lambda socket: self._note(socket.url))
+        super().__init__(page)
+        self.folder = folder
         page.on("dialog", lambda dialog: dialog.accept())
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
         nbformat.write(nbformat.v4.new_notebook(metadata=kernel), folder / "scratch.ipynb")  # type: ignore[no-untyped-call]
         page.goto(url)
         self._wait_for_app()
-        self._command("application:toggle-left-area")
         self._open("scratch.ipynb")
         self.execute("import daat_toolkit as dt")
-
-    def _note(self, url: str) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in ("blob", "data") and parts.hostname != HOST:
-            self.outside_requests.append(url)
 
     def _command(self, name: str, **arguments: object) -> None:
         self.page.evaluate(
@@ -96,7 +71,8 @@ class Lab:
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
     def _open(self, name: str) -> None:
-        self._command("docmanager:open", path=name, factory="Notebook")
+        if "/notebooks/" not in self.page.url:
+            self._command("docmanager:open", path=name, factory="Notebook")
         context = f"{NOTEBOOK}?.context?.path === {json.dumps(name)}"
         connected = f"{NOTEBOOK}.sessionContext.session?.kernel?.connectionStatus === 'connected'"
         self.page.wait_for_function(f"{context} && {connected}", polling=200)
@@ -148,7 +124,7 @@ class Lab:
             self.page.reload()
             self._wait_for_app()
             self._open("scratch.ipynb")
-            self.page.locator(".daat:visible, .daat-chart:visible").or_(gave_up).first.wait_for()
+            self.page.locator(".daat:visible").or_(gave_up).first.wait_for()
             if not gave_up.count():
                 return
         raise RuntimeError("JupyterLab did not restore the widget in five reloads.")
@@ -161,61 +137,6 @@ class Lab:
             expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", name)
             expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
-    @property
-    def widget(self) -> Locator:
-        """The first of the toolkit's widgets in the open notebook."""
-        return self.page.locator(".daat:visible").first
-
-    def control(self, name: str) -> Locator:
-        """The control for the state called `name`."""
-        return self.widget.locator(f".daat-control-{name}")
-
-    def tile(self, label: str) -> Locator:
-        """The number in the tile with this label."""
-        return self.widget.locator(f'.daat-tile[data-label="{label}"] b')
-
-    def press(self, label: str) -> None:
-        """Click the button with this label."""
-        self.widget.locator("button:visible").filter(has_text=label).first.click()
-
-    def slide(self, name: str, value: float) -> None:
-        """Set a slider exactly, by typing in its read-out."""
-        readout = self.control(name).locator(".widget-readout")
-        readout.fill(str(value))
-        readout.press("Enter")
-
-    def chart(self, index: int = 0) -> Locator:
-        """One of the widget's charts, once it has been drawn."""
-        chart = self.widget.locator(".daat-chart").nth(index)
-        chart.locator("xpath=self::*[@data-drawn]").wait_for()
-        return chart
-
-    def traces(self, index: int = 0) -> list[dict[str, object]]:
-        """The data that a chart holds in the browser."""
-        return list(self.chart(index).locator(".js-plotly-plot").evaluate("plot => plot.data"))
-
-    def pixel(self, x: float, y: float, chart: int = 0, axes: tuple[str, str] = ("xaxis", "yaxis")) -> list[float]:
-        """Where a chart's point (x, y) lies on the page, for `page.mouse`."""
-        plot = self.chart(chart).locator(".js-plotly-plot")
-        plot.scroll_into_view_if_needed()
-        script = """(plot, [x, y, axes]) => {
-            const box = plot.getBoundingClientRect(), [h, v] = axes.map(name => plot._fullLayout[name]);
-            return [box.left + h._offset + h.d2p(x), box.top + v._offset + v.d2p(y)];
-        }"""
-        return list(plot.evaluate(script, [x, y, axes]))
-
-    def drag(self, start: list[float], end: list[float]) -> None:
-        """Drag the mouse from one pixel to another."""
-        self.page.mouse.move(start[0], start[1])
-        self.page.mouse.down()
-        self.page.mouse.move(end[0], end[1], steps=5)
-        self.page.mouse.up()
-
-    def wait_for_chart(self, condition: str, chart: int = 0) -> None:
-        """Wait until a JavaScript condition on `plot`, a chart's plotly element, holds."""
-        plot = self.chart(chart).locator(".js-plotly-plot").element_handle()
-        self.page.wait_for_function(f"plot => {condition}", arg=plot, polling=100)
-
     def wait_for_kernel(self, condition: str) -> None:
         """Wait until a Python condition holds in the kernel."""
         deadline = time.monotonic() + PATIENCE_S
@@ -224,21 +145,9 @@ class Lab:
                 raise TimeoutError(f"Still false in the kernel: {condition}")
             self.page.wait_for_timeout(200)
 
-    def screenshot(self, path: Path | str, target: Locator | None = None) -> None:
-        """Save a picture of the widget, or of `target`."""
-        target = target or self.widget
-        target.wait_for()
-        expect(target.locator(".daat-chart:visible:not([data-drawn])")).to_have_count(0)
-        self.page.mouse.move(0, 0)
-        self.page.wait_for_timeout(1000)
-        target.screenshot(path=path)
-        with Image.open(path) as picture:
-            # Rounding the colours a little is invisible, and makes the file much smaller.
-            picture.convert("RGB").point(lambda level: round(level / 5) * 5).save(path, optimize=True)
-
 
 @contextmanager
-def _server(home: Path, folder: Path, environment: dict[str, str]) -> Iterator[str]:
+def _server(program: str, home: Path, folder: Path, environment: dict[str, str]) -> Iterator[str]:
     for plugin, settings in SETTINGS.items():
         path = home / "JUPYTERLAB_SETTINGS_DIR" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -248,7 +157,7 @@ def _server(home: Path, folder: Path, environment: dict[str, str]) -> Iterator[s
     token, log = secrets.token_hex(16), home / "server.log"
     variables = os.environ | {name: str(home / name) for name in folders} | {"JUPYTER_TOKEN": token} | environment
     with log.open("w") as output:
-        command = [sys.executable, "-m", "jupyterlab", *SERVER_FLAGS]
+        command = [sys.executable, "-m", program, *SERVER_FLAGS]
         server = subprocess.Popen(command, cwd=folder, env=variables, stdout=output, stderr=output)
     try:
         info, deadline = home / "JUPYTER_RUNTIME_DIR" / f"jpserver-{server.pid}.json", time.monotonic() + PATIENCE_S
@@ -256,7 +165,7 @@ def _server(home: Path, folder: Path, environment: dict[str, str]) -> Iterator[s
             if server.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
             time.sleep(0.2)
-        yield f"http://{HOST}:{json.loads(info.read_text())['port']}/lab?token={token}"
+        yield f"http://{HOST}:{json.loads(info.read_text())['port']}/{FIRST_PAGE[program]}?token={token}"
     finally:
         server.terminate()
         try:
@@ -267,21 +176,18 @@ def _server(home: Path, folder: Path, environment: dict[str, str]) -> Iterator[s
 
 
 @contextmanager
-def open_lab(*, environment: dict[str, str] | None = None, height: int = 1400, scale: float = 1) -> Iterator[Lab]:
-    """Start JupyterLab and Chromium, and stop both afterwards. Kernels get the variables in `environment`."""
-    chromium = find_chromium()
-    if chromium is None:
-        raise RuntimeError("Chromium is not on PATH. On Debian or Ubuntu: apt-get install chromium")
-    expect.set_options(timeout=PATIENCE_S * 1000 / 3)
+def open_lab(
+    *,
+    environment: dict[str, str] | None = None,
+    height: int = 720,
+    scale: float = 1,
+    program: str = "jupyterlab",
+    browser: str = "chromium",
+) -> Iterator[Lab]:
+    """Start "jupyterlab" or "notebook" and a browser, and stop both afterwards. Kernels get `environment`."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         home = Path(temporary)
         folder = home / "notebooks"
         folder.mkdir()
-        with _server(home, folder, environment or {}) as url, sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-            try:
-                page = browser.new_page(viewport={"width": LAPTOP_WIDTH, "height": height}, device_scale_factor=scale)
-                page.set_default_timeout(PATIENCE_S * 1000)
-                yield Lab(page, url, folder)
-            finally:
-                browser.close()
+        with _server(program, home, folder, environment or {}) as url, open_browser(browser) as opened:
+            yield Lab(new_page(opened, height=height, scale=scale), url, folder)

@@ -48,14 +48,47 @@ def tiny(fashion):
     return fashion.subset(train=192, val=48, test=48)
 
 
-@pytest.fixture(scope="module")
-def lab():
-    """JupyterLab in Chromium, with one kernel for the module's tests. The page must ask for nothing off loopback."""
-    from browser import find_chromium, open_lab
+def require_browser(name="chromium"):
+    from screen import find_browser
 
-    if find_chromium() is None:
+    if find_browser(name) is None:
         stop = pytest.fail if os.environ.get("DAAT_REQUIRE_BROWSER") == "1" else pytest.skip
-        stop("Chromium is not on PATH, so the widgets cannot be tested in a browser")
-    with open_lab() as lab:
+        stop(f"{name} is not on PATH, so the widgets cannot be tested in it")
+
+
+@pytest.fixture(scope="module")
+def lab(request):
+    """JupyterLab in Chromium, or the (program, browser) given, with one kernel for the module's tests."""
+    from browser import open_lab
+
+    program, browser = getattr(request, "param", ("jupyterlab", "chromium"))
+    require_browser(browser)
+    with open_lab(program=program, browser=browser) as lab:
         yield lab
         assert lab.outside_requests == []
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from screen import open_browser
+
+    require_browser()
+    with open_browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def exported(chromium, tmp_path):
+    """`exported(widget)` writes the widget's page and opens it with no network. No script may fail."""
+    from screen import show_page
+
+    screens = []
+
+    def export(widget, **options):
+        screens.append(show_page(chromium, widget.to_html(tmp_path / f"{len(screens)}.html"), **options))
+        return screens[-1]
+
+    yield export
+    for screen in screens:
+        screen.page.close()
+        assert (screen.outside_requests, screen.faults) == ([], [])

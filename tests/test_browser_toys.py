@@ -1,8 +1,7 @@
-"""The widgets' base, TheoremExplorer and BoundaryPlayground in real JupyterLab. They share one server and kernel."""
+"""TheoremExplorer and BoundaryPlayground in real JupyterLab. They share one server and kernel."""
 
 import pytest
 from playwright.sync_api import expect
-from test_widget_base import DEMO
 
 pytestmark = pytest.mark.browser
 
@@ -73,32 +72,3 @@ def test_boundary_playground(lab):
     expect(epoch).to_have_text("0")
     lab.wait_for_chart("plot.data[0].x.length === 1", chart=1)
     assert lab.traces()[0]["z"] == first
-
-
-def test_the_base_in_jupyterlab(lab):
-    lab.run(DEMO, "demo = Demo(); demo")
-    chart = lab.chart()
-    expect(chart.locator(".modebar-btn").first).to_be_attached()
-    tools = " ".join(chart.locator(".modebar-btn").evaluate_all("tools => tools.map(tool => tool.dataset.title)"))
-    assert "Download" in tools
-    assert not any(word in tools.lower() for word in ("cloud", "share", "upload"))
-
-    lab.slide("x", 0)
-    expect(lab.widget.locator(".daat-error")).to_have_text("<b>x</b> is zero")
-    lab.slide("x", 7)
-    expect(lab.tile("square")).to_have_text("49")
-    expect(lab.widget.locator(".daat-error")).to_have_count(0)
-    lab.wait_for_chart("plot.data[0].y[1] === 7")
-
-    lab.page.mouse.click(*lab.pixel(3, 2), delay=100)
-    lab.wait_for_kernel("len(demo.events) == 1 and demo.events[0]['index'] == 2")
-    lab.drag(lab.pixel(0.8, 2), lab.pixel(2.2, 2))
-    lab.wait_for_kernel("len(demo.events) > 1 and [round(edge, 1) for edge in demo.events[1]['x']] == [0.8, 2.2]")
-
-    lab.set_theme("dark")
-    expect(chart.locator(".xtick text").first).to_have_css("fill", "rgb(255, 255, 255)")
-
-    lab.reload()
-    assert lab.traces()[0]["y"] == [5, 7, 5]
-    lab.slide("x", 3)
-    lab.wait_for_chart("plot.data[0].y[1] === 3")

@@ -1,0 +1,73 @@
+// What surrounds every view: its title, its sentence, its errors, full screen and Copy as code.
+import { button } from "./controls.js";
+import { h } from "./layout.js";
+import { python } from "./numbers.js";
+
+function constructorCall({ about, state }) {
+  const given = [...about.arguments, ...Object.entries(state).map(([name, value]) => `${name}=${python(value)}`)];
+  return `dt.widgets.${about.name}(${given.join(", ")})`;
+}
+
+/** The code is shown as well, since a page that is not served securely has no clipboard. */
+function codeCopier(app) {
+  const text = h("textarea", { readonly: true, rows: 4, "aria-label": "Code" }), status = h("small");
+  const close = () => card.hidden = true;
+  const card = h(
+    "div",
+    { class: "daat-code", hidden: true, onkeydown: ({ key }) => key === "Escape" && close() },
+    text,
+    h("div", {}, status, button(app, "Close", close)),
+  );
+  async function copy() {
+    text.value = app.code?.() ?? constructorCall(app);
+    card.hidden = false;
+    text.focus();
+    text.select();
+    status.textContent = "Press Ctrl+C or ⌘C to copy.";
+    await navigator.clipboard?.writeText(text.value).then(() => status.textContent = "Copied.", () => {});
+  }
+  return [button(app, "Copy as code", copy), card];
+}
+
+function fullScreenButton(app, root) {
+  const isFull = () => document.fullscreenElement === root;
+  root.addEventListener("fullscreenchange", () => app.refresh());
+  const flip = () => isFull() ? document.exitFullscreen() : root.requestFullscreen();
+  return button(app, () => isFull() ? "Leave full screen" : "Full screen", flip);
+}
+
+/** Notebook programs share no event for a change of theme, so the text's colour is looked at twice a second. */
+function followTheme(app, root) {
+  function look() {
+    const ink = getComputedStyle(root).color;
+    if (!ink || ink === app.ink) return;
+    app.ink = ink;
+    root.classList.toggle("daat-dark", Number(ink.match(/[\d.]+/)[0]) > 127);
+    app.refresh();
+  }
+  app.ink = "#222222";
+  const timer = setInterval(look, 500), observer = new ResizeObserver(look);
+  observer.observe(root);
+  app.onClose(() => {
+    clearInterval(timer);
+    observer.disconnect();
+  });
+}
+
+export function frame(app, view) {
+  // Without this attribute, JupyterLab takes the arrow keys and letters for its own commands.
+  const root = h("section", { class: "daat", "aria-label": app.about.title, "data-lm-suppress-shortcuts": "true" });
+  const sentence = h("p", { class: "daat-sentence" }), error = h("div", { class: "daat-error", role: "alert" });
+  const waiting = h("small", { class: "daat-waiting" }, "Waiting for the kernel…");
+  followTheme(app, root);
+  const body = h("div", { class: "daat-body" }, view(app));
+  const header = h("header", {}, h("b", {}, app.about.title), waiting, codeCopier(app), fullScreenButton(app, root));
+  root.append(header, sentence, body, error);
+  app.watch(() => {
+    if (sentence.textContent !== app.sentence) sentence.title = sentence.textContent = app.sentence;
+    if (error.textContent !== app.error) error.textContent = app.error;
+    error.hidden = !app.error;
+    root.dataset.busy = app.busy;
+  });
+  return root;
+}

@@ -1,0 +1,86 @@
+// Elements and their arrangement. A string among the children is always text, never markup.
+
+/** Give an element its attributes, listeners (`onclick`) and children. Null and false are left out. */
+export function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (name === "style" && typeof value === "object") Object.assign(element.style, value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+
+export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+
+/** Replace an element's children. A child that had the keyboard passes it to the one with the same `data-key`. */
+export function refill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren();
+  fill(element, null, children);
+  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+export const row = (...children) => h("div", { class: "daat-row" }, children);
+export const column = (...children) => h("div", { class: "daat-column" }, children);
+export const note = (...children) => h("div", { class: "daat-note" }, children);
+
+export function group(caption, ...children) {
+  const label = caption && h("div", { class: "daat-caption" }, caption);
+  return h("div", { class: "daat-group", role: "group", "aria-label": caption || null }, label, children);
+}
+
+/** Give a node so many shares of its row's width. */
+export function share(shares, node) {
+  node.style.flexGrow = shares;
+  return node;
+}
+
+/** An element whose children follow `content()`, rebuilt only when one of `inputs()` changes. */
+export function following(app, element, inputs, content) {
+  app.when(inputs, () => refill(element, content()));
+  return element;
+}
+
+export function tiles(app, items) {
+  const tile = ({ label, value, detail, color }) =>
+    h(
+      "div",
+      { class: "daat-tile", "data-label": label, style: { borderColor: color ?? "" } },
+      h("small", {}, label),
+      h("b", {}, value),
+      detail && h("small", { title: detail }, detail),
+    );
+  return following(app, h("div", { class: "daat-tiles" }), () => [JSON.stringify(items())], () => items().map(tile));
+}
+
+/** One page at a time. `beside` goes at the end of the bar, and `onOpen(label)` hears of each change. */
+export function tabs(app, pages, { beside, onOpen, first } = {}) {
+  const labels = Object.keys(pages);
+  const panels = labels.map((label) =>
+    h("div", { class: "daat-page", role: "tabpanel", "aria-label": label }, pages[label])
+  );
+  const buttons = labels.map((label) => h("button", { role: "tab", onclick: () => open(label) }, label));
+  function show(label) {
+    labels.forEach((each, n) => {
+      panels[n].hidden = each !== label;
+      buttons[n].setAttribute("aria-selected", each === label);
+      buttons[n].tabIndex = each === label ? 0 : -1;
+    });
+    app.refresh();
+  }
+  function open(label) {
+    show(label);
+    onOpen?.(label);
+  }
+  function onkeydown({ key, target }) {
+    const step = { ArrowRight: 1, ArrowLeft: labels.length - 1 }[key];
+    if (!step) return;
+    const next = buttons[(buttons.indexOf(target) + step) % labels.length];
+    next.focus();
+    next.click();
+  }
+  show(first ?? labels[0]);
+  const bar = h("div", { class: "daat-tab-bar" }, h("div", { role: "tablist", onkeydown }, buttons), beside);
+  return Object.assign(h("div", { class: "daat-tabs" }, bar, panels), { show });
+}

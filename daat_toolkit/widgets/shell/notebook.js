@@ -1,0 +1,34 @@
+// A view in a notebook, with a kernel behind it.
+import { frame } from "./frame.js";
+import { h } from "./layout.js";
+import { unpackPlotly } from "./plotly.js";
+import { Session } from "./session.js";
+
+const REST_MS = 1500;
+
+async function loadPlotly(model) {
+  const library = await model.widget_manager.get_model(model.get("_plotly").replace("IPY_MODEL_", ""));
+  return unpackPlotly(library.get("source"));
+}
+
+/** Hide the picture that stands in for the widget, and have it renewed whenever the scene comes to rest. */
+function replacePicture(app) {
+  let timer, shown = app.changes;
+  app.watch(() => {
+    if (app.changes === shown) return;
+    shown = app.changes;
+    clearTimeout(timer);
+    timer = setTimeout(() => app.error || app.call("shell.picture"), REST_MS);
+  });
+  app.onClose(() => clearTimeout(timer));
+  const picture = `.daat-picture-${app.about.id}`;
+  return h("style", {}, `${picture}, .jp-OutputArea-child:has(${picture}) { display: none !important }`);
+}
+
+export const host = ({ view }) => ({
+  render({ model, el }) {
+    const app = new Session(model, { live: true, loadPlotly: () => loadPlotly(model) });
+    el.append(frame(app, view), replacePicture(app));
+    return () => app.close();
+  },
+});

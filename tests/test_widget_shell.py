@@ -1,0 +1,100 @@
+"""What all widgets share, without a browser."""
+
+import gc
+import json
+import sys
+import threading
+import weakref
+from types import SimpleNamespace
+
+import ipywidgets
+import numpy as np
+import pytest
+from demo_widget import Demo
+
+from daat_toolkit.widgets import shell
+
+VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+@pytest.fixture
+def outputs(monkeypatch):
+    shown = []
+    monkeypatch.setattr(shell, "display", lambda data, **options: shown.append((data, options)))
+    return shown
+
+
+def test_state_survives_json_even_when_given_as_numpy_or_text():
+    state = Demo(x=np.int64(7), noise="15%", eps="8/255", norm="linf", log=np.True_).state
+    expected = {"x": 7, "noise": 0.15, "eps": 8 / 255, "seed": 0, "norm": "linf", "log": True}
+    assert Demo(**json.loads(json.dumps(state))).state == expected
+
+
+@pytest.mark.parametrize(
+    "bad", [{"x": 10}, {"x": 2.5}, {"x": "two"}, {"x": np.inf}, {"eps": "1/0"}, {"norm": "l1"}, {"log": "yes"}, {"x": 0}]
+)
+def test_a_refused_value_changes_nothing(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        Demo(**bad)
+    widget = Demo()
+    with pytest.raises(ValueError):
+        widget.update(**{"x": 5, "norm": "linf"} | bad)
+    assert widget.state == Demo().state
+
+
+def test_a_figure_is_a_copy():
+    widget = Demo()
+    widget.figure().data[0].y = [0, 0, 0]
+    assert widget.figure("bars").data[0].y == (5, 2, 5)
+    with pytest.raises(ValueError, match="It has: bars"):
+        widget.figure("pie")
+
+
+def test_a_change_is_one_message_without_the_parts_that_stayed(monkeypatch):
+    widget, sent = Demo(), []
+    monkeypatch.setattr(widget, "_send", lambda message, buffers=None: sent.append(set(message["state"])))
+    widget.update(x=3)
+    assert sent == [{"_state", "_part_bars", "_frame"}]
+
+
+def test_a_thread_can_show_a_fault():
+    widget = Demo()
+    (thread := threading.Thread(target=widget._scene.notify, args=[MemoryError("full")])).start()
+    thread.join()
+    assert widget._frame["error"] == "MemoryError: full"
+
+
+def test_closing_frees_the_scene_and_keeps_the_state():
+    widget = Demo(x=4)
+    scene = weakref.ref(widget._scene)
+    widget.close()
+    gc.collect()
+    assert (scene(), widget.state["x"]) == (None, 4)
+    with pytest.raises(ValueError, match="is closed"):
+        widget.update(x=3)
+
+
+def test_charts_work_after_all_widgets_are_closed():
+    Demo()
+    ipywidgets.Widget.close_all()
+    assert Demo()._plotly.comm is not None
+
+
+def test_the_picture_has_an_output_of_its_own(outputs):
+    Demo(x=4)._ipython_display_()
+    (view, _), (picture, _) = outputs
+    assert VIEW in view
+    assert 'alt="x is 4"' in picture["text/html"]
+
+
+def test_colab_gets_its_widget_manager_and_its_metadata(outputs, monkeypatch):
+    from anywidget._util import enable_custom_widget_manager_once
+
+    manager = SimpleNamespace(_installed_url=None)
+    colab = SimpleNamespace(
+        _widgets=manager, enable_custom_widget_manager=lambda: setattr(manager, "_installed_url", "manager.js")
+    )
+    monkeypatch.setitem(sys.modules, "google.colab.output", colab)
+    enable_custom_widget_manager_once.cache_clear()
+    Demo()._ipython_display_()
+    assert outputs[0][1]["metadata"] == {VIEW: {"colab": {"custom_widget_manager": {"url": "manager.js"}}}}
