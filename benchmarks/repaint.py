@@ -71,7 +71,7 @@ CASES = {
 
 def laps(lab: Lab, case: Case, moves: int) -> list[float]:
     """Milliseconds for each move. The slider goes to the left and back, so that no position follows itself."""
-    chart, handle = lab.chart(case.chart), lab.control(case.slider).locator(".noUi-handle").first
+    chart, handle = lab.chart(case.chart), lab.control(case.slider).get_by_role("slider").first
     handle.focus()
     lab.page.wait_for_timeout(1000)
     times = []

@@ -1,9 +1,9 @@
 """Use a widget in a real browser, as a person would: in a notebook (see browser.py) or in an exported page.
 
-    with open_browser() as browser:
-        screen = show_page(browser, widget.to_html("widget.html"))
-        screen.slide("eps", "8/255")
-        screen.screenshot("widget.png")
+with open_browser() as browser:
+    screen = show_page(browser, widget.to_html("widget.html"))
+    screen.slide("eps", "8/255")
+    screen.screenshot("widget.png")
 """
 
 import shutil
@@ -109,7 +109,9 @@ class Screen:
         """The data that a plotly chart holds in the browser."""
         return list(self.chart(chart).locator(".js-plotly-plot").evaluate("plot => plot.data"))
 
-    def pixel(self, x: float, y: float, chart: int | str = 0, axes: tuple[str, str] = ("xaxis", "yaxis")) -> list[float]:
+    def pixel(
+        self, x: float, y: float, chart: int | str = 0, axes: tuple[str, str] = ("xaxis", "yaxis")
+    ) -> list[float]:
         """Where a plotly chart's point (x, y) lies on the page, for `page.mouse`."""
         plot = self.chart(chart).locator(".js-plotly-plot")
         plot.scroll_into_view_if_needed()

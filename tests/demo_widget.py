@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from PIL import Image
+
 from daat_toolkit.display.images import data_uri
 from daat_toolkit.plots.style import spec
 from daat_toolkit.widgets.fields import Choice, Number, Switch
 from daat_toolkit.widgets.scene import Download, Scene
 from daat_toolkit.widgets.shell import Widget
-from PIL import Image
 
 
 class DemoScene(Scene):

@@ -31,7 +31,8 @@ def test_state_survives_json_even_when_given_as_numpy_or_text():
 
 
 @pytest.mark.parametrize(
-    "bad", [{"x": 10}, {"x": 2.5}, {"x": "two"}, {"x": np.inf}, {"eps": "1/0"}, {"norm": "l1"}, {"log": "yes"}, {"x": 0}]
+    "bad",
+    [{"x": 10}, {"x": 2.5}, {"x": "two"}, {"x": np.inf}, {"eps": "1/0"}, {"norm": "l1"}, {"log": "yes"}, {"x": 0}],
 )
 def test_a_refused_value_changes_nothing(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):

@@ -1,0 +1,87 @@
+"""What every widget promises, in JupyterLab, in Notebook 7, in Firefox and as an exported page.
+
+A new widget joins with a row in WIDGETS.
+"""
+
+from dataclasses import dataclass
+
+import pytest
+from playwright.sync_api import expect
+
+import daat_toolkit as dt
+
+pytestmark = pytest.mark.browser
+
+
+@dataclass(frozen=True)
+class Case:
+    """An expression that makes the widget, and a slider that works in its export too, if it has one."""
+
+    code: str
+    slider: str
+    in_export: bool = True
+    most_kb: int = 2500
+
+
+WIDGETS = {
+    "demo": Case("__import__('demo_widget').Demo(x=5)", "x"),
+}
+PROGRAMS = [
+    pytest.param(("jupyterlab", "chromium"), id="lab"),
+    pytest.param(("notebook", "chromium"), id="notebook7", marks=pytest.mark.full),
+    pytest.param(("jupyterlab", "firefox"), id="firefox", marks=pytest.mark.full),
+]
+each_widget = pytest.mark.parametrize("case", WIDGETS.values(), ids=WIDGETS)
+# Elements that reach out of the widget's box, other than in a part that scrolls or clips.
+SPILLS = """root => [root, ...root.querySelectorAll(".daat-body, .daat-page, .daat-sentence, .daat-group")]
+    .filter(box => box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + 1)
+    .map(box => box.className)"""
+
+
+def drag_slider(screen, name):
+    """Drag the handle to a third of the track, and return the number field's text before and after."""
+    track, field = screen.control(name).get_by_role("slider"), screen.control(name).get_by_role("textbox")
+    before = field.input_value()
+    screen.drag(screen.spot(track, 0.8), screen.spot(track, 0.3))
+    screen.settle()
+    return before, field.input_value()
+
+
+@pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
+@each_widget
+def test_in_a_notebook(lab, case, request):
+    lab.execute(f"import sys; sys.path.append({str(request.path.parent)!r})")
+    lab.run(f"widget = {case.code}; widget")
+    lab.settle()
+    assert lab.widget.evaluate("root => root.closest('.jp-OutputArea').offsetHeight") <= 600
+    assert lab.widget.evaluate(SPILLS) == []
+    expect(lab.sentence).not_to_be_empty()
+    expect(lab.page.locator("[class^=daat-picture-]")).to_be_hidden()
+
+    lab.execute(f"before = widget.state[{case.slider!r}]")
+    drag_slider(lab, case.slider)
+    lab.wait_for_kernel(f"widget.state[{case.slider!r}] != before")
+    lab.execute(f"before = widget.state[{case.slider!r}]")
+    lab.control(case.slider).get_by_role("slider").press("ArrowRight")
+    lab.wait_for_kernel(f"widget.state[{case.slider!r}] > before")
+    expect(lab.error).to_have_count(0)
+
+    lab.execute("widget.close()")
+    expect(lab.page.locator("[class^=daat-picture-] img").first).to_be_visible()
+
+
+@each_widget
+def test_as_a_page(exported, case, tmp_path):
+    screen = exported(eval(case.code, {"dt": dt}))
+    assert (tmp_path / "0.html").stat().st_size < 1000 * case.most_kb
+    if case.in_export:
+        before, after = drag_slider(screen, case.slider)
+        assert before != after
+    for tab in screen.widget.get_by_role("tab").all():
+        tab.click()
+        screen.settle()
+        assert screen.widget.evaluate(SPILLS) == []
+    screen.page.set_viewport_size({"width": 400, "height": 700})
+    screen.settle()
+    assert screen.widget.evaluate("root => root.scrollWidth") <= 400
+    expect(screen.error).to_have_count(0)
