@@ -15,8 +15,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ..display.markup import render
 from plotly.offline import get_plotlyjs
+
+from ..display.markup import render
 
 # %% ../../nbs/library/widgets/assets.ipynb #e1578678
 FOLDER = Path(str(files("daat_toolkit.widgets"))).resolve()

@@ -13,9 +13,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 import anywidget
 import ipywidgets
 import traitlets
+from plotly.io.json import to_json_plotly
+
 from .assets import packed_plotly
 from .scene import Download, Scene
-from plotly.io.json import to_json_plotly
 
 AnyScene = TypeVar("AnyScene", bound=Scene)
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import plotly.graph_objects as go
-from ..display.svg import chart_images
-from .fields import Value
 from IPython.core.getipython import get_ipython
 
+from ..display.svg import chart_images
 from ..plots.style import Spec
+from .fields import Value
 
 # %% ../../nbs/library/widgets/scene.ipynb #af5f8db5
 class Scene:

@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
-from ..display.markup import render
-from .connection import AnyScene, Connection, PlotlyLibrary
-from .scene import Download
 from IPython.display import display
 from plotly.io.json import to_json_plotly
 
 from .. import plots
+from ..display.markup import render
 from . import assets
+from .connection import AnyScene, Connection, PlotlyLibrary
+from .scene import Download
 
 # %% ../../nbs/library/widgets/shell.ipynb #77d11e83
 class NotebookOutput(Connection[AnyScene]):
