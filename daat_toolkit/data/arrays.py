@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.functional import interpolate
 
 from .limits import check_area, check_size
-from .split import check_pixels
+from .split import FEATURE_ADVICE, check_pixels
 
 # %% ../../nbs/library/data/arrays.ipynb #146bf8ff
 def blocks(x: Tensor) -> Iterator[slice]:
@@ -72,7 +72,7 @@ def _as_bytes(x: Tensor, where: str) -> Tensor:
     if low < 0 or high > 255:
         raise ValueError(
             f"{where}: integer pixels range from {low} to {high}, not within 0 to 255. Pass floats in [0, 1], or give "
-            "load_data the value of white, such as scale=4095."
+            f"load_data the value of white, such as scale=4095. {FEATURE_ADVICE if x.ndim == 2 else ''}".rstrip()
         )
     return x.to(torch.uint8)
 

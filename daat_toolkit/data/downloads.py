@@ -119,5 +119,6 @@ def read_standard(name: str, reading: Reading) -> dict[str, Part]:
     for key, dataset in datasets.items():
         labels = dataset.labels if name == "svhn" else dataset.targets
         part = array_part(dataset.data, labels, f"{STANDARD[name]} ({key})", reading, owned=True)
-        parts[key] = replace(part, classes=list("0123456789") if name in ("svhn", "mnist") else list(dataset.classes))
+        names = list("0123456789") if name in ("svhn", "mnist") else list(dataset.classes)
+        parts[key] = replace(part, classes=names, label_names=names)
     return parts

@@ -6,6 +6,8 @@
 __all__ = ['read_part', 'as_split']
 
 # %% ../../nbs/library/data/memory.ipynb #846ebef9
+import random
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
@@ -83,15 +85,26 @@ def _pair(item: Any, where: str) -> tuple[Any, Any]:
     raise ValueError(f"{where} is a {type(item).__name__} without an image and a label. Return (image, label).")
 
 
-def _listed_classes(dataset: Any, part: Part) -> list[str] | None:
-    """torchvision's class names, unless a subset or a target transform means that they no longer fit the labels."""
+def _own_names(dataset: Any) -> list[str] | None:
+    """The class names of torchvision's Datasets, or Hugging Face's, unless a transform may have changed the labels."""
     while isinstance(dataset, Subset):
         dataset = dataset.dataset
-    classes = getattr(dataset, "classes", None)
-    if not isinstance(classes, list | tuple) or getattr(dataset, "target_transform", None) is not None:
-        return part.classes
-    fits = np.unique(part.labels).tolist() == list(range(len(set(classes)))) == list(range(len(classes)))
-    return read_classes(classes) if fits else part.classes
+    features = getattr(dataset, "features", None)
+    feature = features.get("label", features.get("labels")) if isinstance(features, Mapping) else None
+    names = getattr(dataset, "classes", getattr(feature, "names", None))
+    if not isinstance(names, list | tuple) or getattr(dataset, "target_transform", None) is not None:
+        return None
+    return read_classes(names) if len(set(names)) == len(names) else None
+
+
+def _with_class_names(part: Part, names: list[str] | None) -> Part:
+    """Labels 0 … k − 1 under a longer list of names are often a few classes renumbered, unless files vouch for them."""
+    found = np.unique(part.labels).tolist()
+    if names is None or not set(found) <= set(range(len(names))):
+        return part
+    if len(found) == len(names):
+        return replace(part, classes=names, label_names=names)
+    return part if found[-1] == len(found) - 1 and not part.names else replace(part, label_names=names)
 
 
 def _file_names(dataset: Any) -> list[str] | None:
@@ -103,7 +116,21 @@ def _file_names(dataset: Any) -> list[str] | None:
         return [str(path).removeprefix(str(dataset.root)).lstrip("/\\") for path, _ in dataset.imgs]
     return None
 
-# %% ../../nbs/library/data/memory.ipynb #e3425d0d
+# %% ../../nbs/library/data/memory.ipynb #03044f16
+def _varies(dataset: Any, where: str) -> bool:
+    def read(row: int) -> Any:
+        sample = _pair(dataset[row % len(dataset)], where)[0]
+        return np.array(sample if isinstance(sample, Image.Image) else as_tensor(sample, where).double().numpy())
+
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            return any(not np.array_equal(read(row), read(row)) for row in range(32))
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+# %% ../../nbs/library/data/memory.ipynb #d306bb28
 def _drain(dataset: Iterable[Any], where: str) -> list[Any]:
     """All the items of a dataset with no length, which may never end."""
     items = []
@@ -122,7 +149,12 @@ def _dataset_part(dataset: Any, where: str, reading: Reading) -> Part:
         dataset = _drain(dataset, where)
     pairs = (_pair(dataset[row], f"{where}, row {row}") for row in range(len(dataset)))
     part = _stack(pairs, len(dataset), where, reading)
-    return replace(part, classes=_listed_classes(dataset, part), names=_file_names(dataset))
+    if not isinstance(dataset, list | tuple) and _varies(dataset, where):
+        part.doubts.append(
+            f"{where}: the Dataset has a random transform, but is read once, so each sample is frozen at one draw. "
+            "Leave the transform out. To augment in training, pass augment= to dt.train."
+        )
+    return _with_class_names(replace(part, names=_file_names(dataset)), _own_names(dataset))
 
 # %% ../../nbs/library/data/memory.ipynb #5b40ad2b
 def _is_pair(source: Any) -> bool:
@@ -148,7 +180,8 @@ def read_part(source: Any, where: str, reading: Reading) -> Part:
     if isinstance(source, Part):
         return source
     if isinstance(source, Split):
-        return replace(array_part(source.x, source.y, where, replace(reading, channels="first")), names=source.names)
+        part = array_part(source.x, source.y, where, replace(reading, channels="first"))
+        return replace(part, names=source.names, source_rows=source.source_rows, label_names=source.classes, doubts=[])
     if _is_pair(source):
         return _pair_part(source[0], source[1], where, reading)
     if isinstance(source, DataLoader):
@@ -177,4 +210,6 @@ def as_split(source: Any) -> Split:
             f"The label in row {row} is {part.labels[row].item()!r}. Pass the model's class numbers, from 0: "
             "for a name, data.classes.index(name)."
         )
-    return Split(part.x.contiguous(), torch.from_numpy(part.labels), part.names)
+    for doubt in part.doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return Split(part.x.contiguous(), torch.from_numpy(part.labels), part.names, classes=part.label_names)

@@ -97,6 +97,10 @@ def read_npz(path: Path, reading: Reading) -> dict[str, Part]:
     }
     if "classes" in arrays:
         parts["train"].classes = read_classes(arrays["classes"].ravel().tolist())
+        found = {label for part in parts.values() for label in part.labels.tolist()}
+        if 0 in found and found <= set(range(len(parts["train"].classes))):
+            for part in parts.values():
+                part.label_names = parts["train"].classes
     if unused := [key for key in keys if key not in roles.values()]:
         parts["train"].notes.append(f"{path.name}: these arrays are not used: {listed(unused)}.")
     return parts

@@ -15,7 +15,8 @@ from torch import Tensor, nn
 
 from ..attacks.inputs import Radii, checked_radii
 from ..attacks.losses import cross_entropy
-from ..data import Data, as_split, to_float
+from ..data import Split, to_float
+from ..data.for_model import samples_for_model
 from .attacked_model import Meter, Victim, is_wrong, under_attack
 from .masking import check_reach
 from .report import Report
@@ -25,20 +26,9 @@ from ..models.checks import check_outputs, check_predictions, check_saturation, 
 from ..models.inference import checked_logits
 
 # %% ../../nbs/library/evaluation/core.ipynb #2468ec38
-def _samples(data: Any) -> tuple[Tensor, Any]:
-    if (
-        isinstance(data, tuple | list)
-        and len(data) == 2
-        and isinstance(data[0], Tensor)
-        and data[0].is_floating_point()
-    ):
-        return data[0].detach(), data[1]
-    split = as_split(data.test if isinstance(data, Data) else data)
-    return split.x, split.y
-
-
-def _class_names(classes: Iterable[Any] | None, data: Any, y: Tensor, n_classes: int) -> list[str]:
-    names = [str(name) for name in (getattr(data, "classes", None) or range(n_classes) if classes is None else classes)]
+def _class_names(classes: list[str] | None, data: Any, y: Tensor, n_classes: int) -> list[str]:
+    own = None if isinstance(data, Split) else getattr(data, "classes", None)
+    names = [str(name) for name in classes or own or range(n_classes)]
     if len(names) <= y.max():
         raise ValueError(
             f"There are {len(names)} class names, but the labels run to {int(y.max())}. Give classes= a name for each."
@@ -113,20 +103,21 @@ def evaluate(
     progress: bool = True,
     fast_path: bool = True,
 ) -> Report:
-    """Clean and robust accuracy on a split, (x, y), a Dataset, or the test split of a `Data`.
+    """Clean and robust accuracy on a split, (x, y), a Dataset, a path, or the test split of a `Data`.
 
     `attacks` is "strong", "paper", "autoattack", or a list that may also hold names such as "fgsm", "pgd-1000" and
     "cw-30@eps/4". A `source` model, or a dict of them by name, adds black-box transfer. A sample is broken if any
     iterate of any attack is misclassified. Reasons to doubt the figure are kept in the report and raised as warnings.
     """
-    x, labels = _samples(data)
+    samples = samples_for_model(model, data, classes)
+    x, labels = samples.split.x, samples.split.y
     with under_attack(model, x, labels, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path) as (
         victim,
         y,
     ):
         radii, n_classes = checked_radii(eps, len(x), victim.norm), checked_logits(model, victim.example).shape[1]
         chosen = choose_attacks(attacks, source, victim.example, n_classes, radii)
-        names = _class_names(classes, data, y, n_classes)
+        names = _class_names(samples.classes, data, y, n_classes)
         white_box = any(attack.kind != "black-box" for attack in chosen)
         first_doubts = doubts_about(model, x, gradients=False) if white_box else []
         examples = to_float(x).to("cpu", victim.dtype, copy=True) if keep_examples else None
@@ -142,7 +133,7 @@ def evaluate(
                 with meter.stage(attack.name, int(correct.sum())), victim.seeded(attack.name):
                     outcomes[attack.name] = _survivors(attack, victim, x, y, radii, correct, examples)
         outcomes["robust"] = torch.stack(list(outcomes.values())).all(0)
-        doubts = list(check_outputs(logits)) or first_doubts
+        doubts = samples.doubts + (list(check_outputs(logits)) or first_doubts)
         doubts += _doubts(victim, x, y, radii, logits, chosen, outcomes)
     warn_of(doubts)
     columns = {"label": y, "prediction": logits.argmax(1), **outcomes}
@@ -157,7 +148,7 @@ def evaluate(
         "path": victim.network.path,
     }
     return Report(
-        pd.DataFrame({name: column.numpy() for name, column in columns.items()}),
+        pd.DataFrame({name: column.numpy() for name, column in columns.items()} | samples.split.origins()),
         names,
         settings,
         doubts,

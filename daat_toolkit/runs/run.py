@@ -15,7 +15,8 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from ..data import Data, load_data, read_source
+from ..data import Data
+from ..data.saved_sources import data_of_run
 from ..methods.base import Method, under
 from ..methods.calibrators import calibrated_model
 from ..methods.catalogue import get
@@ -55,7 +56,7 @@ def _saved_data(record: Record) -> Data:
     if record["data"]["source"] is None:
         raise _needs("data", "This run was trained on data in memory")
     try:
-        data = read_source(record["data"]["source"])
+        data = data_of_run(record["data"])
     except ValueError as error:
         raise ValueError(
             f"The run's data could not be read again. {error} If it has moved, pass it as data=."
@@ -74,12 +75,13 @@ class Run:
         *,
         path: Path | None,
         device: torch.device,
-        data: Data | None = None,
+        data: Any = None,
         model: nn.Module | None = None,
         method: Method | None = None,
     ) -> None:
         self._record, self._checkpoint, self._device = record, checkpoint, device
-        self._data, self._model, self._method = None if data is None else _same_data(record, data), model, method
+        self._data = None if data is None else _same_data(record, data_of_run(record["data"], data))
+        self._model, self._method = model, method
         self.path, self.labels, self.radii = path, labels, checkpoint.radii
         self.settings = Settings(**record["settings"])
         self.eps, self.norm = self.settings.eps, self.settings.norm
@@ -190,7 +192,6 @@ def load_run(
     """Open a run folder, even while it trains. Pass `data`, `model` or `method` where the folder cannot hold them."""
     folder = Path(path).expanduser()
     saved = read_run(folder)
-    data = None if data is None else load_data(data)
     model = None if model is None else with_weights(model, saved[2].weights)
     return Run(*saved, path=folder, device=choose_device(device), data=data, model=model, method=method)
 

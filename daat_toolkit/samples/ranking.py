@@ -20,7 +20,9 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 from torch import nn
 
-from ..data import Data, Split, as_split, load_data
+from ..data import Split
+from ..data.for_model import samples_for_model
+from ..data.matching import are_positions, check_renaming
 from ..display.tables import to_csv
 from ..evaluation.minimal import min_radius
 from ..models.adapter import copy_of
@@ -254,11 +256,14 @@ def _heads_of(run: Run) -> dict[str, nn.Module]:
     return {"f": run.model} | ({} if run.calibrated_model is None else {"c": run.calibrated_model})
 
 
-def _split_and_classes(data: Any) -> tuple[Split, list[str] | None]:
-    if isinstance(data, Data | str | Path | dict):
-        data = load_data(data)
-        return data.test, data.classes
-    return as_split(data), None
+def _other_samples(
+    data: Any, model: nn.Module, known: list[str] | None, classes: list[str] | None
+) -> tuple[Split, list[str] | None, str]:
+    """The samples, their classes and words for their source. `known` are a run's classes; `classes` renames them."""
+    samples = samples_for_model(model, data, known if known and not are_positions(known) else classes)
+    for doubt in samples.doubts:
+        warnings.warn(doubt, stacklevel=3)
+    return samples.split, classes or samples.classes, f" of {samples.origin}" if samples.origin else ""
 
 
 def _class_names(model: nn.Module, split: Split, names: Sequence[str] | None) -> list[str]:
@@ -284,15 +289,25 @@ def rank_samples(
     """Rank a run's training samples by their last radii, or any samples by `dt.min_radius`.
 
     The second applies to a run with one radius for all, and whenever `model` or `data` is given. `data` is a split,
-    (x, y), a Dataset, or a Data, whose test split is used. Only `limit` samples, evenly spread, are searched; None
-    means all. A sample is robust from `eps` on: by default the run's, or else the radius that a tenth of them reach.
+    (x, y), a Dataset, a Data or a path; one that has a test split gives that, and any other is taken whole. Only
+    `limit` samples, evenly spread, are searched; None means all.
+    A sample is robust from `eps` on: by default the run's, or else the radius that a tenth of them reach.
     """
     if not (isinstance(run, Run) or (run is None and model is not None and data is not None)):
         found = "neither" if run is None else f"a {type(run).__name__}"
         raise ValueError(f"Pass a run, from dt.train or dt.load_run, or both model= and data=. Found {found}.")
     norm = parse_norm(norm or (run.norm if run else "linf"))
-    split, names = (run.data.train, None) if run and data is None else _split_and_classes(data)
-    names = list(classes) if classes is not None else names or (run.classes if run else None)
+    names = None if classes is None else [str(name) for name in classes]
+    known = run.classes if run and model is None else None
+    if known and names:
+        check_renaming(known, names, "The run")
+    if run and data is None:
+        split, origin = run.data.train, ""
+    else:
+        split, names, origin = _other_samples(
+            data, run.model if run and model is None else cast(nn.Module, model), known, names
+        )
+    names = names or (run.classes if run else None)
     radius = parse_radius(eps, norm) if eps is not None else run.eps if run and norm == run.norm else 0
     if run and run.adaptive and model is None and data is None and norm == run.norm:
         if len(names or ()) != len(run.classes):
@@ -317,9 +332,8 @@ def rank_samples(
     rows = evenly_spaced(len(split), None if limit is None else checked_count(limit, "limit"))
     radii = min_radius(heads["f"], *split[rows], norm=norm, progress=progress).float().numpy()
     which = f"all {len(split):,}" if len(rows) == len(split) else f"{len(rows):,} of the {len(split):,}"
-    about = (
-        f"The smallest radius found that flips a sample, for {which} samples. It is 0 where the model is already wrong."
-    )
+    about = f"The smallest radius found that flips a sample, for {which} samples{origin}."
+    about += " It is 0 where the model is already wrong."
     if not radius:
         radius = float(np.quantile(np.nan_to_num(radii, posinf=1), 0.9)) or 1.0
         about += f" No eps was given, so ε is {format_radius(radius)}, which the most robust tenth reach."

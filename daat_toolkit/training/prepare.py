@@ -14,6 +14,7 @@ from torch import nn
 
 from .. import recipes
 from ..data import Data, load_data
+from ..data.core import numbered_for
 from ..methods.base import Method, NoRadius
 from ..methods.catalogue import get, option_names
 from ..models.catalogue import build, names_for
@@ -105,4 +106,5 @@ def prepare(
     options = {name: value for name, value in recipe.arguments.items() if name in usable} | given
     settings = _settings(data, {name: options.pop(name) for name in SETTING_NAMES if name in options})
     model = _model(data, options.pop("model", None), settings.seed)
+    data = numbered_for(data, checked_logits(model, data.train.x[:2]).shape[1])
     return assemble(data, model, get(method, **options), settings, device)

@@ -18,6 +18,7 @@ import torch
 from torch import nn
 
 from ..data import Data, load_data
+from ..data.saved_sources import data_of_run
 from ..display.progress import in_notebook
 from ..methods.base import Method
 from ..models.adapter import copy_of
@@ -152,6 +153,8 @@ def train(
     provided that it is the same run, and `overwrite=True` replaces it.
     """
     data, folder = _loaded(data), None if out is None else Path(out).expanduser()
+    if resume and folder and holds_run(folder):
+        data = data_of_run(read_record(folder)["data"], data)
     _check_observers(observers)
     shared: dict[str, Any] = {
         "seed": seed,
@@ -201,7 +204,7 @@ def resume(
     On the CPU the result equals that of a run which never stopped, unless `batch_size` is changed to fit the memory.
     """
     _check_observers(observers)
-    given = {"data": None if data is None else load_data(data), "model": model, "method": method}
+    given = {"data": data, "model": model, "method": method}
     known = {"data": run._data, "model": run._model, "method": run._method} if isinstance(run, Run) else {}
     own: dict[str, Any] = known | {name: value for name, value in given.items() if value is not None}
     folder, device = run.path if isinstance(run, Run) else Path(run).expanduser(), choose_device(device)

@@ -1,0 +1,89 @@
+"""Tables are not taken for pixels, nor random transforms frozen, in silence; and ordinary data raises no alarm."""
+
+import gzip
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from data_helpers import evaluated, image_folder, ranked, save_classes, stripe_reader, striped, trained
+from torchvision.transforms import RandomHorizontalFlip
+
+import daat_toolkit as dt
+
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*(collapsed|near chance|one class)")
+Y = np.arange(24) % 4
+ENTRIES = {
+    "load_data": dt.load_data,
+    "Data": dt.Data,
+    "train": trained,
+    "compare": lambda data: dt.compare(
+        data, ["natural"], [0], model="mlp", epochs=1, attacks="fgsm", control=False, progress=False
+    ),
+    "evaluate": lambda data: evaluated(stripe_reader(), data),
+    "rank_samples": lambda data: ranked(model=stripe_reader(), data=data, limit=1),
+}
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("entry", ENTRIES)
+def test_every_entry_warns(entry, tmp_path):
+    with pytest.warns(UserWarning, match="random transform"):
+        ENTRIES[entry](image_folder(save_classes(tmp_path, Y), RandomHorizontalFlip()))
+    with pytest.warns(UserWarning, match="36 columns of integers are taken for pixels"):
+        ENTRIES[entry]((pd.DataFrame(striped(Y).reshape(24, 36).astype(int)), Y))
+
+
+def test_looking_for_a_random_transform_draws_nothing(tmp_path):
+    def draw(image):
+        random.random(), np.random.rand(), torch.rand(1)
+        return image
+
+    def next_draws(read):
+        random.seed(0), np.random.seed(0), torch.manual_seed(0)
+        read(image_folder(save_classes(tmp_path, Y), draw))
+        return random.random(), np.random.rand(), float(torch.rand(1))
+
+    assert next_draws(dt.load_data) == next_draws(list)
+
+
+def saved(tmp_path, values, names):
+    pd.DataFrame(values, columns=names).assign(label=Y).to_csv(tmp_path / "table.csv", index=False)
+    return tmp_path / "table.csv"
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [(np.arange(72).reshape(24, 3), ["visit", "age", "weight"]), (np.full((24, 16), 0.5), list("abcdefghijklmnop"))],
+)
+def test_features_in_a_csv_file_are_not_pixels_in_silence(tmp_path, values, names):
+    with pytest.warns(UserWarning, match="not named as pixels.*scale each column"):
+        dt.load_data(saved(tmp_path, values, names))
+    dt.load_data(tmp_path / "table.csv", scale=100)
+
+
+@pytest.mark.parametrize(("prefix", "count"), [("pixel", 4), ("", 25), ("V", 64)])
+def test_pixels_in_a_csv_file_raise_no_alarm(tmp_path, prefix, count):
+    data = dt.load_data(saved(tmp_path, np.full((24, count), 200), [f"{prefix}{n}" for n in range(count)]))
+    assert len(data.shape) == 3
+
+
+@pytest.mark.parametrize("values", [np.full((24, 2), 5.5), np.full((24, 2), -3), np.full((24, 2), 1000)])
+def test_features_out_of_range_get_advice_for_features(tmp_path, values):
+    for source in ((values, Y), saved(tmp_path, values, ["height", "income"])):
+        with pytest.raises(ValueError, match="scale each column"):
+            dt.load_data(source)
+
+
+@pytest.mark.parametrize("entry", ENTRIES)
+def test_multi_label_rows_are_called_that(entry):
+    with pytest.raises(ValueError, match=r"row 23 is \[1, 0, 0, 1\].*multi-label"):
+        ENTRIES[entry]((torch.rand(24, 1, 6, 6), np.vstack([np.eye(4, dtype=int)[Y[:-1]], [1, 0, 0, 1]])))
+
+
+def test_the_limit_counts_what_a_row_costs_beside_its_pixels(tmp_path, monkeypatch):
+    (tmp_path / "long.csv.gz").write_bytes(gzip.compress(b"label,pixel0\n" + b"0,9\n1,9\n" * 50_000))
+    monkeypatch.setenv("DAAT_MAX_DATA_GB", "0.002")
+    with pytest.raises(ValueError, match=r"long\.csv\.gz needs.*above the limit"):
+        dt.load_data(tmp_path / "long.csv.gz")
