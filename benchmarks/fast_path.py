@@ -41,20 +41,16 @@ SWITCHES = {
     "Reordered linear weights": replace("sequential", "_can_absorb", never),
     "Stacking the batch": replace("layers", "suits_stacking", never),
     "Interleaved first gradient": replace("layers", "suits_interleaving", never),
-    "Filling its vectors": replace("strided", "VECTOR", 1),
     "Spread normalisation": replace("stand_in", "Normalize", None),
-    "Gradient reordered at Flatten": lambda: patch.object(
-        import_module("daat_toolkit.models.fast.layers").FlattenChannelsLast, "forward", nn.Flatten.forward
-    ),
     "Winograd's convolution": replace("layers", "suits_winograd", never),
     "Winograd in pieces": replace("winograd", "PIECE", 2**40),
 }
-SMALL = list(SWITCHES)[:7]
+SMALL = list(SWITCHES)[:6]
 
 
-def head_after_flatten() -> nn.Module:
-    layers = [nn.Conv2d(3, 16, 3, 1, 1), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(16, 32, 3, 1, 1), nn.ReLU()]
-    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(32 * 16 * 16, 10))
+def wide_layer() -> nn.Module:
+    """One of ResNet-18's, for a batch at which its tiles outgrow the cache."""
+    return nn.Sequential(nn.Conv2d(3, 128, 2, 2), nn.Conv2d(128, 128, 3, 1, 1), nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
 
 def attack(
@@ -97,14 +93,15 @@ def gains(model: nn.Module, x: Tensor, steps: int, tricks: list[str], repeats: i
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=35, help="rounds; ResNet-18 gets a fifth of them")
+    parser.add_argument("--repeats", type=int, default=25, help="rounds; the wide networks get a fifth of them")
     repeats, grey, colour = parser.parse_args().repeats, torch.rand(128, 1, 28, 28), torch.rand(128, 3, 32, 32)
     wide = ["Folding BatchNorm", "Fusing layers in a line", "Winograd's convolution", "Winograd in pieces"]
+    few = max(1, repeats // 5)
     columns = {
         "Small CNN, grey": gains(dt.models.build("small_cnn", (1, 28, 28), 10), grey, 5, SMALL, repeats),
         "Small CNN, colour": gains(dt.models.build("small_cnn", (3, 32, 32), 10), colour, 5, SMALL, repeats),
-        "Head after Flatten": gains(head_after_flatten(), colour, 1, ["Gradient reordered at Flatten"], repeats),
-        "ResNet-18": gains(dt.models.build("resnet18", (3, 32, 32), 10), colour[:32], 1, wide, max(1, repeats // 5)),
+        "ResNet-18": gains(dt.models.build("resnet18", (3, 32, 32), 10), colour[:32], 1, wide[:3], few),
+        "One wide layer": gains(wide_layer(), colour, 1, wide[2:], few),
     }
     rows = pd.DataFrame(columns).reindex(["Channels-last", *SWITCHES, "All together"]).fillna("")
     print(machine(), to_markdown(rows.reset_index(names="Trick")), sep="\n\n")

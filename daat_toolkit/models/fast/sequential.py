@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .layers import FlatLinear, FlattenChannelsLast, Link
+from .layers import FlatLinear, Link
 from .layouts import channels_last, stacked, unstacked
 
 # %% ../../../nbs/library/models/fast/sequential.ipynb #0310b298
@@ -64,7 +64,7 @@ class Chain(nn.Module):
 
 # %% ../../../nbs/library/models/fast/sequential.ipynb #575cb448
 def _can_absorb(flatten: nn.Module, linear: nn.Module, n_classes: int) -> bool:
-    if type(flatten) is not FlattenChannelsLast or type(linear) is not nn.Linear:
+    if type(flatten) is not nn.Flatten or type(linear) is not nn.Linear:
         return False
     return (
         (flatten.start_dim, flatten.end_dim) == (1, -1)

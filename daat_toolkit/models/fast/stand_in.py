@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ..adapter import logits_of
 from ..classifier import Normalize
-from .layers import FlattenChannelsLast, FrozenConv, FrozenNormalize
+from .layers import FrozenConv, FrozenNormalize
 from .layouts import channels_last
 from .sequential import Chain, join_chains
 from .tracing import Trace, Unsuited, is_plain_conv, trace
@@ -25,8 +25,6 @@ def _swap_layers(module: nn.Module, trial: Trace) -> nn.Module:
         return conv if isinstance(module.padding, str) else Chain(conv)
     if module in trial.folds.values():
         return nn.Identity()
-    if type(module) is nn.Flatten:
-        return FlattenChannelsLast(module.start_dim, module.end_dim)
     if type(module) is Normalize:
         return FrozenNormalize(module, trial.x)
     if not module._modules:
