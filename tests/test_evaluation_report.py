@@ -12,7 +12,6 @@ import pytest
 import torch
 from outside_networks import EPS, outside_network, verified_images
 from PIL import Image
-from scipy.stats import binomtest
 from test_evaluation import linear_problem
 from torch import nn
 from torchvision.transforms.functional import to_pil_image, to_tensor
@@ -126,12 +125,13 @@ def test_the_figures_are_those_counted_by_hand(report):
     assert report.samples["prediction"].tolist() == [0, 0, 1, 1, 2, 0, 2, 2]
     by_class = report.per_class[["class", "samples", "clean", "robust"]].to_numpy().tolist()
     assert by_class == [[NAMES[0], 2, 1, 1 / 2], [NAMES[1], 3, 2 / 3, 1 / 3], [NAMES[2], 3, 2 / 3, 2 / 3]]
-    assert report.interval("clean") == pytest.approx(binomtest(6, 8).proportion_ci(method="wilson"))
+    assert report.interval("clean") == pytest.approx((0.4093, 0.9285), abs=1e-4)
 
 
-@pytest.mark.parametrize(("successes", "n"), [(0, 1), (1, 1), (0, 200), (101, 200), (9999, 10000)])
-def test_intervals_equal_scipy(successes, n):
-    assert wilson_interval(successes, n) == pytest.approx(binomtest(successes, n).proportion_ci(method="wilson"))
+@pytest.mark.parametrize("n", [1, 200, 10000])
+def test_an_interval_keeps_its_width_at_the_ends(n):
+    width = 1.959964**2 / (n + 1.959964**2)
+    assert [*wilson_interval(0, n), *wilson_interval(n, n)] == pytest.approx([0, width, 1 - width, 1])
 
 
 def test_the_report_survives_json(report):

@@ -59,11 +59,8 @@ class Victim:
         for pool in rows.split(batches * self.batch_size) if len(rows) else ():
             x, *others = (column[pool.to(column.device)] for column in columns)
             x = self.network.arrange(to_float(x).to(self.device, self.dtype))
-            yield (
-                pool,
-                x,
-                *(other.to(self.device, self.dtype if other.is_floating_point() else None) for other in others),
-            )
+            moved = (other.to(self.device, self.dtype if other.is_floating_point() else None) for other in others)
+            yield pool, x, *moved
 
     def logits(self, x: Tensor) -> Tensor:
         return torch.cat([self(batch) for batch in x.split(self.batch_size)])
@@ -71,27 +68,8 @@ class Victim:
     def fooled(self, x: Tensor, y: Tensor) -> Tensor:
         return is_wrong(self.logits(x), y) if len(x) else torch.zeros_like(y, dtype=torch.bool)
 
-    def ascend(
-        self,
-        x: Tensor,
-        y: Tensor,
-        radii: Tensor,
-        attack: Attack,
-        *,
-        target: Tensor | None = None,
-        offset: Tensor | None = None,
-    ) -> Tensor:
-        return ascend(
-            self,
-            x,
-            y,
-            radii,
-            attack,
-            target=target,
-            offset=offset,
-            generator=self.generator,
-            batch_size=self.batch_size,
-        )
+    def ascend(self, x: Tensor, y: Tensor, radii: Tensor, attack: Attack, **options: Tensor | None) -> Tensor:
+        return ascend(self, x, y, radii, attack, generator=self.generator, batch_size=self.batch_size, **options)
 
     @contextmanager
     def seeded(self, name: str) -> Iterator[None]:

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from ..attacks.losses import targeted_lead
 from .attacked_model import Victim
 from ..runtime.generators import borrowed_generators
+from ..values.norms import get_norm
 
 # %% ../../nbs/library/evaluation/autoattack.ipynb #518630c2
 def stages(shape: tuple[int, ...]) -> list[str]:
@@ -62,7 +63,7 @@ def _adversary(victim: Victim, eps: float, n_classes: int) -> Any:
         logits = victim(x).float()
         return logits if logits.requires_grad or not x.requires_grad else logits + 0 * x.sum()
 
-    norm = {"linf": "Linf", "l2": "L2"}[victim.norm]
+    norm = get_norm(victim.norm).autoattack_name
     adversary = AutoAttack(network, norm=norm, eps=eps, seed=victim.seed, device=victim.device, version="standard")
     targeted = adversary.apgd_targeted
     targeted.n_target_classes = adversary.fab.n_target_classes = min(9, n_classes - 1)

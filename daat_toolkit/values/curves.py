@@ -25,7 +25,7 @@ def accuracy_curve(min_radii: Any, eps: Any = None) -> pd.DataFrame:
     if eps is None:
         grid = np.unique([0.0, *radii[np.isfinite(radii)]])
     else:
-        grid = np.array([parse_radius(value, "l2") for value in np.atleast_1d(eps).tolist()])
+        grid = np.array([parse_radius(value, None) for value in np.atleast_1d(eps).tolist()])
     return pd.DataFrame({"eps": grid, "accuracy": (len(radii) - radii.searchsorted(grid, "right")) / len(radii)})
 
 # %% ../../nbs/library/values/curves.ipynb #7e84725a
@@ -50,7 +50,7 @@ class Agreement:
 def _spearman(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
     if min(len(np.unique(first)), len(np.unique(second))) < 2:
         return math.nan
-    return float(np.corrcoef(pd.Series(first).rank(), pd.Series(second).rank())[0, 1])
+    return float(pd.Series(first).corr(pd.Series(second), method="spearman"))
 
 # %% ../../nbs/library/values/curves.ipynb #b08f10cd
 def radius_agreement(learned: Any, minimal: Any) -> Agreement:
@@ -66,10 +66,5 @@ def radius_agreement(learned: Any, minimal: Any) -> Agreement:
         )
     z, half = math.atanh(np.clip(r, -1 + 1e-15, 1 - 1e-15)), 1.96 * math.sqrt((1 + r**2 / 2) / (len(learned) - 3))
     ceiling, correct = _spearman(np.sort(learned), np.sort(minimal)), minimal > 0
-    return Agreement(
-        r,
-        (math.tanh(z - half), math.tanh(z + half)),
-        ceiling,
-        _spearman(learned[correct], minimal[correct]),
-        len(learned),
-    )
+    interval = math.tanh(z - half), math.tanh(z + half)
+    return Agreement(r, interval, ceiling, _spearman(learned[correct], minimal[correct]), len(learned))

@@ -47,20 +47,14 @@ class Geometry(NamedTuple):
     groups: int = 1
 
     def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-        return (
-            F.conv3d(x, _one_deep(weight), bias, *self._for_stacks())
-            if x.ndim == 5
-            else F.conv2d(x, weight, bias, *self)
-        )
+        if x.ndim == 5:
+            return F.conv3d(x, _one_deep(weight), bias, *self._for_stacks())
+        return F.conv2d(x, weight, bias, *self)
 
     def input_gradient(self, gradient: Tensor, weight: Tensor, shape: torch.Size) -> Tensor:
         weight, geometry = (_one_deep(weight), self._for_stacks()) if gradient.ndim == 5 else (weight, self)
-        unread = torch.empty(
-            shape,
-            memory_format=torch.channels_last_3d if gradient.ndim == 5 else torch.channels_last,
-            dtype=gradient.dtype,
-            device=gradient.device,
-        )
+        layout = torch.channels_last_3d if gradient.ndim == 5 else torch.channels_last
+        unread = torch.empty(shape, memory_format=layout, dtype=gradient.dtype, device=gradient.device)
         only_input = [True, False, False]
         gradients: list[Tensor] = torch.ops.aten.convolution_backward(
             gradient, unread, weight, None, *geometry[:3], False, [0], self.groups, only_input

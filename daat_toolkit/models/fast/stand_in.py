@@ -15,14 +15,14 @@ from ..adapter import logits_of
 from ..classifier import Normalize
 from .layers import FrozenConv, FrozenNormalize
 from .layouts import channels_last
-from .sequential import Chain, join_chains
+from .sequential import FusedSequential, fuse
 from .tracing import Trace, Unsuited, is_plain_conv, trace
 
 # %% ../../../nbs/library/models/fast/stand_in.ipynb #ca4671a2
 def _swap_layers(module: nn.Module, trial: Trace) -> nn.Module:
     if isinstance(module, nn.Conv2d) and is_plain_conv(module):
         conv = FrozenConv(module, trial.folds.get(module))
-        return conv if isinstance(module.padding, str) else Chain(conv)
+        return conv if isinstance(module.padding, str) else FusedSequential(conv)
     if module in trial.folds.values():
         return nn.Identity()
     if type(module) is Normalize:
@@ -31,7 +31,7 @@ def _swap_layers(module: nn.Module, trial: Trace) -> nn.Module:
         return module
     children = {name: _swap_layers(child, trial) for name, child in module._modules.items() if child is not None}
     if _runs_as_a_whole(module, trial):
-        children = dict(zip(children, join_chains(list(children.values()), trial.logits.shape[1]), strict=True))
+        children = dict(zip(children, fuse(list(children.values()), trial.logits.shape[1]), strict=True))
     container = copy.copy(module)
     container._modules = module._modules | children
     return container

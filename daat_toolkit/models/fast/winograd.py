@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 # %% ../../../nbs/library/models/fast/winograd.ipynb #9c56263f
-PIECE = 2**18  # values
 _BASES: dict[str, list[list[float]]] = {
     "input": [
         [4, 0, -5, 0, 1, 0],
@@ -41,6 +40,9 @@ _BASES: dict[str, list[list[float]]] = {
 def _basis(name: str) -> Tensor:
     one_axis = torch.tensor(_BASES[name], dtype=torch.float32, device="cpu")
     return torch.kron(one_axis, one_axis)
+
+# %% ../../../nbs/library/models/fast/winograd.ipynb #b215414e
+PIECE = 2**18  # values
 
 
 def _three_products(windows: Tensor, first: Tensor, kernel: Tensor, last: Tensor) -> Tensor:
@@ -90,13 +92,7 @@ def _without_overlap(tiles: Tensor) -> Tensor:
 
 # %% ../../../nbs/library/models/fast/winograd.ipynb #d641ce6a
 def suits_winograd(conv: nn.Conv2d, shape: torch.Size) -> bool:
-    usual = (conv.kernel_size, conv.stride, conv.padding, conv.dilation, conv.groups) == (
-        (3, 3),
-        (1, 1),
-        (1, 1),
-        (1, 1),
-        1,
-    )
+    usual = conv.kernel_size == (3, 3) and conv.stride == conv.padding == conv.dilation == (1, 1) and conv.groups == 1
     n, _, height, width = shape
     enough_tiles = height % 4 == width % 4 == 0 and n * height * width >= 16 * 16
     return usual and enough_tiles and 128 <= conv.in_channels == conv.out_channels <= 512
