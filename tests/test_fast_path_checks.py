@@ -91,6 +91,7 @@ def test_the_report_says_which_path_ran_and_why(tiny):
     assert (path(model), path(model, fast_path=False)) == ("fast", "plain: fast_path=False")
     with model.head.register_forward_hook(lambda *_: None):
         assert path(model) == "plain: the model has hooks"
+    assert "in place" in path(nn.Sequential(nn.Hardtanh(0, 1, inplace=True), model))
     assert "float64" in path(model.double())
 
 

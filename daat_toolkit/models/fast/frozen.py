@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from ..adapter import logits_of
+from ..adapter import as_logits, logits_of
 from .layers import FrozenLayer
 from .layouts import channels_last
 from .stand_in import mismatch, stand_in, with_gradient
@@ -90,7 +90,8 @@ class Frozen:
         return channels_last(x) if self.is_fast else _row_major(x)
 
     def __call__(self, x: Tensor) -> Tensor:
-        logits = logits_of(self._forward, self.arrange(x).to(self.dtype))
+        x = self.arrange(x).to(self.dtype)
+        logits = as_logits(self._forward(x), len(x)) if self.is_fast else logits_of(self._forward, x)
         return logits if logits.dtype == torch.float64 else logits.float()
 
 # %% ../../../nbs/library/models/fast/frozen.ipynb #b6cf2f7b

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from ..adapter import logits_of
+from ..adapter import as_logits
 
 # %% ../../../nbs/library/models/fast/tracing.ipynb #c543b7f7
 class Unsuited(Exception):
@@ -85,7 +85,9 @@ def trace(model: nn.Module, x: Tensor) -> Trace:
         for layer in model.modules():
             if type(layer) in (nn.Conv2d, nn.BatchNorm2d, nn.Sequential):
                 hooks.enter_context(layer.register_forward_hook(lambda *call: calls.append(call)))
-        logits = logits_of(model, x)
+        output = model(given := x.clone())
+    if given._version or not torch.equal(given, x):
+        raise Unsuited("the model changes its input in place")
     runs = Counter(layer for layer, _, _ in calls)
     once = [call for call in calls if runs[call[0]] == 1]
     convs = {out: layer for layer, _, out in once if is_plain_conv(layer) and watcher.readers[out] == 1}
@@ -95,4 +97,4 @@ def trace(model: nn.Module, x: Tensor) -> Trace:
         if isinstance(layer, nn.BatchNorm2d) and inputs and inputs[0] in convs
         if layer.track_running_stats and not layer.training
     }
-    return Trace(x, logits, runs, folds)
+    return Trace(x, as_logits(output, len(x)), runs, folds)
