@@ -23,6 +23,7 @@ __all__ = [
     "evaluate",
     "example_run",
     "fgsm",
+    "interrupted_run",
     "load_data",
     "load_run",
     "methods",
@@ -42,7 +43,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from . import course, methods, models, plots, recipes, rules, theory, widgets
-    from .training import resume, train
+    from .training import interrupted_run, resume, train
     from .attacks import cw, fgsm, pgd
     from .values.curves import accuracy_curve, radius_agreement
     from .data import Data, load_data
@@ -55,7 +56,7 @@ if TYPE_CHECKING:
     from .samples import rank_samples
 else:
     _HOMES = {
-        "training": ["resume", "train"],
+        "training": ["interrupted_run", "resume", "train"],
         "attacks": ["cw", "fgsm", "pgd"],
         "values.curves": ["accuracy_curve", "radius_agreement"],
         "data": ["Data", "load_data"],

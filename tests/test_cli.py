@@ -41,6 +41,16 @@ def test_evaluate_prints_json_and_nothing_else(trained, fashion, capsys):
     assert set(result["accuracy"]) == {"clean", "fgsm", "black-box", "robust"} and result["settings"]["eps"] == 8 / 255
 
 
+def test_another_norm_needs_its_own_radius(trained, capsys):
+    quick = ["evaluate", trained[0], "--json", "--samples", 8, "--attacks", "fgsm", "--norm"]
+    with pytest.raises(SystemExit):
+        daat(*quick, "l2")
+    assert "Give --eps too; 1 is customary" in capsys.readouterr().err
+    for flags, eps in ((["l2", "--eps", "0.5"], 0.5), (["Linf"], 0.1)):
+        daat(*quick, *flags)
+        assert json.loads(capsys.readouterr().out)["settings"]["eps"] == eps
+
+
 def test_report_goes_where_it_is_asked(trained, tmp_path):
     daat("report", trained[0], "--out", tmp_path / "page.html", "--test-size", 20)
     assert "20 samples" in (tmp_path / "page.html").read_text(encoding="utf-8")
@@ -82,6 +92,9 @@ def test_compare_writes_its_table_and_charts(tmp_path, capsys):
         ("train --method magic", "Unknown method"),
         ("train --epochs few", "--epochs"),
         ("train --set seed=1", "--seed"),
+        ("train --epochs 999999", "limit of 500,000 for this data"),
+        ("compare --seeds 1000000000", "limit of 1,000"),
+        ("compare --steps 1000000000", "limit of 10,000"),
         ("train --resume", "--out"),
         ("resume absent", "no run in absent"),
         ("evaluate absent", "no run in absent"),

@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import sys
+import warnings
 
 import pytest
 import torch
@@ -17,15 +18,15 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 SMALL = ["--train-size", "128", "--val-size", "32", "--epochs", "4", "--steps", "2", "--batch-size", "64"]
 
 
-def command_line(arguments, owner, name, calls_left):
-    """Runs `daat`, and dies at the given call of os.fsync, os.replace, os.unlink or Tensor.backward."""
+def command_line(arguments, owner, name, calls_left, counts_from=None):
+    """Runs `daat`, and dies at a call of os.fsync, os.replace, os.unlink or Tensor.backward, once a file exists."""
     torch.set_num_threads(1)
     owner = {"os": os, "tensor": torch.Tensor}[owner]
     real = getattr(owner, name)
 
     def fatal(*args, **kwargs):
         nonlocal calls_left
-        calls_left -= 1
+        calls_left -= counts_from is None or counts_from.exists()
         if calls_left == 0:
             os.kill(os.getpid(), signal.SIGKILL)
         return real(*args, **kwargs)
@@ -43,8 +44,8 @@ def daat(*arguments, dies_at=("os", "fsync", -1)):
     return process.exitcode
 
 
-# Creating the folder takes 11 fsyncs, 5 renames and 10 unlinks. Each epoch then takes 9, 4 and at least 5, and 2 steps.
-MOMENTS = [("os", "fsync", 12, 44), ("os", "replace", 6, 21), ("os", "unlink", 11, 30), ("tensor", "backward", 1, 8)]
+# Each epoch takes 9 fsyncs, 4 renames, at least 5 unlinks and 2 steps.
+MOMENTS = [("os", "fsync", 1, 33), ("os", "replace", 1, 16), ("os", "unlink", 1, 20), ("tensor", "backward", 1, 8)]
 
 
 @pytest.mark.parametrize(("seed", "method"), list(enumerate([*dt.methods.NAMES, "daat", "daat", "daat"])))
@@ -53,9 +54,10 @@ def test_a_killed_run_resumes_bit_for_bit(tmp_path, seed, method):
     call = random.Random(seed).randint(first, last)
     train = ["train", "--method", method, *SMALL, "--out"]
     assert daat(*train, tmp_path / "whole") == 0
-    assert daat(*train, tmp_path / "killed", dies_at=(owner, name, call)) == -signal.SIGKILL
+    created = tmp_path / "killed" / "progress.json"
+    assert daat(*train, tmp_path / "killed", dies_at=(owner, name, call, created)) == -signal.SIGKILL
 
-    begun = {"fsync": (call - 3) // 9, "replace": (call - 2) // 4, "backward": (call + 1) // 2}.get(name, 0)
+    begun = {"fsync": (call + 8) // 9, "replace": (call + 3) // 4, "backward": (call + 1) // 2}.get(name, 0)
     assert len(dt.load_run(tmp_path / "killed").history) >= begun - 1
     daat("resume", tmp_path / "killed", dies_at=("os", "fsync", 1 + seed))
     assert daat("resume", tmp_path / "killed") == 0
@@ -67,3 +69,17 @@ def test_a_run_killed_as_it_began_can_be_started_again(tmp_path, call):
     assert daat("train", *SMALL, "--out", tmp_path, dies_at=("os", "fsync", call)) == -signal.SIGKILL
     assert daat("train", *SMALL, "--out", tmp_path) == 0
     assert dt.load_run(tmp_path).finished
+
+
+@pytest.mark.parametrize(
+    ("moment", "holds"),
+    [(("os", "fsync", 5), "at"), (("tensor", "backward", 5), "at"), (("os", "rename", 2), "daat")],
+    ids=["as it begins", "in its third epoch", "as its files move in"],
+)
+def test_a_killed_overwrite_leaves_one_whole_run(tmp_path, moment, holds):
+    assert daat("train", "--method", "at", *SMALL, "--epochs", 1, "--out", tmp_path) == 0
+    assert daat("train", *SMALL, "--out", tmp_path, "--overwrite", dies_at=moment) == -signal.SIGKILL
+    with warnings.catch_warnings(action="ignore"):
+        assert (run := dt.load_run(tmp_path)).finished and run.method == holds
+    assert daat("resume", tmp_path) == 0
+    assert dt.load_run(tmp_path).method == ("at" if "fsync" in moment else "daat")

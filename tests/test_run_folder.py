@@ -10,7 +10,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from torch import nn
-from training_helpers import At, assert_same_run, stop_at, train
+from training_helpers import At, assert_same_run, contents, stop_at, train
 
 import daat_toolkit as dt
 
@@ -35,10 +35,6 @@ def stopped(stopped_once, tmp_path):
 
 def resume(folder, **options):
     return dt.resume(folder, progress=False, device="cpu", **options)
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_moved_folder_resumes_and_holds_only_json_and_safetensors(stopped, whole):

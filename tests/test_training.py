@@ -226,6 +226,12 @@ def test_fine_tuning_recipe_starts_from_the_natural_run(tiny, tmp_path):
         ({"method": dt.methods.Objective}, "Unknown method"),
         ({"model": "vgg"}, "Unknown model"),
         ({"epochs": 0}, "epochs must be"),
+        ({"epochs": 10**9}, "limit of 1,000,000"),
+        ({"epochs": 10**400, "recipe": "cifar10"}, "limit of 1,000,000"),
+        ({"steps": 10**9}, "limit of 10,000"),
+        ({"seed": 2**64}, "seed=.* past the limit"),
+        ({"batch_size": 10**30}, "batch_size=.* past the limit"),
+        ({"lr": 1e300}, "lr must be"),
         ({"lr": "fast"}, "lr must be"),
         ({"rho": [0.1, 0.2]}, "not a schedule"),
         ({"calibrator": "g"}, "Unknown calibrator"),
@@ -235,7 +241,7 @@ def test_fine_tuning_recipe_starts_from_the_natural_run(tiny, tmp_path):
         ({"device": "tpu"}, "cannot be used here"),
         ({"observers": [print]}, "dt.Observer"),
     ],
-    ids=str,
+    ids=lambda value: str(value)[:40],
 )
 def test_bad_arguments_are_refused_before_anything_is_written(tiny, tmp_path, options, message):
     with pytest.raises(ValueError, match=message):

@@ -45,3 +45,7 @@ def raising(error):
 
 def stop_at(fraction):
     return [At(fraction, raising(dt.StopTraining))]
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -131,7 +131,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
         "--attacks", default="strong", help="strong (default), paper, autoattack, or a list such as fgsm,pgd-100,cw-30"
     )
     parser.add_argument("--eps", help="default: the run's")
-    parser.add_argument("--norm", help="default: the run's")
+    parser.add_argument("--norm", help="default: the run's; another needs --eps too")
     parser.add_argument("--split", choices=("test", "val"), default="test")
     parser.add_argument("--samples", type=count, help="attack only so many, evenly spaced")
     parser.add_argument("--best", action="store_true", help="the best epoch's model, not the last one's")

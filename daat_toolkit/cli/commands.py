@@ -9,9 +9,13 @@ __all__ = ['train', 'resume', 'report', 'evaluate', 'compare', 'reproduce']
 import itertools
 import json
 import os
+import re
+import shlex
 import sys
 import warnings
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +27,12 @@ from ..experiments import reproduce as reproducing
 from ..experiments.pages import write_page
 from ..experiments.scoring import folder_name
 from ..runs import Run, load_run
+from ..runs.checkpoint import TrainingError
 from ..runs.html_page import write_report
+from ..runs.replacing import is_our_report
+from ..training.prepare import default_eps
 from ..values.counts import evenly_spaced
+from ..values.norms import get_norm
 
 # %% ../../nbs/library/cli/commands.ipynb #55ae2d45
 def _is_first_process() -> bool:
@@ -73,8 +81,30 @@ def _finish(run: Run, arguments: Namespace) -> None:
     if not arguments.no_report:
         figures = _test_figures(run, arguments.test_size)
         print(f"Test, {len(figures.samples):,} samples: {figures.clean:.1%} clean, {figures.robust:.1%} under PGD-20")
-        print(f"Report: {write_report(run, run.path / 'report.html', evaluation=figures)}")
-    print(f"For the strong attack: daat evaluate {run.path}")
+        if (page := run.path / "report.html").exists() and not is_our_report(page):
+            _remark(f"{page} is not this run's, so it is left alone. Use `daat report --out FILE`.")
+        else:
+            print(f"Report: {write_report(run, page, evaluation=figures)}")
+    print(f"For the strong attack: daat evaluate {shlex.quote(str(run.path))}")
+
+
+@contextmanager
+def _on_interrupt(folder: str | Path | None = None) -> Iterator[None]:
+    """Turns the library's advice into the command line's. `folder` is that of a new run."""
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        if folder is None:
+            raise KeyboardInterrupt("Finished epochs are kept: repeat the command to carry on.") from None
+        if (run := getattr(stop, "run", None)) and run.path:
+            raise KeyboardInterrupt(f"Finished epochs are kept: daat resume {shlex.quote(str(run.path))}") from None
+        again = f"Finished epochs are kept: repeat the command with --resume --out {shlex.quote(str(folder))}"
+        raise KeyboardInterrupt(str(stop) if run else again) from None
+    except TrainingError as failure:
+        advice = f"daat resume {shlex.quote(str(getattr(failure.run, 'path', '')))} --batch-size "
+        raise TrainingError(
+            re.sub(r"run = dt.resume.*=(\d+)\)", lambda found: advice + found[1], str(failure))
+        ) from None
 
 
 def _new_folder(method: str) -> Path:
@@ -93,16 +123,16 @@ def train(arguments: Namespace) -> None:
     )
     _remark(f"Run folder: {out}.{note}")
     existing = {"resume": arguments.resume, "overwrite": arguments.overwrite}
-    _finish(
-        training.train(data, arguments.method, seed=arguments.seed, out=out, **existing, **_options(arguments)),
-        arguments,
-    )
+    with _on_interrupt(out):
+        run = training.train(data, arguments.method, seed=arguments.seed, out=out, **existing, **_options(arguments))
+    _finish(run, arguments)
 
 
 def resume(arguments: Namespace) -> None:
-    run = training.resume(
-        arguments.run, data=_moved_data(arguments), device=arguments.device, batch_size=arguments.batch_size
-    )
+    with _on_interrupt():
+        run = training.resume(
+            arguments.run, data=_moved_data(arguments), device=arguments.device, batch_size=arguments.batch_size
+        )
     _finish(run, arguments)
 
 
@@ -121,6 +151,11 @@ def evaluate(arguments: Namespace) -> None:
     if not arguments.json:
         warnings.filterwarnings("ignore", module=__name__)  # the printed report carries them
     run = load_run(arguments.run, data=_moved_data(arguments), device=arguments.device)
+    if (norm := get_norm(arguments.norm or run.norm)).name != run.norm and arguments.eps is None:
+        raise ValueError(
+            f"The run's eps, {run.eps:.4g}, is a radius in {run.norm}, and means another attack in {norm.name}. "
+            f"Give --eps too; {default_eps(run.data, norm.name):.4g} is customary."
+        )
     if not run.finished:
         _remark(f"This run is unfinished: {len(run.history)} of {run.settings.epochs} epochs.")
     split = getattr(run.data, arguments.split)
@@ -137,6 +172,7 @@ def evaluate(arguments: Namespace) -> None:
     print(json.dumps(figures.to_dict(), indent=2) if arguments.json else figures)
 
 
+@_on_interrupt()
 def compare(arguments: Namespace) -> None:
     out, chosen = (
         Path(arguments.out).expanduser(),
@@ -152,6 +188,7 @@ def compare(arguments: Namespace) -> None:
     print(write_page(out / "comparison.html", "Comparison", [comparison, *figures]))
 
 
+@_on_interrupt()
 def reproduce(arguments: Namespace) -> None:
     sources = {"cifar10": arguments.cifar10, "svhn": arguments.svhn}
     stop_after = "plan" if arguments.dry_run else "estimate" if arguments.estimate else None

@@ -33,9 +33,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     except (ValueError, OSError) as problem:
         print(f"daat: {problem}", file=sys.stderr)
         sys.exit(1)
-    except KeyboardInterrupt:
-        print(
-            "\ndaat: interrupted. Finished epochs are kept: use `daat resume RUN`, or repeat a compare or reproduce.",
-            file=sys.stderr,
-        )
+    except KeyboardInterrupt as advice:
+        print(f"\ndaat: interrupted. {advice}", file=sys.stderr)
         sys.exit(130)

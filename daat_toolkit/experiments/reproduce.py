@@ -21,7 +21,7 @@ from .scoring import accuracies, finished_run
 from ..plots import radius_histogram
 from ..plots.comparison import paired_curves
 from ..runs import Run
-from ..runs.reading import holds_run
+from ..runs.layout import holds_run
 from ..samples import rank_samples
 from ..training.progress_bar import ProgressBar
 

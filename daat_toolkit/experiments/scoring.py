@@ -9,7 +9,6 @@ __all__ = ['folder_name', 'finished_run', 'accuracies']
 import hashlib
 import json
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,14 @@ from torch import nn
 from .. import __version__
 from ..data import Data, Split
 from ..evaluation import evaluate
+from ..models.checks import warn_of
 from ..runs import Run
 from ..runs.checkpoint import snapshot
+from ..runs.reading import json_checksum
+from ..runs.sameness import code_of
 from ..runs.tensor_files import checksum, write_whole
 from ..training import train
+from ..training.interruptions import carrying
 
 # %% ../../nbs/library/experiments/scoring.ipynb #a7bb695d
 def folder_name(label: str) -> str:
@@ -32,12 +35,23 @@ def folder_name(label: str) -> str:
 def finished_run(data: Data, folder: Path | None, arguments: Mapping[str, Any], observers: Sequence[Any] = ()) -> Run:
     run = train(data, out=folder, resume=True, progress=False, observers=observers, **arguments)
     if not run.finished:
-        raise KeyboardInterrupt(
-            "Start again with the same `out` to carry on." if folder else "Pass `out` to keep finished runs."
-        )
+        raise carrying(KeyboardInterrupt("An observer stopped the run."), run)
     return run
 
 # %% ../../nbs/library/experiments/scoring.ipynb #a26cb00b
+def _saved_score(path: Path) -> dict[str, Any] | None:
+    try:
+        saved: dict[str, Any] = json.loads(path.read_bytes())
+        if saved.pop("crc32") == json_checksum([path.stem, saved]):
+            return saved
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        pass
+    warn_of([f"{path} is damaged, so that evaluation is made again."])
+    return None
+
+
 def accuracies(
     model: nn.Module,
     split: Split,
@@ -49,18 +63,16 @@ def accuracies(
 ) -> dict[str, float]:
     """Clean accuracy, each attack's and the worst case. A reused evaluation raises its warnings again."""
     models = {"": model, **(source or {})}
-    inputs = [
-        checksum(snapshot({"x": split.x, "y": split.y})),
-        {name: checksum(snapshot(each.state_dict())) for name, each in models.items()},
-    ]
-    key = hashlib.sha256(json.dumps([__version__, eps, list(attacks), norm, inputs]).encode()).hexdigest()[:20]
-    path = out and out / "scores" / f"{key}.json"
-    if path and path.exists():
-        saved = json.loads(path.read_bytes())
-        for warning in saved["warnings"]:
-            warnings.warn(warning, stacklevel=2)
+    weights = {name: checksum(snapshot(each.state_dict())) for name, each in models.items()}
+    code = [code_of(each, None) for each in models.values()]
+    inputs = [__version__, eps, list(attacks), norm, checksum(snapshot({"x": split.x, "y": split.y})), weights, code]
+    key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:20]
+    path = out / "scores" / f"{key}.json" if out and not any(each["unknown"] for each in code) else None
+    if path and (saved := _saved_score(path)):
+        warn_of(saved["warnings"])
     else:
-        saved = evaluate(model, split, eps, list(attacks), norm=norm, source=source, progress=False).to_dict()
+        report = evaluate(model, split, eps, list(attacks), norm=norm, source=source, progress=False)
+        saved = json.loads(json.dumps(report.to_dict()))
         if path:
-            write_whole(path, json.dumps(saved, indent=1).encode())
+            write_whole(path, json.dumps(saved | {"crc32": json_checksum([key, saved])}, indent=1).encode())
     return dict(saved["accuracy"])

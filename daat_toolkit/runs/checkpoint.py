@@ -29,6 +29,8 @@ class Checkpoint:
     weights: Tensors
     best_weights: Tensors
     state: Tensors
+    #: The user's variables that training has been seen to change, such as a log.
+    changing: tuple[str, ...] = ()
 
     @property
     def epoch(self) -> int:

@@ -18,7 +18,6 @@ def _essentials(record: Record) -> Record:
         **record["settings"],
         **method["options"],
         "method": [method["name"], *method["parts"]],
-        "the method's code or attributes": method.get("code"),
         "model": record["model"]["name"],
         "the first weights": record["model"]["first_weights"],
         "the data's fingerprint": record["data"]["fingerprint"][:12],

@@ -6,11 +6,8 @@
 __all__ = ['describe_method', 'describe_device', 'describe']
 
 # %% ../../nbs/library/training/describe.ipynb #9e738fd5
-import hashlib
-import inspect
 import json
 import platform
-from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -22,26 +19,14 @@ from .. import __version__
 from ..data import Data
 from ..methods.base import Method
 from ..methods.catalogue import BUILT_IN, options_of
+from ..models.adapter import copy_of
 from ..models.catalogue import build
 from ..runs.record import FORMAT, Record
+from ..runs.sameness import changed_names, code_of
 from ..runs.tensor_files import checksum
 from .trainer import Trainer
 
 # %% ../../nbs/library/training/describe.ipynb #7df5f374
-def _own_functions(method: Method, options: dict[str, Any]) -> Iterator[Any]:
-    yield from filter(callable, options.values())
-    for cls in (*type(method.objective).__mro__, *type(method.policy).__mro__):
-        if not cls.__module__.startswith("daat_toolkit"):
-            yield from filter(inspect.isfunction, vars(cls).values())
-
-
-def _source(function: Any) -> str:
-    try:
-        return inspect.getsource(function)
-    except (OSError, TypeError):
-        return ""
-
-
 def _plain(value: Any) -> Any:
     return json.loads(
         json.dumps(value, skipkeys=True, default=lambda other: f"<{getattr(other, '__name__', type(other).__name__)}>")
@@ -49,45 +34,47 @@ def _plain(value: Any) -> Any:
 
 
 def describe_method(method: Method) -> Record:
-    options, types = (
-        options_of(method.objective) | options_of(method.policy),
-        (type(method.objective), type(method.policy)),
-    )
+    parts, options = (method.objective, method.policy), options_of(method.objective) | options_of(method.policy)
+    types = tuple(map(type, parts))
     built_in = BUILT_IN.get(method.name) == types and not any(map(callable, options.values()))
-    record = {
+    built_in &= not any(callable(getattr(type(part), name, None)) for part in parts for name in vars(part))
+    return {
         "name": method.name,
         "built_in": built_in,
         "parts": [cls.__name__ for cls in types],
         "options": _plain(options),
     }
-    if built_in:
-        return record
-    code = [*map(_source, _own_functions(method, options)), _plain([vars(method.objective), vars(method.policy)])]
-    return record | {"code": hashlib.sha256(str(code).encode()).hexdigest()[:16]}
 
 # %% ../../nbs/library/training/describe.ipynb #969f4a3d
-def _built_in_name(model: nn.Module, data: Data) -> str | None:
-    name = getattr(model, "built_as", None)
+def _describe_model(model: nn.Module, given: object, data: Data) -> tuple[str | None, nn.Module | None]:
+    """The name that rebuilds the model, if one does, and the given model, unless that name says all about it."""
+    name, own = getattr(model, "built_as", None), copy_of(given).float() if isinstance(given, nn.Module) else None
+    if own is None or not isinstance(name, str):
+        return name, own
     try:
-        return (
-            name if isinstance(name, str) and repr(build(name, data.shape, len(data.classes))) == repr(model) else None
-        )
+        rebuilt = build(name, data.shape, len(data.classes))
     except ValueError:
-        return None
+        return None, own
+    changed = changed_names(code_of(rebuilt, None), code_of(own, None))
+    same_layers = repr(rebuilt) == repr(own) and not any(each.endswith(("hooks", ".forward")) for each in changed)
+    return name if same_layers else None, own if changed or not same_layers else None
 
 
 def describe_device(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
 
 
-def describe(trainer: Trainer) -> Record:
-    """The record of a run that has not yet trained."""
-    data, name = trainer.data, _built_in_name(trainer.model, trainer.data)
+def describe(trainer: Trainer, model: object = None) -> tuple[Record, dict[str, Any]]:
+    """The record of a run that has not yet trained, and its model and method where they are the user's own."""
+    data, method = trainer.data, describe_method(trainer.method)
+    name, own_model = _describe_model(trainer.model, model, data)
+    own_method = None if method["built_in"] else trainer.method_as_given
     record: Record = _plain(
         {
             "format": FORMAT,
             "settings": asdict(trainer.settings),
-            "method": describe_method(trainer.method),
+            "method": method,
+            "code": code_of(own_model, own_method),
             "model": {
                 "name": name or type(trainer.model).__name__,
                 "built_in": name is not None,
@@ -115,4 +102,4 @@ def describe(trainer: Trainer) -> Record:
             },
         }
     )
-    return record
+    return record, {"model": own_model, "method": own_method}

@@ -7,9 +7,11 @@ __all__ = ['progress_observers', 'Saver', 'CollapseWarning']
 
 # %% ../../nbs/library/training/observers.ipynb #748cabc1
 import warnings
+from dataclasses import replace
 
 from ..display.progress import in_notebook
 from ..runs.history import collapse
+from ..runs.sameness import Code, changing_names
 from ..runs.writing import RunWriter
 from .live_charts import LiveCharts
 from .progress_bar import ProgressBar
@@ -19,13 +21,28 @@ from .trainer import Observer, Trainer
 def progress_observers() -> list[Observer]:
     return [ProgressBar(), LiveCharts()] if in_notebook() else [ProgressBar()]
 
-
+# %% ../../nbs/library/training/observers.ipynb #61b95dca
 class Saver(Observer):
-    def __init__(self, writer: RunWriter) -> None:
-        self.writer = writer
+    """Completes each checkpoint, and writes it if there is a folder."""
+
+    def __init__(self, code: Code | None, writer: RunWriter | None) -> None:
+        self.code, self.writer = code, writer
+
+    def on_start(self, trainer: Trainer) -> None:
+        self.saved = trainer.checkpoint
 
     def on_epoch(self, trainer: Trainer) -> None:
-        self.writer.save(trainer.checkpoint)
+        if self.writer:
+            self.on_end(trainer)
+
+    def on_end(self, trainer: Trainer) -> None:
+        if self.code and self.code["digests"]:
+            seen = changing_names(self.code, trainer.context.model, trainer.method_as_given)
+            if not seen <= set(known := trainer.checkpoint.changing):
+                trainer.checkpoint = replace(trainer.checkpoint, changing=tuple(sorted(seen.union(known))))
+        if self.writer and trainer.checkpoint is not self.saved:
+            self.writer.save(trainer.checkpoint)
+            self.saved = trainer.checkpoint
 
 # %% ../../nbs/library/training/observers.ipynb #30ac29dc
 class CollapseWarning(Observer):

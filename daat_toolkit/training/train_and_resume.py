@@ -7,8 +7,7 @@ __all__ = ['train', 'resume']
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #3a66d554
 import sys
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -19,63 +18,56 @@ from torch import nn
 
 from ..data import Data, load_data
 from ..data.saved_sources import data_of_run
-from ..display.progress import in_notebook
 from ..methods.base import Method
-from ..models.adapter import copy_of
+from ..models.checks import warn_of
 from ..recipes import Recipe
-from ..runs.checkpoint import Checkpoint, TrainingError
-from ..runs.reading import holds_run, read_record, read_run
+from ..runs.checkpoint import Checkpoint
+from ..runs.layout import REPLACEMENT, holds_run
+from ..runs.reading import read_record, read_run, replacement_epochs
 from ..runs.record import Record, differences
-from ..runs.run import Run, refuse_to_overwrite, with_weights
-from ..runs.writing import RunWriter, locked
+from ..runs.replacing import discard_replacement, locked, refuse_to_overwrite
+from ..runs.run import Run, warn_of_another_model, with_weights
+from ..runs.sameness import FIRST_VALUES, FROZEN, METHOD, MODEL, compare_code
+from ..runs.writing import RunWriter, publish, start_run
 from ..runtime.devices import choose_device
 from ..runtime.processes import World, join_world
 from .describe import describe
+from .interruptions import carrying, failed, forget_interruption, interrupted, interruption
 from .observers import CollapseWarning, Saver, progress_observers
 from .prepare import assemble, chosen_recipe, prepare
 from .trainer import Observer, Trainer
+from ..values.counts import checked_count
 from ..values.settings import SETTING_NAMES
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #994ea797
-def _how_to_go_on(run: Run) -> str:
-    where = f"dt.resume({str(run.path)!r})" if run.path else "dt.resume(run)"
-    return f"The {len(run.history)} finished epochs are kept, and {where} carries on from them."
+def _fit(
+    trainer: Trainer, record: Record, own: dict[str, Any], writer: RunWriter | None, observers: list[Observer]
+) -> Run:
+    world, replacing = trainer.context.world, writer is not None and writer.folder.name == REPLACEMENT
+    folder = None if writer is None else writer.folder.parent if replacing else writer.folder
 
-
-def _is_out_of_memory(error: BaseException) -> bool:
-    signs = ("out of memory", "can't allocate memory")
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
-
-
-def _fit(trainer: Trainer, record: Record, own: dict[str, Any], folder: Path | None, observers: list[Observer]) -> Run:
     def result() -> Run:
-        return Run(
-            record,
-            trainer.data.train.y,
-            trainer.checkpoint,
-            path=folder,
-            device=trainer.device,
-            data=trainer.data,
-            **own,
-        )
+        dropped = replacing and not trainer.epoch
+        if folder and dropped and world.rank == 0:
+            discard_replacement(folder)
+        path, labels = None if dropped else folder, trainer.data.train.y
+        return Run(record, labels, trainer.checkpoint, path=path, device=trainer.device, data=trainer.data, **own)
 
     try:
-        trainer.fit(observers)
+        trainer.fit([Saver(record.get("code"), writer if world.rank == 0 else None), *observers])
+        if writer and replacing and trainer.epoch:
+            world.ask_leader(lambda: publish(writer))
     except KeyboardInterrupt:
-        if not in_notebook():
-            raise
-        warnings.warn(f"Training was interrupted. {_how_to_go_on(result())}", stacklevel=3)
-    except (TrainingError, RuntimeError, MemoryError) as error:
-        size = trainer.settings.batch_size
-        if not isinstance(error, TrainingError) and not _is_out_of_memory(error):
-            raise
-        advice = f"{trainer.device} ran out of memory. Train or resume with batch_size={max(2, size // 2)}, not {size}."
-        failure = TrainingError(
-            f"{error if isinstance(error, TrainingError) else advice} The last good checkpoint is kept."
-        )
-        failure.run = result()
-        raise failure from error
-    return result()
+        if replacing and not trainer.epoch:
+            raise carrying(interruption(f"No epoch had finished. {folder} keeps its old run."), result()) from None
+        raise interrupted(result()) from None
+    except Exception as error:
+        if failure := failed(error, result(), trainer.settings.batch_size):
+            raise failure from error
+        raise
+    if (run := result()).finished:
+        forget_interruption(run)
+    return run
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #1484b882
 def _lock(folder: Path | None, world: World, held: ExitStack) -> None:
@@ -88,16 +80,26 @@ def _check_observers(observers: Sequence[Observer]) -> None:
         raise ValueError(f"observers must be a list of dt.Observer instances, but it is {observers!r}.")
 
 
-def _observers(trainer: Trainer, writer: RunWriter | None, progress: bool, extra: Sequence[Observer]) -> list[Observer]:
+def _observers(trainer: Trainer, progress: bool, extra: Sequence[Observer]) -> list[Observer]:
     if trainer.context.world.rank > 0:
         return list(extra)
-    saving = [Saver(writer)] if writer else []
-    return [*saving, CollapseWarning(), *(progress_observers() if progress else []), *extra]
+    return [CollapseWarning(), *(progress_observers() if progress else []), *extra]
 
 
-def _refuse_differences(found: list[str], where: object, advice: str) -> None:
-    if found:
+def _check_same(
+    saved: Record, checkpoint: Checkpoint, wanted: Record, where: object, advice: str, ignoring: tuple[str, ...] = ()
+) -> None:
+    changed, doubts = compare_code(saved.get("code"), wanted["code"], checkpoint.changing, ignoring)
+    if found := differences(saved, wanted, ignoring) + changed:
         raise ValueError(f"{where} is a different run: {'; '.join(found)}. {advice}")
+    if doubts:
+        warn_of([f"{where} is reused, but whether its code is the same cannot be known: {'; '.join(doubts)}."])
+
+
+def _carried_on(folder: Path, is_meant: Callable[[Record], bool]) -> Path:
+    """Where the run to carry on is: an unfinished overwrite comes before the folder's old run."""
+    replacement = folder / REPLACEMENT
+    return replacement if replacement_epochs(folder) and is_meant(read_record(replacement)) else folder
 
 
 def _reopened(folder: Path, record: Record, checkpoint: Checkpoint, world: World) -> RunWriter:
@@ -109,16 +111,15 @@ def _reopened(folder: Path, record: Record, checkpoint: Checkpoint, world: World
 def _open_folder(trainer: Trainer, record: Record, folder: Path, resume: bool, overwrite: bool) -> RunWriter:
     world = trainer.context.world
     if resume and world.ask_leader(lambda: holds_run(folder)):
-        saved, _, checkpoint = world.ask_leader(lambda: read_run(folder))
-        _refuse_differences(differences(saved, record), folder, "Choose another folder.")
+        source = world.ask_leader(lambda: _carried_on(folder, lambda other: not differences(other, record)))
+        saved, _, checkpoint = world.ask_leader(lambda: read_run(source))
+        _check_same(saved, checkpoint, record, folder, "Choose another folder.")
         if checkpoint.epoch < trainer.settings.epochs:
             trainer.restore(checkpoint)
         trainer.checkpoint = checkpoint
-        return _reopened(folder, saved, checkpoint, world)
-    writer = RunWriter(folder, record)
+        return _reopened(source, saved, checkpoint, world)
     world.ask_leader(lambda: refuse_to_overwrite(folder, overwrite))
-    world.ask_leader(lambda: writer.create(trainer.data.train.y, trainer.checkpoint))
-    return writer
+    return world.ask_leader(lambda: start_run(folder, record, trainer.data.train.y, trainer.checkpoint))
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #be332085
 def _loaded(source: Any) -> Data:
@@ -163,29 +164,28 @@ def train(
         "resume": resume,
         "overwrite": overwrite,
     }
-    if first := chosen_recipe(recipe, method, epochs).starts_from:
+    chosen = chosen_recipe(recipe, method, epochs)
+    if first := chosen.starts_from:
         settings = {name: value for name, value in options.items() if name in SETTING_NAMES}
         first_out = folder and folder.with_name(f"{folder.name}-{first.method}")
-        first_run = train(
-            data, None, model, eps, out=first_out, recipe=first, observers=observers, **shared, **settings
-        )
+        try:
+            first_run = train(
+                data, None, model, eps, out=first_out, recipe=first, observers=observers, **shared, **settings
+            )
+        except KeyboardInterrupt:
+            advice = "Repeat the call with resume=True to carry on." if folder else "It is in dt.interrupted_run()."
+            raise interruption(f"The recipe's first run, {first.method}, was interrupted. {advice}") from None
         if not first_run.finished:
             return first_run
         model = first_run.model
     trainer = prepare(
         data, method, recipe=recipe, device=device, model=model, eps=eps, epochs=epochs, seed=seed, **options
     )
-    record = describe(trainer)
-    own = {
-        "model": copy_of(model) if isinstance(model, nn.Module) and not record["model"]["built_in"] else None,
-        "method": None if record["method"]["built_in"] else trainer.method_as_given,
-    }
+    record, own = describe(trainer, chosen.arguments.get("model") if model is None else model)
     with ExitStack() as held:
         _lock(folder, trainer.context.world, held)
         writer = _open_folder(trainer, record, folder, resume, overwrite) if folder else None
-        return _fit(
-            trainer, writer.record if writer else record, own, folder, _observers(trainer, writer, progress, observers)
-        )
+        return _fit(trainer, writer.record if writer else record, own, writer, _observers(trainer, progress, observers))
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #44c90b95
 def resume(
@@ -198,9 +198,11 @@ def resume(
     batch_size: int | None = None,
     progress: bool = True,
     observers: Sequence[Observer] = (),
+    allow_changed_code: bool = False,
 ) -> Run:
     """Finish a run, from its folder or from memory. Pass `data`, `model` or `method` where the folder cannot hold them.
 
+    The result is a new `Run`, so assign it. A model or method whose code has changed needs `allow_changed_code`.
     On the CPU the result equals that of a run which never stopped, unless `batch_size` is changed to fit the memory.
     """
     _check_observers(observers)
@@ -210,25 +212,35 @@ def resume(
     folder, device = run.path if isinstance(run, Run) else Path(run).expanduser(), choose_device(device)
     world = join_world(device)
     with ExitStack() as held:
+        source = folder
         if folder is not None:
+            meant = run._record if isinstance(run, Run) else None
             world.ask_leader(lambda: read_record(folder))
             _lock(folder, world, held)
-            saved = world.ask_leader(lambda: read_run(folder))
+            source = found = world.ask_leader(lambda: _carried_on(folder, lambda other: meant in (None, other)))
+            saved = world.ask_leader(lambda: read_run(found))
+            if meant not in (None, saved[0]):
+                raise ValueError(f"{folder} holds another run by now. Save this one to a new folder, and resume that.")
         elif isinstance(run, Run):
             saved = run._record, run.labels, run._checkpoint
         (record, _, checkpoint), so_far = saved, Run(*saved, path=folder, device=device, **own)
         if so_far.finished:
+            if model is not None:
+                warn_of_another_model(record, checkpoint, model)
+            if source:
+                world.ask_leader(lambda: publish(RunWriter(source, record)))
             return so_far
+        if so_far._model is None and FROZEN in record.get("code", {}).get("digests", ()):
+            raise ValueError("This run's model is your own, which a run folder cannot hold. Pass model= to dt.resume.")
         size = batch_size or int((checkpoint.history or [record["settings"]])[-1]["batch_size"])
         start = with_weights(so_far._architecture(), checkpoint.weights)
-        trainer = assemble(
-            so_far.data, start, so_far._fresh_method(), replace(so_far.settings, batch_size=size), device
-        )
-        free_to_differ = ("batch_size", "the first weights", "the method's code or attributes")
-        _refuse_differences(
-            differences(record, describe(trainer), free_to_differ), folder or "This", "Pass what it was started with."
-        )
+        settings = replace(so_far.settings, batch_size=checked_count(size, "batch_size", most=2**63 - 1))
+        trainer = assemble(so_far.data, start, so_far._fresh_method(), settings, device)
+        wanted, _ = describe(trainer, so_far._architecture())
+        free_to_differ = ("batch_size", "the first weights", FIRST_VALUES, *(MODEL, METHOD) * allow_changed_code)
+        advice = "Pass what it was started with, as model= and method=. If only code changed, and harmlessly, pass "
+        _check_same(record, checkpoint, wanted, folder or "This", f"{advice}allow_changed_code=True.", free_to_differ)
         trainer.restore(checkpoint)
-        writer = _reopened(folder, record, checkpoint, world) if folder else None
+        writer = _reopened(source, record, checkpoint, world) if source else None
         own.pop("data", None)
-        return _fit(trainer, record, own, folder, _observers(trainer, writer, progress, observers))
+        return _fit(trainer, record, own, writer, _observers(trainer, progress, observers))

@@ -168,7 +168,8 @@ class Trainer:
         history = [*self.checkpoint.history, row | _radius_summary(self._radii[self.epoch], self.settings.eps)]
         weights, state = snapshot(self.model.state_dict()), snapshot(self._learner.state_dict())
         best = weights if best_epoch(history) == len(history) else self.checkpoint.best_weights
-        self.checkpoint, self._mid_epoch = Checkpoint(history, self._radii[: len(history)], weights, best, state), False
+        radii, changing = self._radii[: len(history)], self.checkpoint.changing
+        self.checkpoint, self._mid_epoch = Checkpoint(history, radii, weights, best, state, changing), False
 
     @property
     def epoch(self) -> int:
