@@ -42,6 +42,8 @@ def as_logits(output: Any, samples: int) -> Tensor:
         raise ValueError(
             f"For {samples} samples the model returned {found}. It must return logits, (samples, classes)."
         )
+    if not scores.is_floating_point():
+        raise ValueError(f"The model returned {scores.dtype} values, perhaps classes. It must return logits.")
     scores = scores if scores.ndim == 2 else scores.reshape(samples, -1)
     return torch.cat([torch.zeros_like(scores), scores], 1) if scores.shape[1] == 1 else scores
 
@@ -74,7 +76,7 @@ def copy_of(model: nn.Module) -> nn.Module:
     for module in model.modules():
         for value in (*vars(module).values(), *module.buffers(recurse=False)):
             if isinstance(value, UninitializedBuffer):
-                ready[id(value)] = UninitializedBuffer(device=value.device, dtype=value.dtype)
+                ready[id(value)] = copy.copy(value)
             elif isinstance(value, Tensor) and not value.is_leaf:
                 ready[id(value)] = value.detach().clone()
     copied = copy.deepcopy(model, ready)

@@ -38,7 +38,7 @@ def check_batch_norm(model: nn.Module) -> Iterator[str]:
         for name, layer in model.named_modules()
         if getattr(layer, "running_mean", None) is not None and any(part.requires_grad for part in layer.parameters())
     }
-    if any(isinstance(layer, torch.jit.TracedModule) for layer in layers.values()):
+    if any(type(layer).__name__.endswith("TracedModule") for layer in layers.values()):
         yield (
             "A traced module stays in the mode in which it was traced, so its BatchNorm is frozen in training or "
             "active in attacks. Pass the nn.Module that was traced."
