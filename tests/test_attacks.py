@@ -134,6 +134,39 @@ def test_other_bad_input_says_what_to_do(entry):
             entry(*arguments, **options)
 
 
+@pytest.mark.parametrize("entry", EVERY_ENTRY)
+def test_labels_may_be_a_column(entry):
+    model, x, y = problem(3, (5,))
+    assert torch.equal(entry(model, x, y[:, None], 0.5, seed=0), entry(model, x, y, 0.5, seed=0))
+
+
+@pytest.mark.parametrize("attack", [*ATTACKS, evaluated])
+def test_a_radius_for_each_channel_is_not_taken_for_one_a_sample(attack):
+    (model, x, y), radii = problem(3), torch.tensor([0.1, 0.0, 0.05])
+    for shape in [(1, 3, 1, 1), (3, 1, 1)]:
+        with pytest.raises(ValueError, match="each channel or feature"):
+            attack(model, x, y, radii.view(shape))
+    assert torch.equal(attack(model, x, y, radii.view(3, 1, 1, 1), seed=0), attack(model, x, y, radii, seed=0))
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+@pytest.mark.parametrize("shape", [(3, 8, 12), (1, 4, 4), (5,)])
+def test_one_sample_needs_no_batch(attack, shape):
+    model, x, y = problem(1, shape)
+    for label in (y[0], int(y[0])):
+        assert torch.equal(attack(model, x[0], label, 0.1, seed=0), attack(model, x, y, 0.1, seed=0)[0])
+    with pytest.raises(ValueError, match="batch"):
+        dt.min_radius(model, x[0], y[0])
+
+
+def test_sizes_that_no_one_means_are_refused():
+    with pytest.raises(ValueError, match="limit of 1,000,000"):
+        dt.pgd(*problem(), 0.1, steps=10**12)
+    for name in ("wrn-1000-100", "wrn-1000000-1", "wrn-16-100000"):
+        with pytest.raises(ValueError, match="past the limit"):
+            dt.models.build(name, (3, 32, 32), 10)
+
+
 def condition(model):
     return (
         [(module.training, len(module._forward_hooks)) for module in model.modules()],
