@@ -11,7 +11,9 @@ from training_helpers import assert_same_run, stop_at
 
 import daat_toolkit as dt
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning", "ignore:The .grad attribute")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning", "ignore:The .grad attribute"
+)
 
 
 def assert_every_entry_is_right(model, classes=3):

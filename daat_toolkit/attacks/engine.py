@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from .balls import BALLS, Balls, per_sample
-from .iterates import Walkers
+from .iterates import Iterates
 from .losses import Loss, cross_entropy
 
 Network = Callable[[Tensor], Tensor]
@@ -41,7 +41,7 @@ def _first_point(attack: Attack, balls: Balls, offset: Tensor | None, generator:
         x += balls.random_offset(generator) * (0.05 if attack.start == "near" else 1)
     return balls.project(x)
 
-
+# %% ../../nbs/library/attacks/engine.ipynb #b36f38f6
 def logits_and_gradient(network: Network, loss: Loss, x: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     with torch.enable_grad():
         x = x.detach().requires_grad_()
@@ -51,27 +51,26 @@ def logits_and_gradient(network: Network, loss: Loss, x: Tensor, target: Tensor)
     return logits.detach(), torch.zeros_like(x) if gradient is None else gradient
 
 # %% ../../nbs/library/attacks/engine.ipynb #ab5a6963
-def _walk_together(network: Network, attack: Attack, walkers: Walkers) -> Tensor:
+def _full_length(network: Network, attack: Attack, iterates: Iterates) -> Tensor:
     for step_size in attack.step_sizes:
-        walkers.step(
-            logits_and_gradient(network, attack.loss, walkers.x, walkers.target)[1], step_size, attack.momentum
-        )
-    return walkers.x
+        _, gradient = logits_and_gradient(network, attack.loss, iterates.x, iterates.target)
+        iterates.step(gradient, step_size, attack.momentum)
+    return iterates.x
 
 # %% ../../nbs/library/attacks/engine.ipynb #450c9634
-def _walk_in_turn(network: Network, attack: Attack, queue: Walkers, patience: int, batch_size: int) -> Tensor:
+def _with_early_stopping(network: Network, attack: Attack, queue: Iterates, patience: int, batch_size: int) -> Tensor:
     result, step_sizes = queue.x, queue.x.new_tensor(attack.step_sizes)
-    walkers, started = queue.take(queue.rows[:batch_size]), batch_size
-    while len(walkers.rows):
-        logits, gradient = logits_and_gradient(network, attack.loss, walkers.x, walkers.target)
-        walkers.mistakes += logits.argmax(1) != walkers.y
-        stopped = walkers.mistakes > patience
-        walkers.write(stopped, result)
-        walkers.step(gradient, per_sample(step_sizes[walkers.steps_taken], gradient), attack.momentum)
-        walkers.steps_taken += 1
-        finished = (walkers.steps_taken == len(step_sizes)) & ~stopped
-        walkers.write(finished, result)
-        walkers, started = walkers.replace(stopped | finished, queue, started)
+    iterates, started = queue.take(queue.rows[:batch_size]), batch_size
+    while len(iterates.rows):
+        logits, gradient = logits_and_gradient(network, attack.loss, iterates.x, iterates.target)
+        iterates.mistakes += logits.argmax(1) != iterates.y
+        stopped = iterates.mistakes > patience
+        iterates.write(stopped, result)
+        iterates.step(gradient, per_sample(step_sizes[iterates.steps_taken], gradient), attack.momentum)
+        iterates.steps_taken += 1
+        finished = (iterates.steps_taken == len(step_sizes)) & ~stopped
+        iterates.write(finished, result)
+        iterates, started = iterates.replace(stopped | finished, queue, started)
     return result
 
 # %% ../../nbs/library/attacks/engine.ipynb #c1a33efe
@@ -96,9 +95,9 @@ def ascend(
     """
     balls, batch_size = BALLS[attack.norm](x, radii), batch_size or len(x)
     start = _first_point(attack, balls, offset, generator)
-    walkers = Walkers(balls, start, y, y if target is None else target, radii if step_unit is None else step_unit)
+    iterates = Iterates(balls, start, y, y if target is None else target, radii if step_unit is None else step_unit)
     if attack.patience is not None:
-        return _walk_in_turn(network, attack, walkers, attack.patience, batch_size)
+        return _with_early_stopping(network, attack, iterates, attack.patience, batch_size)
     if len(x) <= batch_size:
-        return _walk_together(network, attack, walkers)
-    return torch.cat([_walk_together(network, attack, walkers.take(rows)) for rows in walkers.rows.split(batch_size)])
+        return _full_length(network, attack, iterates)
+    return torch.cat([_full_length(network, attack, iterates.take(rows)) for rows in iterates.rows.split(batch_size)])

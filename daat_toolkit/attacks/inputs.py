@@ -41,7 +41,7 @@ def checked_radii(eps: Radii, n: int, norm: str, name: str = "eps") -> Tensor:
         parse_radius(extreme.item(), norm, name)
     return radii.expand(n).clone()
 
-# %% ../../nbs/library/attacks/inputs.ipynb #cb6ad99b
+# %% ../../nbs/library/attacks/inputs.ipynb #377c3ae3
 def checked_labels(model: nn.Module, x: Tensor, y: Any) -> Tensor:
     """The labels as int64, once they are seen to fit the images and the model."""
     try:
@@ -60,7 +60,7 @@ def checked_labels(model: nn.Module, x: Tensor, y: Any) -> Tensor:
     # A copy, because labels made in inference mode cannot enter a loss.
     return labels.to(torch.long, copy=True)
 
-
+# %% ../../nbs/library/attacks/inputs.ipynb #31f78f12
 def checked_images(x: Any) -> Tensor:
     images = torch.as_tensor(x).detach()
     if images.ndim < 2:

@@ -33,9 +33,8 @@ def _features(context: Context, head: str, x: Tensor) -> Tensor:
 @torch.no_grad()
 def natural_features(context: Context, head: str, width: int) -> Tensor:
     features = torch.zeros(len(context.y), width, device=context.device)
-    for rows in context.world.share_of(torch.arange(len(context.y), device=context.device)).split(
-        context.settings.batch_size
-    ):
+    own_rows = context.world.share_of(torch.arange(len(context.y), device=context.device))
+    for rows in own_rows.split(context.settings.batch_size):
         features[rows] = _features(context, head, to_float(context.x[rows]))
     return context.world.add_up(features)
 
@@ -46,23 +45,21 @@ def fit_linear_head(context: Context, features: Tensor, weight: Tensor, bias: Te
     weight_velocity, bias_velocity = torch.zeros_like(weight), torch.zeros_like(bias)
     for step, rows in enumerate(batches):
         inputs = features[rows]
-        errors = F.linear(inputs, weight, bias).softmax(1).scatter_(1, context.y[rows, None], -1, reduce="add") / len(
-            rows
-        )
+        probabilities = F.linear(inputs, weight, bias).softmax(1)
+        errors = probabilities.scatter_(1, context.y[rows, None], -1, reduce="add") / len(rows)
         rate = peak_rate * (1 - step / len(batches))
         weight.sub_(weight_velocity.addmm_(errors.T, inputs, beta=0.9), alpha=rate)
         bias.sub_(bias_velocity.mul_(0.9).add_(errors.sum(0)), alpha=rate)
 
-
+# %% ../../nbs/library/methods/calibrators.ipynb #6f2d1e89
 class HeadCalibrator(Calibrator):
     def __init__(self, context: Context, head: str) -> None:
         self.head = head
         self._copy_f(context)
 
     def _copy_f(self, context: Context) -> None:
-        self.weight, self.bias = (
-            part.to(context.device) for part in head_weights(context.model, self.head, context.n_classes)
-        )
+        weight, bias = head_weights(context.model, self.head, context.n_classes)
+        self.weight, self.bias = weight.to(context.device), bias.to(context.device)
 
     def fit(self, context: Context, needed_next: bool) -> None:
         self._copy_f(context)
@@ -78,11 +75,8 @@ class SeparateCalibrator(Calibrator):
         self.model = copy_of(context.model)
 
     def fit(self, context: Context, needed_next: bool) -> None:
-        settings = context.settings
-        rate = context.optimizer.param_groups[0]["lr"]
-        optimizer = torch.optim.SGD(
-            self.model.parameters(), rate, settings.momentum, weight_decay=settings.weight_decay
-        )
+        rate, settings, weights = context.optimizer.param_groups[0]["lr"], context.settings, self.model.parameters()
+        optimizer = torch.optim.SGD(weights, rate, settings.momentum, weight_decay=settings.weight_decay)
         self.model.train()
         for rows in context.shuffled_batches():
             batch = context.batch(rows, torch.zeros(len(rows)))

@@ -37,7 +37,7 @@ BUILT_IN: dict[str, tuple[type[Objective], type[RadiusPolicy]]] = {
 }
 NAMES = tuple(BUILT_IN)
 
-
+# %% ../../nbs/library/methods/catalogue.ipynb #a178b7f3
 def _own_copy(method: str | Method | Objective | RadiusPolicy) -> Method:
     if isinstance(method, str) and method.lower() in BUILT_IN:
         objective, policy = BUILT_IN[method.lower()]

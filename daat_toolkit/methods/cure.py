@@ -6,7 +6,6 @@
 __all__ = ['curvature', 'Cure']
 
 # %% ../../nbs/library/methods/cure.ipynb #5d521f76
-import math
 from dataclasses import dataclass
 
 import torch
@@ -18,7 +17,8 @@ from .base import Natural
 from .context import Batch, Context
 from ..models.adapter import logits_of, uncompiled
 from ..models.inference import eval_mode
-from ..values.counts import checked_count
+from ..values.norms import L2, get_norm
+from ..values.schedules import checked_warmup
 from ..values.settings import checked_number
 
 # %% ../../nbs/library/methods/cure.ipynb #c01acd01
@@ -43,11 +43,11 @@ class Cure(Natural):
     warmup: int | None = None
 
     def start(self, context: Context) -> None:
-        settings = context.settings
-        diameter = math.sqrt(context.x[0].numel()) if settings.norm == "linf" else 1
+        settings, values = context.settings, context.x[0].numel()
+        reach = L2.diameter(values) / get_norm(settings.norm).diameter(values)  # a unit ball's corner, in L2
         self.strength = checked_number(self.strength, "strength")
-        self.h = checked_number(0.35 * settings.eps * diameter if self.h is None else self.h, "h")
-        self.warmup = checked_count(settings.epochs // 4 if self.warmup is None else self.warmup, "warmup", least=0)
+        self.h = checked_number(0.35 * settings.eps * reach if self.h is None else self.h, "h")
+        self.warmup = checked_warmup(self.warmup, default=settings.epochs // 4)
 
     def loss(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:
         natural, ramp = super().loss(context, batch, x_adv), min(1, (context.epoch + 1 - (self.warmup or 0)) / 5)

@@ -21,8 +21,7 @@ from .calibrators import Calibrator, HeadCalibrator, SeparateCalibrator
 from .context import Batch, Context
 from ..models.heads import LOGITS, find_head
 from ..rules import Rule, get_rule, rescale
-from ..values.counts import checked_count
-from ..values.schedules import Schedule, checked_schedule, stretch, value_at
+from ..values.schedules import Schedule, checked_schedule, checked_warmup, stretch, value_at
 from ..values.settings import checked_number
 
 # %% ../../nbs/library/methods/daat.ipynb #e2a3fb53
@@ -44,9 +43,7 @@ class Calibrated(RadiusPolicy):
     def start(self, context: Context) -> None:
         super().start(context)
         self.rho = self._rho = checked_schedule(default_rho(context) if self.rho is None else self.rho, "rho", least=-1)
-        self.warmup = checked_count(
-            context.settings.epochs // 3 if self.warmup is None else self.warmup, "warmup", least=0
-        )
+        self.warmup = checked_warmup(self.warmup, default=context.settings.epochs // 3)
         self.temperature = checked_number(self.temperature, "temperature", least=1e-3)
         self._rule, self._calibrator = get_rule(self.rule), self._make_calibrator(context)
         self._timings: list[float] = []
@@ -74,9 +71,7 @@ class Calibrated(RadiusPolicy):
 
     def end_epoch(self, context: Context) -> dict[str, float]:
         with self._timed():
-            self._calibrator.fit(
-                context, needed_next=context.epoch + 1 >= min(self.warmup or 0, context.settings.epochs)
-            )
+            self._calibrator.fit(context, context.epoch + 1 >= min(self.warmup or 0, context.settings.epochs))
             context.wait_for_device()
         seconds, self._timings = sum(self._timings), []
         return {"rho": value_at(self._rho, context.epoch), "calibration_seconds": seconds}

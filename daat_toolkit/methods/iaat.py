@@ -13,8 +13,8 @@ from torch import Tensor
 
 from .base import RadiusPolicy
 from .context import Batch, Context
-from ..values.counts import checked_count
 from ..values.radius import parse_radius
+from ..values.schedules import checked_warmup
 
 # %% ../../nbs/library/methods/iaat.ipynb #3b21d409
 def _at_radii(context: Context, batch: Batch, radii: Tensor) -> Batch:
@@ -34,7 +34,7 @@ def _survives(context: Context, batch: Batch, radii: Tensor, asked: Tensor) -> T
         survives[asked] = _is_right(context, context.attack(trial), trial.y)
     return survives
 
-# %% ../../nbs/library/methods/iaat.ipynb #01cbe148
+# %% ../../nbs/library/methods/iaat.ipynb #834437be
 @dataclass(kw_only=True)
 class InstanceAdaptive(RadiusPolicy):
     """IAAT's radii. `warmup` defaults to a third of the run, and at most 10 epochs."""
@@ -45,9 +45,7 @@ class InstanceAdaptive(RadiusPolicy):
     def start(self, context: Context) -> None:
         super().start(context)
         settings = context.settings
-        self.warmup = checked_count(
-            min(10, settings.epochs // 3) if self.warmup is None else self.warmup, "warmup", least=0
-        )
+        self.warmup = checked_warmup(self.warmup, default=min(10, settings.epochs // 3))
         self.gamma = parse_radius(settings.eps * 1.9 / 8 if self.gamma is None else self.gamma, settings.norm, "gamma")
 
     def before_attack(self, context: Context, batch: Batch) -> None:

@@ -21,7 +21,7 @@ def log_of_not_rival(logits: Tensor, y: Tensor) -> Tensor:
     rival = logits.scatter(1, y[:, None], -torch.inf).argmax(1, keepdim=True)
     return logits.scatter(1, rival, -torch.inf).logsumexp(1) - logits.logsumexp(1)
 
-
+# %% ../../nbs/library/methods/mart.ipynb #a99247cb
 @dataclass(kw_only=True)
 class Mart(Objective):
     """A boosted adversarial cross-entropy plus `beta` times a KL term weighted by the clean error."""

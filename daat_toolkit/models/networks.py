@@ -33,9 +33,8 @@ def mlp(shape: Shape) -> tuple[nn.Module, int]:
 class ResidualBlock(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
-        self.body = nn.Sequential(
-            *conv_norm(inputs, outputs, 3, stride), nn.ReLU(True), *conv_norm(outputs, outputs, 3)
-        )
+        first = conv_norm(inputs, outputs, 3, stride)
+        self.body = nn.Sequential(*first, nn.ReLU(True), *conv_norm(outputs, outputs, 3))
         self.shortcut = nn.Sequential(*conv_norm(inputs, outputs, 1, stride)) if stride > 1 else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
