@@ -1,0 +1,121 @@
+"""Each objective's gradient and each policy's radii, against the formula written out plainly."""
+
+import math
+
+import pytest
+import torch
+from torch.nn import functional as F
+from torch.testing import assert_close
+
+import daat_toolkit as dt
+from daat_toolkit.methods.worked_example import identity_context
+
+X, Y = [[0.7, 0.4, 0.1], [0.2, 0.3, 0.6]], [0, 1]
+X_ADV = torch.tensor([[0.1, 0.2, 0.9], [0.8, 0.3, 0.5]])
+
+
+def kl(p, q):
+    return (p * (p / q).log()).sum(1)
+
+
+def true_class(p):
+    return p[[0, 1], Y]
+
+
+def mart(p, q):
+    rival = torch.stack([q[0, 2], q[1, 0]])
+    return -true_class(q).log() - (1 - rival).log() + 5 * (1 - true_class(p)) * kl(p, q)
+
+
+FORMULAS = {
+    "natural": lambda p, q: -true_class(q).log(),
+    "at": lambda p, q: -true_class(q).log(),
+    "trades": lambda p, q: -true_class(p).log() + 6 * kl(p, q),
+    "mart": mart,
+    "dnr": lambda p, q: -(true_class(p).log() + true_class(q).log()) / 2,
+}
+
+
+def assert_same_loss(loss, expected, weight):
+    assert_close(loss, expected)
+    assert_close(*(torch.autograd.grad(value, weight)[0] for value in (loss, expected)))
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_an_objective_has_its_formulas_value_and_gradient(name):
+    context, batch = identity_context(X, Y)
+    weight = context.model.weight
+    expected = FORMULAS[name](*((x @ weight.T).softmax(1) for x in (batch.x, X_ADV))).mean()
+    assert_same_loss(dt.methods.get(name).objective.loss(context, batch, X_ADV), expected, weight)
+
+
+@pytest.mark.parametrize(("epoch", "ramp"), [(2, 0), (3, 0.2), (5, 0.6), (11, 1)])
+@pytest.mark.parametrize(("norm", "h"), [("linf", 0.035 * math.sqrt(3)), ("l2", 0.035)])
+def test_cure_has_its_formulas_value_and_gradient(epoch, ramp, norm, h):
+    context, batch = identity_context(X, Y, norm=norm)
+    weight, cure = context.model.weight, dt.methods.Cure(strength=0.8)
+    cure.start(context)
+    context.enter_epoch(epoch)
+
+    def input_gradient(x):
+        return ((x @ weight.T).softmax(1) - F.one_hot(batch.y, 3)) @ weight
+
+    step = ramp * h * input_gradient(batch.x).detach().sign() / math.sqrt(3)
+    penalty = (input_gradient(batch.x + step) - input_gradient(batch.x)).norm(dim=1).mean()
+    expected = F.cross_entropy(batch.x @ weight.T, batch.y) + 0.8 * penalty
+    assert_same_loss(cure.loss(context, batch, batch.x), expected, weight)
+
+
+def test_cures_recipe_is_its_authors_in_pixel_units():
+    arguments, std = dt.recipes.get("cifar10", "cure").arguments, 0.2
+    assert (arguments["strength"], arguments["h"]) == pytest.approx((4 * std, 3 * std))
+
+
+def test_trades_attacks_without_the_label_from_near_the_clean_image():
+    context, batch = identity_context([[0.7, 0.4]] * 200, [0] * 200)
+    helped = (dt.methods.Trades().perturb(context, batch) - batch.x)[:, 0] > 0
+    assert 0.3 < helped.float().mean() < 0.7
+    context, batch = identity_context([[0.7, 0.4]] * 200, [0] * 200, steps=1, step_size=0)
+    assert 0 < (dt.methods.Trades().perturb(context, batch) - batch.x).abs().max() < 0.01
+
+
+def test_fat_follows_its_schedule():
+    context, batch = identity_context([[0.54, 0.46]], [0], steps=10)
+    batch.offset, fat = torch.zeros(1, 2), dt.methods.Friendly(tau={0: 0, 3: 1})
+    fat.start(context)
+    for epoch, steps in [(2, 2), (3, 3)]:
+        context.enter_epoch(epoch)
+        assert fat.perturb(context, batch)[0, 0].item() == pytest.approx(0.54 - 0.025 * steps)
+
+
+@pytest.mark.parametrize(("epoch", "rho"), [(2, 0.1), (3, 0.2)])
+def test_daat_rescales_a_radius_by_what_c_says_of_the_attacked_image(epoch, rho):
+    context, batch = identity_context([[0.9, 0.1]], [0])
+    daat = dt.methods.Calibrated(rho={0: 0.1, 3: 0.2}, warmup=2, temperature=2)
+    daat.start(context)
+    context.enter_epoch(epoch)
+    context.model.weight.data.zero_()  # f forgets everything, and c keeps its copy
+    batch.radii = torch.tensor([0.05])
+    daat.after_attack(context, batch, torch.tensor([[0.1, 0.9]]))
+    assert daat.radii.item() == pytest.approx(0.05 * (1 + rho - math.tanh(0.8 / 2 / 2)))
+
+
+def test_iaat_leaves_the_warm_up_at_zero_where_the_clean_image_was_wrong():
+    context, batch = identity_context([[0.9, 0.1], [0.4, 0.6], [0.9, 0.1]], [0, 0, 0])
+    iaat = dt.methods.InstanceAdaptive(warmup=1, gamma=0.02)
+    iaat.start(context)
+    batch.radii = torch.tensor([0.1, 0.1, 0.0])
+    iaat.before_attack(context, batch)
+    assert_close(iaat.radii, torch.tensor([0.1, 0.0, 0.1]))
+    context.enter_epoch(1)
+    batch.x[1] = torch.tensor([0.9, 0.1])
+    iaat.before_attack(context, batch)
+    assert_close(iaat.radii, torch.tensor([0.102, 0.002, 0.102]))
+
+
+def test_iaat_steps_by_a_fifth_of_a_large_radius_and_by_a_quarter_of_eps_otherwise():
+    context, batch = identity_context([[0.4, 0.6]] * 2, [0, 0], steps=10)
+    iaat, batch.radii = dt.methods.InstanceAdaptive(warmup=0), torch.tensor([0.3, 0.05])
+    iaat.start(context)
+    iaat.before_attack(context, batch)
+    assert_close(batch.step_unit * context.settings.relative_step, torch.tensor([0.27 / 5, 0.1 / 4]))
