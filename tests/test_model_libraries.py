@@ -47,5 +47,5 @@ def test_train_attack_evaluate_and_browse(make):
     assert report.clean == pytest.approx(float((dt.models.predict(run.model, x).argmax(1) == y).double().mean()))
     gallery = dt.widgets.SampleGallery(run)
     gallery.update(sample=0)
-    assert gallery.to_frame().prediction.notna().all()
+    assert gallery.to_frame().already_wrong.sum() == (dt.models.predict(run.model, x).argmax(1) != y).sum()
     gallery.close()

@@ -49,8 +49,9 @@ def as_logits(output: Any, samples: int) -> Tensor:
 
 # %% ../../nbs/library/models/adapter.ipynb #a2bb9c53
 def exported_parts(model: nn.Module) -> list[Any]:
-    """The submodules that came from `torch.export`."""
-    return [module for module in model.modules() if hasattr(module, "range_constraints")]
+    """The submodules that came from `torch.export`, which alone notes an example value for each input."""
+    graphs = (module for module in model.modules() if isinstance(module, torch.fx.GraphModule))
+    return [module for module in graphs if any("val" in node.meta for node in module.graph.nodes)]
 
 
 def _fixed_batch_size(model: nn.Module) -> int | None:

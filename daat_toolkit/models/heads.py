@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .adapter import as_logits, logits_of, uncompiled
-from .inference import checked_logits
+from .adapter import logits_of, score_tensors, uncompiled
+from .inference import eval_mode, placement
 
 # %% ../../nbs/library/models/heads.ipynb #e7664167
 LOGITS = "logits"
@@ -23,13 +23,12 @@ def _candidates(model: nn.Module, x: Tensor) -> tuple[list[str], str | None]:
     """The linear layers whose output has the logits' shape, and the head among them, if it is plain which that is."""
     calls: list[tuple[str, Tensor]] = []
     names = {layer: name for name, layer in model.named_modules() if isinstance(layer, nn.Linear)}
-    with ExitStack() as hooks, uncompiled(model):
+    with ExitStack() as hooks, uncompiled(model), eval_mode(model), torch.no_grad():
         for layer in names:
             hooks.enter_context(layer.register_forward_hook(lambda layer, _, out: calls.append((names[layer], out))))
-        logits = checked_logits(model, x)
-    widths = {logits.shape[1]} if logits[:, 0].any() else {logits.shape[1], logits.shape[1] - 1}
-    fitting = [(name, out) for name, out in calls if out.shape in {(len(x), width) for width in widths}]
-    exact = [name for name, out in fitting if torch.equal(as_logits(out, len(x)).to(logits), logits)]
+        scores = score_tensors(model(x.to(*placement(model, x), copy=True)))[0]
+    fitting = [(name, out) for name, out in calls if out.shape == (len(x), scores.numel() // len(x))]
+    exact = [name for name, out in fitting if out.data_ptr() == scores.data_ptr()]
     last = [name for name, out in fitting if out is calls[-1][1]]
     return [name for name, _ in fitting], next(reversed(exact or last), None)
 

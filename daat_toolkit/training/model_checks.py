@@ -32,13 +32,20 @@ def trainable_copy(model: nn.Module, data: Data, seed: int) -> nn.Module:
     return model
 
 # %% ../../nbs/library/training/model_checks.ipynb #d1edfddf
+def _code(layer: torch.jit.ScriptModule) -> str:
+    try:
+        return str(layer.graph)
+    except RuntimeError:  # A layer that never ran was not traced.
+        return ""
+
+
 def check_batch_norm(model: nn.Module) -> Iterator[str]:
     layers = {
         name: layer
         for name, layer in model.named_modules()
         if getattr(layer, "running_mean", None) is not None and any(part.requires_grad for part in layer.parameters())
     }
-    if any(type(layer).__name__.endswith("TracedModule") for layer in layers.values()):
+    if any(isinstance(layer, torch.jit.ScriptModule) and "training" not in _code(layer) for layer in layers.values()):
         yield (
             "A traced module stays in the mode in which it was traced, so its BatchNorm is frozen in training or "
             "active in attacks. Pass the nn.Module that was traced."
