@@ -53,5 +53,9 @@ def checked_logits(model: nn.Module, x: Tensor) -> Tensor:
         return predict(model, x)
     except torch.OutOfMemoryError:
         raise
-    except (RuntimeError, AssertionError) as error:
-        raise ValueError(f"The model cannot take samples of shape {tuple(x.shape[1:])}: {error}") from error
+    except (RuntimeError, AssertionError, ValueError) as error:
+        hint = " If this is one image, give it an axis for the batch: x[None]." if x.ndim == 3 else ""
+        if isinstance(error, ValueError) and not hint:
+            raise
+        cause = str(error).rstrip(".")
+        raise ValueError(f"The model cannot take samples of shape {tuple(x.shape[1:])}: {cause}.{hint}") from error
