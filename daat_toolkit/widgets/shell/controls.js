@@ -22,7 +22,10 @@ function textBox(app, name) {
   const label = app.fields[name].label || name;
   const box = h("input", { type: "text", class: "daat-number", "aria-label": `${label}, typed`, spellcheck: "false" });
   const show = () => box.value = written(app.state[name], app.fields[name]);
+  // In a notebook, Enter may be cancelled before it makes a change event.
+  box.addEventListener("keydown", ({ key }) => key === "Enter" && box.dispatchEvent(new Event("change")));
   box.addEventListener("change", () => {
+    if (box.value === written(app.state[name], app.fields[name])) return;
     const value = readNumber(box.value), problem = refusal(app.fields[name], value);
     if (problem) app.fail(`${label} cannot be “${box.value}”. ${problem}`);
     else app.set({ [name]: value });

@@ -54,9 +54,15 @@ function followTheme(app, root) {
   });
 }
 
+/** A notebook takes arrows, letters and Enter for itself. Only its keys for running a cell and saving get through. */
+function keepKey(event) {
+  const command = event.ctrlKey || event.metaKey;
+  const runsOrSaves = event.key === "Enter" ? command || event.shiftKey : command && event.key === "s";
+  if (!runsOrSaves) event.stopPropagation();
+}
+
 export function frame(app, view) {
-  // Without this attribute, JupyterLab takes the arrow keys and letters for its own commands.
-  const root = h("section", { class: "daat", "aria-label": app.about.title, "data-lm-suppress-shortcuts": "true" });
+  const root = h("section", { class: "daat", "aria-label": app.about.title, onkeydown: keepKey });
   const sentence = h("p", { class: "daat-sentence" }), error = h("div", { class: "daat-error", role: "alert" });
   const waiting = h("small", { class: "daat-waiting" }, "Waiting for the kernel…");
   followTheme(app, root);
