@@ -1,0 +1,77 @@
+// DAAT on the toy, step for step as in dt.theory.fit_daat and dt.theory.study.
+
+import { cholesky, clamp, direction, dot, minus, plus, solve, times, transform } from "./algebra.js";
+import { NORMS } from "./gaussian.js";
+
+const DECAY = 1e-8, FLOOR = 1 / 1000, ROUNDS = 20, LATTICE = 1000;
+
+const sigmoid = (value) => 1 / (1 + Math.exp(-value));
+
+/** A sunflower lattice, weighted by the normal density. */
+const SUNFLOWER = Array.from({ length: LATTICE }, (_, i) => {
+  const distance = 5.5 * Math.sqrt((i + 0.5) / LATTICE);
+  return { z: times(distance, direction((i + 0.5) * 180 * (3 - Math.sqrt(5)))), weight: Math.exp(-distance * distance / 2) };
+});
+
+function meanLoss(points, norm, w) {
+  const { size } = norm.smooth(w);
+  let sum = DECAY * dot(w, w) / 2;
+  for (const { x, y, radius, weight } of points) {
+    const margin = x * w[0] + y * w[1] - radius * size;
+    sum += weight * (Math.log1p(Math.exp(-Math.abs(margin))) - Math.min(margin, 0));
+  }
+  return sum;
+}
+
+function derivatives(points, norm, w) {
+  const { size, push, bend } = norm.smooth(w);
+  let gx = DECAY * w[0], gy = DECAY * w[1], xx = DECAY, xy = 0, yy = DECAY, bent = 0;
+  for (const { x, y, radius, weight } of points) {
+    const wrong = sigmoid(radius * size - x * w[0] - y * w[1]), pull = weight * wrong, curve = pull * (1 - wrong);
+    const attackedX = x - radius * push[0], attackedY = y - radius * push[1];
+    gx -= pull * attackedX;
+    gy -= pull * attackedY;
+    xx += curve * attackedX * attackedX;
+    xy += curve * attackedX * attackedY;
+    yy += curve * attackedY * attackedY;
+    bent += pull * radius;
+  }
+  xy += bent * bend[1];
+  return { gradient: [gx, gy], hessian: [[xx + bent * bend[0], xy], [xy, yy + bent * bend[2]]] };
+}
+
+/** Damped Newton steps from w. */
+function minimise(points, norm, w) {
+  let current = meanLoss(points, norm, w);
+  for (let iteration = 0; iteration < 100; iteration++) {
+    const { gradient, hessian } = derivatives(points, norm, w);
+    let step = solve(hessian, gradient), trial;
+    if (dot(gradient, step) < 1e-5 * current) return minus(w, step);
+    while ((trial = meanLoss(points, norm, minus(w, step))) > current - dot(gradient, step) / 4 + 1e-15) {
+      step = times(0.5, step);
+    }
+    w = minus(w, step);
+    current = trial;
+  }
+  return w;
+}
+
+/** DAAT's w after each round, and the radii that the rule gives to `shown` (each y·x), which do not move the fit. */
+export function fitDaat({ mu, sigma, eps, norm: name }, rho, shown) {
+  const norm = NORMS[name], root = cholesky(sigma), total = SUNFLOWER.reduce((sum, { weight }) => sum + weight, 0);
+  const point = ([x, y], weight) => ({ x, y, weight, radius: 0 });
+  const lattice = SUNFLOWER.map(({ z, weight }) => point(plus(mu, transform(root, z)), weight / total));
+  const onlookers = shown.map((signed) => point(signed, 0)), all = [...lattice, ...onlookers];
+  const calibrator = minimise(lattice, norm, [0, 0]);
+  for (const each of all) each.radius = eps;
+  const path = [minimise(lattice, norm, [0, 0])];
+  for (let round = 0; round < ROUNDS; round++) {
+    const push = dot(norm.smooth(path.at(-1)).push, calibrator);
+    for (const each of all) {
+      const overstep = 1 - 2 * sigmoid(each.x * calibrator[0] + each.y * calibrator[1] - each.radius * push);
+      each.radius = clamp(each.radius * (1 + rho - overstep), eps * FLOOR, eps);
+    }
+    path.push(minimise(lattice, norm, path.at(-1)));
+  }
+  return { path, radii: onlookers.map(({ radius }) => radius) };
+}
