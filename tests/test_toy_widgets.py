@@ -56,11 +56,11 @@ def test_the_drawn_boundaries_are_square_to_their_directions():
     assert trace(plane, "Bayes, Σ⁻¹μ") @ [2, -1] == pytest.approx(0, abs=1e-3)
 
 
-def test_whitening_shows_c_as_a_distance_and_the_error_as_an_area():
+def test_whitening_shows_z_as_a_distance_and_the_error_as_an_area():
     study = dt.theory.study([2, 0.4], np.diag([2, 0.04]), [1, 1])
-    mean, foot = trace(dt.plots.class_clouds(study, whiten=True), "distance |c|")
+    mean, foot = trace(dt.plots.class_clouds(study, whiten=True), "distance |z|")
     assert np.linalg.norm(mean - foot) == pytest.approx(2.4 / np.sqrt(2.04), abs=1e-3)
-    z, density = trace(dt.plots.tail_integral(study), "err(w) = Φ(c)")[:-1].T
+    z, density = trace(dt.plots.tail_integral(study), "err(w) = Φ(z)")[:-1].T
     assert (np.diff(z) * (density[1:] + density[:-1]) / 2).sum() == pytest.approx(0.046446, abs=1e-4)
 
 

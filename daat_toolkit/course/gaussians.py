@@ -36,9 +36,9 @@ def linear_error(answer: Answer) -> str:
         mean, spread = mu @ w, np.sqrt(w @ sigma @ w)
         mistakes = {
             _NO_ABS: ndtr(-abs(mean) / spread),
-            "That is the accuracy. The error is the other tail: mind the minus sign in c.": ndtr(mean / spread),
+            "That is the accuracy. The error is the other tail: mind the minus sign in z.": ndtr(mean / spread),
             "Divide by the margin's standard deviation, not its variance.": ndtr(-mean / spread**2),
-            "That is c. The error is Φ(c).": -mean / spread,
+            "That is z. The error is Φ(z).": -mean / spread,
             "This takes the clouds to be round. The margin's variance is `w @ sigma @ w`.": ndtr(
                 -mean / (w @ w) ** 0.5
             ),

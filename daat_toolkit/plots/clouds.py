@@ -17,8 +17,8 @@ from ..rules import is_robust
 from ..values.study import Floats, Study
 
 # %% ../../nbs/library/plots/clouds.ipynb #c4b3aa46
-def _wrong_arc(normal: Floats, c: float, k: int) -> Floats:
-    half = math.acos(np.clip(-c / k, -1, 1))
+def _wrong_arc(normal: Floats, z: float, k: int) -> Floats:
+    half = math.acos(np.clip(-z / k, -1, 1))
     angles = math.atan2(-normal[1], -normal[0]) + np.linspace(-half, half, 30)
     return np.stack([k * np.cos(angles), k * np.sin(angles)], axis=1)
 
@@ -88,7 +88,7 @@ def clouds_spec(study: Study, *, whiten: bool = False) -> Spec:
             traces.append(line([-along, along], color, dash=dash, name=name))
     across = normals["chosen"] / np.linalg.norm(normals["chosen"])
     if whiten:
-        traces.append(line([mean, mean + study.c * across], ATTACKABLE, width=4, name="distance |c|"))
+        traces.append(line([mean, mean + study.c * across], ATTACKABLE, width=4, name="distance |z|"))
         title = "Whitened by Σ<sup>−1/2</sup>: the clouds are round"
     else:
         traces += _arrow(across * half * 0.42)
@@ -96,7 +96,10 @@ def clouds_spec(study: Study, *, whiten: bool = False) -> Spec:
         title = f"Classes {classes[0]} and {classes[1]}; errors in red"
     look = {"textposition": "bottom right", "marker": {"color": INK, "symbol": "cross", "size": 10}}
     traces.append(_marks(np.array([mean, -mean]), "markers+text", text=["<b>μ</b>", "<b>−μ</b>"], **look))
-    name, axis = "z" if whiten else "x", {"showgrid": False, "mirror": True, "fixedrange": True, "automargin": False}
+    name, axis = (
+        "whitened x" if whiten else "x",
+        {"showgrid": False, "mirror": True, "fixedrange": True, "automargin": False},
+    )
     return spec(
         traces,
         xaxis={"range": [-half, half], "title": {"text": f"{name}₁"}, **axis},

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LOOKS', 'BAND', 'error_by_angle', 'tail_integral', 'error_by_radius', 'daat_against_fixed_radii', 'percent',
-           'angle_spec', 'tail_spec', 'radius_spec', 'control_spec']
+           'angle_spec', 'tail_spec', 'radius_spec', 'trade_off_spec', 'control_spec']
 
 # %% ../../nbs/library/plots/theorem.ipynb #8b087e48
 import math
@@ -86,21 +86,21 @@ error_by_angle = as_figure(angle_spec)
 
 # %% ../../nbs/library/plots/theorem.ipynb #52f8aa3a
 def tail_spec(study: Study) -> Spec:
-    """The standard normal density, with the tail Φ(c) shaded."""
+    """The standard normal density, with the tail Φ(z) shaded."""
     half = max(4, math.ceil(max(abs(study.c_bayes), abs(study.c_attacked)) + 0.5))
 
     def bell(low: float, high: float) -> Floats:
-        z = np.linspace(max(low, -6), min(high, 6), 100).clip(low, high)
-        density = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
-        return np.column_stack([[low, low, *z, high, high], [0, 0, *density, 0, 0]])
+        u = np.linspace(max(low, -6), min(high, 6), 100).clip(low, high)
+        density = np.exp(-(u**2) / 2) / math.sqrt(2 * math.pi)
+        return np.column_stack([[low, low, *u, high, high], [0, 0, *density, 0, 0]])
 
-    traces = [outlines([bell(-half, study.c)], fill=translucent(ATTACKABLE, 0.6), name="err(w) = Φ(c)")]
+    traces = [outlines([bell(-half, study.c)], fill=translucent(ATTACKABLE, 0.6), name="err(w) = Φ(z)")]
     if study.eps:
         band = [bell(study.c, study.c_attacked)]
         traces.append(outlines(band, fill=BAND, name="added by the attack"))
     traces.append(line(bell(-half, half), style.class_color(0), name="class y = +1"))
-    for key, c, name in (("bayes", study.c_bayes, "Bayes, c*"), ("chosen", study.c, "your w, c")):
-        traces.append(line([[c, 0], [c, 0.43]], LOOKS[key][1], dash=LOOKS[key][2], name=name))
+    for key, z, name in (("bayes", study.c_bayes, "Bayes, z*"), ("chosen", study.c, "your w, z")):
+        traces.append(line([[z, 0], [z, 0.43]], LOOKS[key][1], dash=LOOKS[key][2], name=name))
     return spec(
         traces,
         xaxis={"range": [-half, half], "title": {"text": "standard deviations from the mean, along w"}},
@@ -142,23 +142,30 @@ def radius_spec(study: Study) -> Spec:
 error_by_radius = as_figure(radius_spec)
 
 # %% ../../nbs/library/plots/theorem.ipynb #81924d8c
+def trade_off_spec(study: Study) -> Spec:
+    """Both errors of DAAT, or else of the chosen w, against the curve that smaller fixed radii trace."""
+    if (fixed := study.frontier) is None:
+        raise ValueError("There is no trade-off in this scene. It needs an eps between 0 and the size of mu.")
+    curve = _curve("fixed radii, 0 to ε", fixed.natural, fixed.attacked, style.method_color("at"))
+    hover = {"customdata": fixed.at.round(3), "hovertemplate": "fixed radius %{customdata}<extra></extra>"}
+    keys = ["bayes", "logistic", *(["daat_before", "daat"] if study.control else ["chosen"])]
+    natural, attacked = np.array([(study.boundaries[key].natural, study.boundaries[key].attacked) for key in keys]).T
+    return spec(
+        [curve | hover, *map(_marker, keys, natural, attacked)],
+        xaxis={"title": {"text": "natural error"}, **_error_scale(fixed.natural, natural)},
+        yaxis={"title": {"text": "error under attack"}, **_error_scale(fixed.attacked, attacked)},
+        annotations=[heading(f"{'DAAT' if study.control else 'Your w'} against smaller fixed radii")],
+        **_SIDE_CHART,
+    )
+
+
 def control_spec(study: Study) -> Spec:
     """DAAT's natural error and error under attack, on the curve that smaller fixed radii trace."""
     if study.control is None:
         raise ValueError(
             "This study has no DAAT fit. Give dt.theory.study a rho, and an eps between 0 and the size of mu."
         )
-    curve = _curve("fixed radii, 0 to ε", study.control.natural, study.control.attacked, style.method_color("at"))
-    hover = {"customdata": study.control.at.round(3), "hovertemplate": "fixed radius %{customdata}<extra></extra>"}
-    keys = ("bayes", "logistic", "daat_before", "daat")
-    natural, attacked = np.array([(study.boundaries[key].natural, study.boundaries[key].attacked) for key in keys]).T
-    return spec(
-        [curve | hover, *map(_marker, keys, natural, attacked)],
-        xaxis={"title": {"text": "natural error"}, **_error_scale(study.control.natural, natural)},
-        yaxis={"title": {"text": "error under attack"}, **_error_scale(study.control.attacked, attacked)},
-        annotations=[heading("DAAT against smaller fixed radii")],
-        **_SIDE_CHART,
-    )
+    return trade_off_spec(study)
 
 
 daat_against_fixed_radii = as_figure(control_spec)

@@ -17,7 +17,7 @@ from ..values.radius import parse_radius
 # %% ../../nbs/library/theory/frontier.ipynb #efa32998
 def matching_radius(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | str, norm: str = "l2") -> float:
     """A radius up to `eps` whose `robust_direction` is as good as w or better, both naturally and under attack."""
-    eps = parse_radius(eps, "l2")
+    eps = parse_radius(eps, None)
     if not robust_direction(mu, sigma, eps, norm).any():
         raise ValueError(f"No direction beats chance against eps={eps:g}, which reaches the origin from mu. Lower it.")
 

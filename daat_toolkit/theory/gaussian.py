@@ -19,24 +19,25 @@ from daat_toolkit.theory.inputs import (
     as_prior,
 )
 from .overlap import overlap
-from ..values.radius import parse_norm, parse_radius
+from ..values.norms import get_norm
+from ..values.radius import parse_radius
 from ..values.study import Floats
 
 # %% ../../nbs/library/theory/gaussian.ipynb #b68f31f6
 def dual_norm(w: Floats, norm: str) -> Floats:
     """How much an adversary with radius 1 can change xᵀw, for each w along the last axis."""
-    return np.asarray(np.linalg.norm(w, 2 if parse_norm(norm) == "l2" else 1, axis=-1))
+    return np.asarray(np.linalg.norm(w, get_norm(norm).dual, axis=-1))
 
 
 def scores(w: Floats, mu: Floats, sigma: Floats, eps: float = 0.0, norm: str = "l2") -> Floats:
-    """c for each w along the last axis. The inputs are not checked."""
+    """z for each w along the last axis. The inputs are not checked."""
     return np.asarray((eps * dual_norm(w, norm) - w @ mu) / np.sqrt((w @ sigma * w).sum(-1)))
 
 
 def standard_score(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | str = 0.0, norm: str = "l2") -> float:
-    """Theorem 1's c: where the boundary lies, in standard deviations from a class's mean."""
+    """Theorem 1's z: where the boundary lies, in standard deviations from a class's mean."""
     mu, sigma = as_classes(mu, sigma)
-    return float(scores(as_direction(w, len(mu)), mu, sigma, parse_radius(eps, "l2"), norm))
+    return float(scores(as_direction(w, len(mu)), mu, sigma, parse_radius(eps, None), norm))
 
 # %% ../../nbs/library/theory/gaussian.ipynb #483bd667
 def linear_error(
@@ -55,7 +56,7 @@ def linear_error(
     `prior` is the probability of class +1, and `sigma_negative` gives class −1 a covariance of its own.
     """
     mu, sigma = as_classes(mu, sigma)
-    (w, b), prior, eps = as_boundary(w, intercept, len(mu)), as_prior(prior), parse_radius(eps, "l2")
+    (w, b), prior, eps = as_boundary(w, intercept, len(mu)), as_prior(prior), parse_radius(eps, None)
     positive = ndtr(scores(w, mu + b * w, sigma, eps, norm))
     negative = ndtr(scores(w, mu - b * w, as_negative_covariance(mu, sigma, sigma_negative), eps, norm))
     return float(prior * positive + (1 - prior) * negative)

@@ -16,32 +16,37 @@ from scipy.special import expit
 from ..rules import Rule, get_rule, rescale
 from .inputs import as_floats
 from ..values.counts import checked_count
-from ..values.radius import parse_norm, parse_radius
+from ..values.norms import L2, LINF, Norm, get_norm
+from ..values.radius import parse_radius
 from ..values.study import Floats
 
 # %% ../../nbs/library/theory/logistic.ipynb #9042d3db
 _ROUNDING = 1e-3
 
 
-def _smooth_norm(w: Floats, norm: str) -> tuple[float, Floats, Floats]:
-    """The dual norm of w, its gradient and its Hessian."""
-    if norm == "l2":
-        size = float(np.sqrt(w @ w + _ROUNDING**2))
-        return size, w / size, (np.eye(len(w)) - np.outer(w, w) / size**2) / size
+def _smooth_length(w: Floats) -> tuple[float, Floats, Floats]:
+    size = float(np.sqrt(w @ w + _ROUNDING**2))
+    return size, w / size, (np.eye(len(w)) - np.outer(w, w) / size**2) / size
+
+
+def _smooth_sum(w: Floats) -> tuple[float, Floats, Floats]:
     sizes = np.hypot(w, _ROUNDING)
     return float(sizes.sum()), w / sizes, np.diag(_ROUNDING**2 / sizes**3)
+
+
+_SMOOTH_DUALS = {L2: _smooth_length, LINF: _smooth_sum}
 
 # %% ../../nbs/library/theory/logistic.ipynb #1336ba90
 class _Problem(NamedTuple):
     signed: Floats
     weights: Floats
-    norm: str
+    norm: Norm
     movable: int
 
     def adversary(self, w: Floats) -> tuple[float, Floats, Floats]:
-        """`_smooth_norm` of the weights on the features that can be moved."""
+        """The dual norm of the weights on the features that can be moved, its gradient and its Hessian."""
         push, bend, moved = np.zeros(len(w)), np.zeros((len(w), len(w))), slice(self.movable)
-        size, push[moved], bend[moved, moved] = _smooth_norm(w[moved], self.norm)
+        size, push[moved], bend[moved, moved] = _SMOOTH_DUALS[self.norm](w[moved])
         return size, push, bend
 
 
@@ -53,7 +58,7 @@ def _as_problem(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None, norm: str
     if len(shares) != len(points) or shares.min() < 0 or not shares.any():
         raise ValueError(f"weights must be {len(points)} numbers of at least 0, not all zero, but are {shares}.")
     features = np.column_stack([points, np.ones(len(points))]) if intercept else points
-    return _Problem(labels[:, None] * features, shares / shares.sum(), parse_norm(norm), points.shape[1])
+    return _Problem(labels[:, None] * features, shares / shares.sum(), get_norm(norm), points.shape[1])
 
 # %% ../../nbs/library/theory/logistic.ipynb #a593590d
 _DECAY = 1e-8
@@ -99,7 +104,7 @@ def fit_logistic(
     """
     problem = _as_problem(x, y, weights, norm, fit_intercept)
     count = len(problem.signed)
-    radii = np.full(count, parse_radius(str(eps), "l2")) if np.ndim(eps) == 0 else as_floats(eps, "eps", 1)
+    radii = np.full(count, parse_radius(str(eps), None)) if np.ndim(eps) == 0 else as_floats(eps, "eps", 1)
     if len(radii) != count or radii.min() < 0:
         raise ValueError(f"eps must be one radius or {count} of them, each at least 0, but is {radii}.")
     return _minimise(problem, radii)
@@ -134,7 +139,7 @@ def fit_daat(
 ) -> AdaptiveFit:
     """Adversarial logistic regression in which DAAT's rule gives each point its own radius, up to `eps`."""
     problem = _as_problem(x, y, weights, norm, fit_intercept)
-    limit, factor, rho = parse_radius(eps, "l2"), get_rule(rule), as_rho(rho)
+    limit, factor, rho = parse_radius(eps, None), get_rule(rule), as_rho(rho)
     rounds = checked_count(rounds, "rounds", least=0)
     radii = np.full(len(problem.signed), limit)
     calibrator, path = _minimise(problem, 0 * radii), [_minimise(problem, radii)]

@@ -18,6 +18,7 @@ from .inputs import as_classes, as_direction
 from .logistic import AdaptiveFit, as_rho, fit_daat
 from .robust import robust_covariance, robust_direction
 from .sampling import sample
+from ..values.norms import L2, get_norm
 from ..values.radius import parse_norm, parse_radius
 from ..values.study import Boundary, Curve, Floats, Study
 
@@ -73,7 +74,7 @@ def study(
     mu, sigma = as_classes(mu, sigma)
     if len(mu) != 2:
         raise ValueError(f"A study is drawn in the plane, so mu must have 2 entries, not {len(mu)}.")
-    w, eps, norm = as_direction(w, 2), parse_radius(eps, "l2"), parse_norm(norm)
+    w, eps, norm = as_direction(w, 2), parse_radius(eps, None), parse_norm(norm)
     rho = None if rho is None else as_rho(rho)
 
     def curve(at: Floats, w: Floats) -> Curve:
@@ -83,16 +84,16 @@ def study(
     def boundary(w: Floats) -> Boundary:
         return Boundary(as_direction(w, 2), math.degrees(math.atan2(w[1], w[0])), *map(float, curve(w, w)[1:]))
 
-    kinds = ("logistic", "gaussian") if norm == "l2" else ("logistic",)
+    kinds = ("logistic", "gaussian") if get_norm(norm) is L2 else ("logistic",)
     fits = {"chosen": w, "bayes": bayes_direction(mu, sigma)}
     fits |= {kind: _fit(kind, mu, sigma, eps, norm) for kind in kinds if eps}
     boundaries = {name: boundary(fit) for name, fit in fits.items() if fit.any()}
-    radii, control, matching = None, None, None
-    if rho is not None and "logistic" in boundaries and boundaries["logistic"].attacked > 1e-4:
+    frontier = curve(*_fits("logistic", mu, sigma, eps, norm)) if "logistic" in boundaries else None
+    radii, matching = None, None
+    if rho is not None and frontier and boundaries["logistic"].attacked > 1e-4:
         adaptive = _daat(mu, sigma, eps, norm, rho)
         boundaries |= {"daat": boundary(adaptive.w), "daat_before": boundary(adaptive.path[-2])}
-        radii, control = adaptive.radii, curve(*_fits("logistic", mu, sigma, eps, norm))
-        matching = _same_fit_radius(adaptive.w, mu, sigma, eps, norm)
+        radii, matching = adaptive.radii, _same_fit_radius(adaptive.w, mu, sigma, eps, norm)
     x, y = sample(mu, sigma, _SHOWN if radii is None else len(radii))
     white = whitening(sigma)
     angles = np.sort([*range(-180, 181), *(boundary.angle for boundary in boundaries.values())])
@@ -113,6 +114,7 @@ def study(
         lost_margin=eps * float(dual_norm(w, norm)),
         by_angle=curve(angles, direction(angles)),
         by_radius={kind: curve(*_fits(kind, mu, sigma, max(eps, 1), norm)) for kind in kinds},
-        control=control,
+        frontier=frontier,
+        control=None if radii is None else frontier,
         matching_radius=matching,
     )

@@ -12,14 +12,15 @@ from scipy.optimize import brentq, lsq_linear
 
 from .gaussian import whitening
 from .inputs import as_classes, as_covariance
-from ..values.radius import parse_norm, parse_radius
+from ..values.norms import L2, LINF, get_norm
+from ..values.radius import parse_radius
 from ..values.study import Floats
 
 # %% ../../nbs/library/theory/robust.ipynb #40f267d6
 def robust_covariance(sigma: ArrayLike, eps: float | str) -> Floats:
     """The covariance of a Gaussian fitted against an L2 adversary whose mean squared step is `eps`²."""
     variances, axes = np.linalg.eigh(as_covariance(sigma))
-    radius = parse_radius(eps, "l2")
+    radius = parse_radius(eps, None)
 
     def core(t: float) -> Floats:
         return np.asarray(variances / 2 + np.sqrt(variances * t + variances**2 / 4))
@@ -33,20 +34,25 @@ def robust_covariance(sigma: ArrayLike, eps: float | str) -> Floats:
     return np.asarray(axes * (core(t) + t) @ axes.T)
 
 # %% ../../nbs/library/theory/robust.ipynb #b74b5563
-def robust_direction(mu: ArrayLike, sigma: ArrayLike, eps: float | str, norm: str = "l2") -> Floats:
-    """The w with the least error under attack; zero if the ball around μ holds the origin, when no w beats chance."""
-    mean, covariance = as_classes(mu, sigma)
-    radius, is_l2 = parse_radius(eps, "l2"), parse_norm(norm) == "l2"
-    reach = float(np.linalg.norm(mean, 2 if is_l2 else np.inf))
-    if radius >= reach * (1 - 1e-9):
-        return np.zeros_like(mean)
-    if radius <= reach * 1e-12:
-        return np.asarray(np.linalg.solve(covariance, mean))
-    if not is_l2:
-        white = whitening(covariance)
-        step = lsq_linear(white, white @ mean, (-radius, radius), method="bvls", tol=1e-14).x
-        return np.asarray(np.linalg.solve(covariance, mean - step))
-    variances, axes = np.linalg.eigh(covariance)
-    along, high = mean @ axes, 2 * variances[-1] * radius / (reach - radius)
+def _against_sphere(mu: Floats, sigma: Floats, radius: float) -> Floats:
+    variances, axes = np.linalg.eigh(sigma)
+    along, high = mu @ axes, 2 * variances[-1] * radius / (np.linalg.norm(mu) - radius)
     tau = brentq(lambda tau: np.linalg.norm(along * tau / (variances + tau)) - radius, 0, high, xtol=1e-15 * high)
     return np.asarray(axes @ (along / (variances + tau)))
+
+
+def _against_box(mu: Floats, sigma: Floats, radius: float) -> Floats:
+    white = whitening(sigma)
+    step = lsq_linear(white, white @ mu, (-radius, radius), method="bvls", tol=1e-14).x
+    return np.asarray(np.linalg.solve(sigma, mu - step))
+
+
+def robust_direction(mu: ArrayLike, sigma: ArrayLike, eps: float | str, norm: str = "l2") -> Floats:
+    """The w with the least error under attack; zero if the ball around μ holds the origin, when no w beats chance."""
+    (mu, sigma), radius, ball = as_classes(mu, sigma), parse_radius(eps, None), get_norm(norm)
+    reach = float(np.linalg.norm(mu, ball.order))
+    if radius >= reach * (1 - 1e-9):
+        return np.zeros_like(mu)
+    if radius <= reach * 1e-12:
+        return np.asarray(np.linalg.solve(sigma, mu))
+    return {L2: _against_sphere, LINF: _against_box}[ball](mu, sigma, radius)

@@ -61,7 +61,7 @@ def monte_carlo_error(
     """`linear_error`, estimated from `n` random points."""
     x, y = sample(mu, sigma, n, seed=seed, prior=prior, sigma_negative=sigma_negative)
     w, b = as_boundary(w, intercept, x.shape[1])
-    wrong = int((y * (x @ w + b) <= parse_radius(eps, "l2") * dual_norm(w, norm)).sum())
+    wrong = int((y * (x @ w + b) <= parse_radius(eps, None) * dual_norm(w, norm)).sum())
     low = betaincinv(wrong, n - wrong + 1, 0.025) if wrong else 0
     high = betaincinv(wrong + 1, n - wrong, 0.975) if wrong < n else 1
     return Estimate(wrong / n, float(low), float(high))

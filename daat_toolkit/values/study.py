@@ -43,6 +43,7 @@ class Study:
     norm: str
     #: "chosen", and those of "bayes", "logistic", "gaussian", "daat" and "daat_before" that exist for these settings.
     boundaries: dict[str, Boundary]
+    #: Theorem 1's z, by the paper's name: of the chosen w, of that w under attack, and of the best w.
     c: float
     c_attacked: float
     c_bayes: float
@@ -56,6 +57,8 @@ class Study:
     by_angle: Curve
     #: The "logistic" fit and, for L2, the "gaussian" fit, by training radius.
     by_radius: dict[str, Curve]
-    #: Under DAAT: the logistic fits at fixed radii up to ε, and the one of those radii that gives DAAT's boundary.
+    #: The logistic fits at fixed radii up to ε, if there is an attack and some w beats chance under it.
+    frontier: Curve | None
+    #: Under DAAT: that curve again, and the one of its radii that gives DAAT's boundary.
     control: Curve | None
     matching_radius: float | None
