@@ -1,6 +1,6 @@
-"""Time from a slider's move to the repaint of its chart, in real JupyterLab.
+"""Time from a drag in the explorer, or a slider's move, to the repaint of its chart, in real JupyterLab.
 
-The clock runs in the browser: from the arrow key's event to the frame after the widget's last chart is redrawn.
+The clock runs in the browser: from the input event to the frame after the widget's last chart is redrawn.
 """
 
 import argparse
@@ -60,13 +60,47 @@ dt.widgets.RadiusExplorer(dt.Run(describe(trainer)[0], y, checkpoint, path=None,
 """
 
 CASES = {
-    "theorem-angle": Case("dt.widgets.TheoremExplorer()", "angle"),
-    "theorem-mean": Case("dt.widgets.TheoremExplorer()", "mu1"),
-    "theorem-eps": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps"),
-    "theorem-eps-daat": Case("dt.widgets.TheoremExplorer(preset='daat')", "eps"),
     "radius-epoch": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch"),
     "radius-epoch-large": Case(LARGE_RUN, "epoch", target_ms=300),
 }
+
+# The explorer's preset, and what is dragged in it.
+DRAGS = {
+    "theorem-w": ("correlated", "[data-key=w]"),
+    "theorem-mean": ("correlated", "[data-key=mean]"),
+    "theorem-ellipse": ("fragile", "[data-key=spreads]"),
+    "theorem-mean-daat": ("daat", "[data-key=mean]"),
+}
+DRAG_TARGET_MS = 33
+# A drawing changes within a frame, so the next task runs once that frame is painted.
+DRAG_STOPWATCH = """chart => {
+    window.lap = new Promise((resolve, reject) => {
+        let start;
+        chart.addEventListener("pointermove", event => start = event.timeStamp, {once: true});
+        const observer = new MutationObserver(() => start && setTimeout(() => {
+            observer.disconnect();
+            resolve(performance.now() - start);
+        }));
+        observer.observe(chart, {attributeFilter: ["data-drawn"]});
+        setTimeout(() => reject(new Error("The drag did not redraw the plane.")), 60000);
+    });
+}"""
+
+
+def drag_laps(lab: Lab, preset: str, handle: str, moves: int) -> list[float]:
+    """Milliseconds from each move of the mouse to the painted frame. The mouse goes up and back."""
+    lab.run(f"dt.widgets.TheoremExplorer(preset={preset!r})")
+    chart, times = lab.chart("plane"), []
+    x, y = lab.spot(chart.locator(handle))
+    lab.page.mouse.move(x, y)
+    lab.page.mouse.down()
+    for move in range(WARM_UP + moves):
+        y += -5 if move % 8 < 4 else 5
+        chart.evaluate(DRAG_STOPWATCH)
+        lab.page.mouse.move(x, y)
+        times.append(lab.page.evaluate("window.lap"))
+    lab.page.mouse.up()
+    return times[WARM_UP:]
 
 
 def laps(lab: Lab, case: Case, moves: int) -> list[float]:
@@ -88,20 +122,23 @@ def laps(lab: Lab, case: Case, moves: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join([*DRAGS, *CASES])}; all by default")
     parser.add_argument("--tiny", action="store_true", help="three moves on small data, to check that it runs")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(CASES):
+    if unknown := set(options.names) - {*DRAGS, *CASES}:
         parser.error(f"no case named {', '.join(sorted(unknown))}")
     print("| Case | Median (ms) | Fastest | Slowest | Target |\n|---|---|---|---|---|")
     with open_lab() as lab:
         lab.execute(f"TINY = {options.tiny}")
-        for name in options.names or CASES:
-            case = CASES[name]
-            lab.run(case.code)
-            times = laps(lab, case, moves=3 if options.tiny else 30)
+        moves = 3 if options.tiny else 30
+        for name in options.names or [*DRAGS, *CASES]:
+            if name in DRAGS:
+                times, target_ms = drag_laps(lab, *DRAGS[name], moves), DRAG_TARGET_MS
+            else:
+                lab.run(CASES[name].code)
+                times, target_ms = laps(lab, CASES[name], moves), CASES[name].target_ms
             figures = " | ".join(f"{summary(times):.0f}" for summary in (statistics.median, min, max))
-            print(f"| {name} | {figures} | {case.target_ms} |", flush=True)
+            print(f"| {name} | {figures} | {target_ms} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ class Case:
 
 WIDGETS = {
     "demo": Case("__import__('demo_widget').Demo(x=5)", "x"),
+    "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
 }
 PROGRAMS = [
     pytest.param(("jupyterlab", "chromium"), id="lab"),
@@ -85,3 +86,13 @@ def test_as_a_page(exported, case, tmp_path):
     screen.settle()
     assert screen.widget.evaluate("root => root.scrollWidth") <= 400
     expect(screen.error).to_have_count(0)
+
+
+@pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
+def test_a_drag_in_the_explorer_reaches_the_kernel_and_an_update_the_screen(lab):
+    lab.run("widget = dt.widgets.TheoremExplorer(preset='round'); widget")
+    plane = lab.chart("plane")
+    lab.drag(lab.spot(plane.locator("[data-key=w]")), lab.spot(plane.locator("[data-key=mean]")))
+    lab.wait_for_kernel("abs(widget.state['angle'] - 45) <= 1")
+    lab.execute("widget.update(angle=180)")
+    expect(lab.tile("err(w)")).to_have_text("84.1%")

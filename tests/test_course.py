@@ -179,7 +179,7 @@ def test_an_fgsm_is_right_just_when_the_lessons_pgd_works_with_it(copy, record, 
     assert not sound or dt.course.check(names["pgd"])
 
 
-@pytest.mark.parametrize("lesson", [LESSONS[0], *LESSONS[2:]], ids=lambda name: name.stem)
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda name: name.stem)
 def test_a_lesson_imports_what_an_answer_may_need_and_folds_its_predictions(lesson):
     notebook, names = read(lesson), {}
     exec(definitions(notebook), names)

@@ -9,6 +9,7 @@ import pytest
 from deno import find_deno_bin
 from scipy import stats
 
+import daat_toolkit as dt
 from daat_toolkit import theory
 from daat_toolkit.theory.plane import covariance, direction
 
@@ -18,7 +19,7 @@ NOISE = theory.sample([0, 0], np.eye(2), 200)[0].tolist()
 
 def run_script(body, given):
     """The value of a function body that sees `given` and every export of the explorer's mathematics."""
-    files = [(SCRIPTS / f"{name}.js").as_uri() for name in ("normal", "study")]
+    files = [(SCRIPTS / f"{name}.js").as_uri() for name in ("normal", "study", "words", "handles")]
     source = f"""for (const file of {json.dumps(files)}) Object.assign(globalThis, await import(file));
         const given = {json.dumps(given)}, noise = {NOISE};
         console.log(JSON.stringify((() => {{ {body} }})()));"""
@@ -70,7 +71,7 @@ def test_the_script_agrees_with_the_library_on_300_scenes():
         options = {"eps": state["eps"], "norm": state["norm"], "rho": state["rho"] if state["daat"] else None}
         study = theory.study(*classes(state), direction(state["angle"]), **options)
         scores = [study.c, study.c_attacked, study.c_bayes]
-        assert [found["c"], found["cAttacked"], found["cBayes"]] == pytest.approx(scores, abs=1e-9), state
+        assert [found["z"], found["zAttacked"], found["zBayes"]] == pytest.approx(scores, abs=1e-9), state
         assert np.abs([point["x"] for point in found["points"]] - study.x).max() < 1e-9
         assert found["boundaries"].keys() == study.boundaries.keys(), state
         for name, boundary in study.boundaries.items():
@@ -96,8 +97,43 @@ def test_the_normal_distribution_keeps_its_precision_in_the_tail():
 
 def test_about_one_interval_in_twenty_misses_the_error():
     state = {"mu1": 1, "mu2": 0.5, "spread1": 0.7, "spread2": 1.5, "correlation": 0.8}
-    body = "return [...Array(400).keys()].map((seed) => countMistakes(modelOf(given), [0.6, 0.8], normalPoints(2000, seed)))"
+    body = """const count = (_, seed) => countMistakes(modelOf(given), [0.6, 0.8], normalPoints(2000, seed));
+        return Array.from({ length: 400 }, count)"""
     counts, error = run_script(body, state), theory.linear_error([0.6, 0.8], *classes(state))
     assert 8 <= sum(not count["low"] <= error <= count["high"] for count in counts) <= 34
     wilson = stats.binomtest(round(counts[0]["error"] * 2000), 2000).proportion_ci(method="wilson")
     assert [counts[0]["low"], counts[0]["high"]] == pytest.approx(list(wilson))
+
+
+def sentences(states):
+    return run_script("return given.map((state) => sentence(study(state, noise), state))", states)
+
+
+def test_every_sentence_has_its_numbers_and_fits_on_two_lines():
+    assert [text for text in sentences(STATES) if "NaN" in text or "undefined" in text or len(text) > 230] == []
+
+
+def test_each_scene_makes_its_point_and_extremes_are_explained():
+    points = [
+        ({"preset": "round"}, "straight along μ, at 45°, and errs 7.86%"),
+        ({"preset": "correlated"}, "long, noisy axis, to −27°, and errs 13.2%"),
+        ({"preset": "proof"}, "√(μᵀΣ⁻¹μ) = 1.12"),
+        ({"preset": "fragile"}, "The price is 3.3"),
+        ({"preset": "linf"}, "gives x₂ no weight at all"),
+        ({"preset": "daat"}, "One fixed radius of 0.27 does the same"),
+        ({"preset": "limit", "angle": 0}, "beaten by the radius 0.40"),
+        ({"mu1": 0, "mu2": 0}, "the two classes are the same"),
+        ({"mu1": 0.3, "mu2": 0.4, "eps": 0.6, "daat": True}, "the origin, which is 0.50 away"),
+        ({"preset": "fragile", "eps": 0.7}, "the attack takes 0.70 from a mean of 0.61"),
+        ({"angle": -150}, "swaps the classes"),
+        ({"preset": "round", "eps": 0.3}, "robustness costs no accuracy"),
+        ({"daat": True}, "nothing to trade"),
+    ]
+    texts = sentences([dt.widgets.TheoremExplorer(**options).state for options, _ in points])
+    assert [(point, text) for (_, point), text in zip(points, texts, strict=True) if point not in text] == []
+
+
+def test_dragging_the_end_of_an_axis_turns_and_stretches_the_ellipse():
+    # Variances of 1 and ¼ along the axes become 2 and ¼ along the diagonals.
+    found = run_script("return reshaped(given, [2, 0], [2, 2])", [[1, 0], [0, 0.25]])
+    assert covariance(**found) == pytest.approx(np.array([[1.125, 0.875], [0.875, 1.125]]))

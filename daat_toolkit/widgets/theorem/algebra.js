@@ -10,7 +10,8 @@ export const perpendicular = (v) => [-v[1], v[0]];
 export const direction = (degrees) => [Math.cos(degrees * Math.PI / 180), Math.sin(degrees * Math.PI / 180)];
 export const angleOf = (v) => Math.atan2(v[1], v[0]) * 180 / Math.PI;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-export const evenSteps = (low, high, count) => Array.from({ length: count }, (_, i) => low + (high - low) * i / (count - 1));
+export const evenSteps = (low, high, count) =>
+  Array.from({ length: count }, (_, i) => low + (high - low) * i / (count - 1));
 
 /** The same angle, from −180° to 180°. */
 export const wrapped = (degrees) => degrees - 360 * Math.round(degrees / 360);

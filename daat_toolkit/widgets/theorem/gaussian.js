@@ -29,7 +29,7 @@ const ROUNDING = 1e-3;
 export const NORMS = {
   l2: {
     label: "L2",
-    dualIndex: "2",
+    dualIndex: "₂",
     size: length,
     dual: length,
     robust: robustAgainstCircle,
@@ -41,7 +41,7 @@ export const NORMS = {
   },
   linf: {
     label: "L∞",
-    dualIndex: "1",
+    dualIndex: "₁",
     size: (v) => Math.max(Math.abs(v[0]), Math.abs(v[1])),
     dual: (v) => Math.abs(v[0]) + Math.abs(v[1]),
     robust: robustAgainstSquare,
@@ -60,7 +60,7 @@ export function covariance(spread1, spread2, correlation) {
 
 export const spreadAlong = (sigma, w) => Math.sqrt(dot(w, transform(sigma, w)));
 
-/** Theorem 1's c, under an attack of this radius. */
+/** Theorem 1's z, whose Φ is the error under an attack of this radius. */
 export function score({ mu, sigma, norm }, w, radius = 0) {
   return (radius * NORMS[norm].dual(w) - dot(mu, w)) / spreadAlong(sigma, w);
 }

@@ -10,7 +10,10 @@ const sigmoid = (value) => 1 / (1 + Math.exp(-value));
 /** A sunflower lattice, weighted by the normal density. */
 const SUNFLOWER = Array.from({ length: LATTICE }, (_, i) => {
   const distance = 5.5 * Math.sqrt((i + 0.5) / LATTICE);
-  return { z: times(distance, direction((i + 0.5) * 180 * (3 - Math.sqrt(5)))), weight: Math.exp(-distance * distance / 2) };
+  return {
+    z: times(distance, direction((i + 0.5) * 180 * (3 - Math.sqrt(5)))),
+    weight: Math.exp(-distance * distance / 2),
+  };
 });
 
 function meanLoss(points, norm, w) {

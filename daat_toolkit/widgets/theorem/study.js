@@ -1,6 +1,18 @@
 // Everything that the explorer shows of one state: dt.theory.study, for the browser.
 
-import { angleOf, cholesky, direction, dot, evenSteps, length, plus, solve, times, transform, unit } from "./algebra.js";
+import {
+  angleOf,
+  cholesky,
+  direction,
+  dot,
+  evenSteps,
+  length,
+  plus,
+  solve,
+  times,
+  transform,
+  unit,
+} from "./algebra.js";
 import { covariance, gaussianDirection, matchingRadius, NORMS, robustDirection, score } from "./gaussian.js";
 import { fitDaat } from "./logistic.js";
 import { normalCdf } from "./normal.js";
@@ -39,7 +51,7 @@ export function fixedMatch(model, { w }) {
 export function study(state, noise) {
   const model = modelOf(state), { mu, sigma, eps } = model, w = direction(state.angle), best = solve(sigma, mu);
   const fits = { chosen: w, bayes: best };
-  if (eps) for (const kind of fitKinds(model)) fits[kind] = FITS[kind](model, eps);
+  if (eps) { for (const kind of fitKinds(model)) fits[kind] = FITS[kind](model, eps); }
   const boundaries = {};
   for (const [name, fit] of Object.entries(fits)) if (length(fit)) boundaries[name] = boundaryOf(model, fit);
 
@@ -55,7 +67,7 @@ export function study(state, noise) {
     boundaries.daat = boundaryOf(model, path.at(-1));
     boundaries.daat_before = boundaryOf(model, path.at(-2));
   }
-  const scores = { c: score(model, w), cAttacked: score(model, w, eps), cBayes: -Math.sqrt(dot(mu, best)) };
+  const scores = { z: score(model, w), zAttacked: score(model, w, eps), zBayes: -Math.sqrt(dot(mu, best)) };
   return { ...model, boundaries, points, ...scores };
 }
 
@@ -63,6 +75,7 @@ export function study(state, noise) {
 export function countMistakes({ mu, sigma }, w, noise) {
   const [[a], [b, d]] = cholesky(sigma), along = [a * w[0] + b * w[1], d * w[1]], margin = dot(mu, w);
   const n = noise.length, wrong = noise.filter((z) => margin + dot(z, along) <= 0).length, z = 1.959963984540054;
-  const centre = (wrong + z * z / 2) / (n + z * z), half = z * Math.sqrt(wrong * (1 - wrong / n) + z * z / 4) / (n + z * z);
+  const centre = (wrong + z * z / 2) / (n + z * z),
+    half = z * Math.sqrt(wrong * (1 - wrong / n) + z * z / 4) / (n + z * z);
   return { error: wrong / n, low: wrong ? centre - half : 0, high: wrong < n ? centre + half : 1 };
 }
