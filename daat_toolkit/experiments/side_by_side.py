@@ -6,12 +6,14 @@
 __all__ = ['EPOCHS', 'WARMUP', 'CONTROL_SHARE', 'Frame', 'SideBySide']
 
 # %% ../../nbs/library/experiments/side_by_side.ipynb #7702988f
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from ..attacks.standard import cw
 from ..data.core import Data
@@ -25,30 +27,43 @@ _GRID = 49
 
 
 class Frame(NamedTuple):
-    """One run after one epoch. Row i and column j of `grid` hold p(class 1) at the i-th height and j-th width."""
+    """One run after one epoch. Row i and column j of `grid` hold p(class 1) at the i-th height and j-th width.
+
+    `attacked` is where an attack at the full ε takes each training point. `answers` has the class that the model gives
+    each of them: a row before the attack, and a row after it.
+    """
 
     grid: NDArray[np.float32]
     radii: NDArray[np.float32]
     clean: float
     robust: float
+    attacked: NDArray[np.float32]
+    answers: NDArray[np.int64]
+
+    @property
+    def only_class(self) -> int | None:
+        """The class that the model gives every training point, if it has collapsed to one."""
+        return int(self.answers[0, 0]) if np.ptp(self.answers[0]) == 0 else None
 
 # %% ../../nbs/library/experiments/side_by_side.ipynb #f1317b14
+def _attack(trainer: Trainer, x: Tensor, y: Tensor, eps: float) -> tuple[Tensor, Tensor]:
+    """The attacked points, and the model's answers before and after."""
+    x_adv = cw(trainer.model, x, y, eps, norm=trainer.settings.norm, steps=10, seed=0, batch_size=len(x))
+    return x_adv, predict(trainer.model, torch.cat([x, x_adv]), batch_size=4096).argmax(1).view(2, -1)
+
+
 def _frame(trainer: Trainer, eps: float, first_radius: float) -> Frame:
-    model, (x, y) = trainer.model, trainer.data.test[:]
-    ticks = torch.linspace(0, 1, _GRID)
-    square = torch.cartesian_prod(ticks, ticks).flip(1)
-    x_adv = cw(model, x, y, eps, norm=trainer.settings.norm, steps=10, seed=0, batch_size=len(x))
-    on_square, clean, attacked = predict(model, torch.cat([square, x, x_adv]), batch_size=4096).split(
-        [len(square), len(x), len(x)]
-    )
-    right = clean.argmax(1) == y
-    radii = trainer.radii[-1].numpy() if trainer.epoch else np.full(len(trainer.data.train), first_radius, np.float32)
-    robust = right & (attacked.argmax(1) == y)
+    ticks, data = torch.linspace(0, 1, _GRID), trainer.data
+    on_square = predict(trainer.model, torch.cartesian_prod(ticks, ticks).flip(1), batch_size=4096)
+    attacked, answers = _attack(trainer, *data.train[:], eps)
+    right = _attack(trainer, *data.test[:], eps)[1] == data.test.y
     return Frame(
-        on_square.softmax(1)[:, 1].view(_GRID, _GRID).numpy(),
-        radii,
-        int(right.sum()) / len(y),
-        int(robust.sum()) / len(y),
+        grid=on_square.softmax(1)[:, 1].view(_GRID, _GRID).numpy(),
+        radii=trainer.radii[-1].numpy() if trainer.epoch else np.full(len(data.train), first_radius, np.float32),
+        clean=int(right[0].sum()) / len(data.test),
+        robust=int(right.all(0).sum()) / len(data.test),
+        attacked=attacked.numpy(),
+        answers=answers.numpy(),
     )
 
 # %% ../../nbs/library/experiments/side_by_side.ipynb #9192554b
@@ -58,7 +73,7 @@ class SideBySide:
     def __init__(self, data: Data, *, eps: float, norm: str, rho: float, seed: int) -> None:
         # The loop's own validation is cut to one point, because each frame measures accuracy on the test points.
         shared: dict[str, Any] = {"model": "mlp", "norm": norm, "epochs": EPOCHS, "seed": seed, "device": "cpu"}
-        shared |= {"batch_size": 50, "lr": 0.1, "val_size": 1}
+        shared |= {"batch_size": max(2, math.ceil(len(data.train) / 4)), "lr": 0.1, "val_size": 1}
         self.eps = eps
         self.trainers = {
             "natural": prepare(data, "natural", eps=eps, **shared),
