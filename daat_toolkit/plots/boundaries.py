@@ -72,9 +72,11 @@ def _marks(x: Floats, name: str, **marker: object) -> Spec:
 def _balls(x: Floats, radii: Floats, eps: float, norm: str) -> list[Spec]:
     full, gone = is_robust(radii, eps), is_attackable(radii, eps)
     shapes, shrunk = balls(x, radii, norm), method_color("daat")
+    # Where every ball has one smaller radius, as for the control, they would hide the points.
+    edge = translucent(run_color("control"), 0.25) if len(radii) > 1 and np.ptp(radii) == 0 else shrunk
     return [
         outlines(shapes[full], translucent(ROBUST, 0.17)),
-        outlines(shapes[~full & ~gone], shrunk),
+        outlines(shapes[~full & ~gone], edge),
         _marks(x[:0], "robust: the full radius", symbol="circle-open", size=14, color=ROBUST),
         _marks(x[:0], "shrunk radius", symbol="circle-open", size=9, color=shrunk),
         _marks(
@@ -193,7 +195,10 @@ def progress_spec(history: "pd.DataFrame", *, epochs: int | None = None) -> Spec
         scale = (
             {"rangemode": "tozero"}
             if column == "mean_radius"
-            else {"tickformat": ".0%", "range": [min([0.6, *history[column] - 0.02]) if column == "clean" else 0, 1.02]}
+            else {
+                "tickformat": ".0%",
+                "range": [min([0.6, *history.query("epoch > 0")[column] - 0.02]) if column == "clean" else 0, 1.02],
+            }
         )
         layout[f"yaxis{suffix}"] = {"anchor": f"x{suffix}", "nticks": 5, **scale}
     titles = [heading(title, panel + 1) for panel, title in enumerate(columns.values())]

@@ -2,8 +2,8 @@
 import { brush } from "./playground/brush.js";
 import { curves } from "./playground/curves.js";
 import { panels } from "./playground/panels.js";
-import { button, choice, numberField, player, slider } from "./shell/controls.js";
-import { row, share } from "./shell/layout.js";
+import { button, choice, menu, numberField, player, slider } from "./shell/controls.js";
+import { note, row, share } from "./shell/layout.js";
 
 /** The session, for controls that need new runs: whatever they set also goes back to epoch 0. */
 function restarting(app) {
@@ -32,7 +32,12 @@ export function view(app) {
       choice(anew, "norm", { label: "" }),
       slider(anew, "rho"),
     ),
-    row(choice(anew, "shape", { label: "" }), slider(anew, "noise"), numberField(anew, "seed"), pen.controls),
+    row(
+      menu(anew, "shape", { label: "" }),
+      slider(anew, "noise"),
+      numberField(anew, "seed"),
+      app.live ? pen.controls : note("A replay: drawing and the grey controls need a notebook."),
+    ),
     share(2, panels(app, pen)),
     curves(app),
   ];

@@ -67,6 +67,6 @@ def remark(name: str, frame: Frame, epoch: int) -> str:
     """The line under a run's panel."""
     if has_collapsed(frame, epoch):
         return f"collapsed: always class {frame.only_class}"
-    radius = f"{frame.radii.mean():.3g}"
-    special = {"natural": "trains on clean points", "daat": f"trains at a mean radius of {radius}"}
-    return special.get(name, f"{'the control: ' if name == 'control' else ''}trains at radius {radius}")
+    radius = f"{frame.radii.mean():.2g}"
+    special = {"natural": "trains on clean points", "daat": f"trains at {radius} on average"}
+    return special.get(name, f"{'the control: ' if name == 'control' else ''}trains at {radius}")

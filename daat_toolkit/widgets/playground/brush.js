@@ -67,8 +67,7 @@ export function brush(app, anew) {
   }
 
   function toolButton(label, value, title) {
-    const options = { title, needsKernel: value !== "inspect", pressed: () => tool === value };
-    return button(app, label, () => tool = value, options);
+    return button(app, label, () => tool = value, { title, pressed: () => tool === value });
   }
   const classButton = (color, label) => {
     const element = toolButton("Draw", label, `Click or drag in a panel to add points of class ${label}`);
@@ -86,8 +85,8 @@ export function brush(app, anew) {
       app.parts.points.colors.map(classButton),
       toolButton("Erase", "erase", "Click or drag in a panel to remove points"),
     ),
-    button(app, "Clear", () => replace({ x: [], y: [] }), { needsKernel: true }),
-    button(app, "Undo", () => anew.set(earlier.pop()), { needsKernel: true, disabled: () => !earlier.length }),
+    button(app, "Clear", () => replace({ x: [], y: [] })),
+    button(app, "Undo", () => anew.set(earlier.pop()), { disabled: () => !earlier.length }),
   );
   return { controls, press, move, lift, onKey, draft: () => draft, edits: () => tool !== "inspect" };
 }

@@ -5,8 +5,9 @@ import { percent } from "../shell/numbers.js";
 const LEGEND_WIDTH = 122;
 const whole = (share) => percent(share, 0);
 
+/** The clean axis is zoomed in, and leaves out an untrained network that does worse than chance. */
 function measures({ points, history }) {
-  const least = Math.min(0.5, ...history.flatMap(({ clean }) => clean));
+  const least = Math.min(0.5, ...history.flatMap(({ clean }) => clean.slice(1)));
   const where = points.own ? "on your points" : "on test points";
   return [
     ["clean", `Clean, ${where}`, { range: [Math.floor(4 * least) / 4, 1], ticks: [0, 0.25, 0.5, 0.75, 1], format: whole }],
@@ -26,8 +27,9 @@ export function curves(app) {
       const plot = axes({ ...size, title, x: epochs, y, margin: { left: 44, top: 26 } });
       const curve = (run, index) => {
         const { label, color, dash } = looks[index];
-        const path = run[name].slice(0, frame.epoch + 1).map((value, epoch) => [plot.x(epoch), plot.y(value)]);
-        return key.shows(label) && [
+        const path = run[name].slice(0, frame.epoch + 1).map((value, epoch) => [plot.x(epoch), plot.y(value)])
+          .filter(([, down]) => down <= plot.bottom);
+        return key.shows(label) && path.length > 0 && [
           s("polyline", { points: path.join(" "), fill: "none", stroke: color, "stroke-width": 2, "stroke-dasharray": dash }),
           s("circle", { cx: path.at(-1)[0], cy: path.at(-1)[1], r: 2.5, fill: color }),
         ];

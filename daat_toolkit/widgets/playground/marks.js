@@ -39,9 +39,11 @@ export function sides(margins, colors, side) {
 export function balls({ radii, kinds, color }, { x, norm }, side) {
   const outlines = (kind) =>
     x.map((point, n) => kinds[n] === kind ? each([point], side, ball(norm, radii[n] * side)) : "").join("");
+  // A line of at most one pixel is drawn many times faster than a wider one.
+  const hairline = { "vector-effect": "non-scaling-stroke" };
   return [
-    pen("var(--daat-robust)", 1, outlines("robust"), { "stroke-opacity": 0.2 }),
-    pen(color, 1, outlines("shrunk"), { "stroke-opacity": 0.8 }),
+    pen("var(--daat-robust)", 1, outlines("robust"), { ...hairline, "stroke-opacity": 0.18 }),
+    pen(color, 1, outlines("shrunk"), { ...hairline, "stroke-opacity": kinds.includes("robust") ? 0.8 : 0.25 }),
     SYMBOLS.square("var(--daat-attackable)", (shape) => each(x.filter((_, n) => kinds[n] === "attackable"), side, shape)),
   ];
 }

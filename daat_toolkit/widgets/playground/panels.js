@@ -38,13 +38,16 @@ function key({ colors, flipped }, shrunk, width) {
 }
 
 function captions(run, selected, side) {
-  const figure = (share) => s("tspan", { "font-weight": 700, "font-size": 14 }, percent(share));
+  const figure = (share) => s("tspan", { "font-weight": 700 }, percent(share));
   const remark = selected === null ? run.remark : `radius ${short(run.radii[selected], 2)}: ${run.outcomes[selected]}`;
   const fill = selected === null ? `var(--daat-${run.collapsed ? "attackable" : "faint"})` : "var(--daat-ink)";
-  return [
-    s("text", { class: "daat-scores", y: side + 16 }, "clean ", figure(run.clean), ", attacked ", figure(run.robust)),
-    s("text", { class: "daat-remark", y: side + 31, fill }, remark),
-  ];
+  const widest = textWidth("clean 100.0%, attacked 100.0%", 13);
+  return s(
+    "g",
+    { transform: `translate(0 ${side}) scale(${Math.min(1, side / widest)})` },
+    s("text", { class: "daat-scores", y: 16 }, "clean ", figure(run.clean), ", attacked ", figure(run.robust)),
+    s("text", { class: "daat-remark", y: 31, fill }, remark),
+  );
 }
 
 function square(points, draft, run, selected, side) {
