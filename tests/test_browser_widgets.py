@@ -24,6 +24,7 @@ class Case:
 
 
 WIDGETS = {
+    "playground": Case("dt.widgets.BoundaryPlayground()", "epoch"),
     "demo": Case("__import__('demo_widget').Demo(x=5)", "x"),
     "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
 }
@@ -96,3 +97,36 @@ def test_a_drag_in_the_explorer_reaches_the_kernel_and_an_update_the_screen(lab)
     lab.wait_for_kernel("abs(widget.state['angle'] - 45) <= 1")
     lab.execute("widget.update(angle=180)")
     expect(lab.tile("err(w)")).to_have_text("84.1%")
+
+
+@pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
+def test_drawing_in_the_playground(lab):
+    lab.run("widget = dt.widgets.BoundaryPlayground(epoch=1); widget")
+    lab.slide("noise", "15%")
+    lab.slide("eps", "8/255")
+    lab.wait_for_kernel("[widget.state[name] for name in ('noise', 'eps', 'epoch')] == [0.15, 8 / 255, 0]")
+
+    square = lab.widget.locator('[data-run="daat"] .daat-square > rect')
+    lab.press("Clear")
+    expect(lab.sentence).to_contain_text("both classes")
+    lab.widget.get_by_role("button", name="Draw class 0").click()
+    lab.drag(lab.spot(square, 0.2, 0.1), lab.spot(square, 0.2, 0.9))
+    lab.widget.get_by_role("button", name="Draw class 1").click()
+    lab.page.mouse.click(*lab.spot(square, 0.8, 0.25))
+    lab.wait_for_kernel("widget.state['points'][1] == [0] * 6 + [1]")
+    lab.execute("import math; assert math.dist(widget.state['points'][0][-1], (0.8, 0.75)) < 0.01")
+    lab.press("Erase")
+    lab.page.mouse.click(*lab.spot(square, 0.2, 0.1))
+    lab.wait_for_kernel("len(widget.state['points'][1]) == 6")
+    lab.press("Undo")
+    lab.wait_for_kernel("len(widget.state['points'][1]) == 7")
+
+    lab.press("Play")
+    lab.wait_for_kernel("widget.state['epoch'] > 2")
+    lab.press("Reset")
+    lab.press("Inspect")
+    lab.page.mouse.click(*lab.spot(square, 0.8, 0.25))
+    expect(lab.widget.locator(".daat-close-up")).to_have_count(4)
+    lab.wait_for_kernel("(widget.state['selected'], widget.state['epoch']) == (6, 0)")
+    lab.execute(f"assert ({lab.copy_code()}).state == widget.state")
+    expect(lab.error).to_have_count(0)
