@@ -101,6 +101,7 @@ def test_with_a_class_missing_it_asks_for_more_points(points, tmp_path):
     assert playground.to_html(tmp_path / "blank.html").is_file()
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_collapse_is_explained_by_its_cause_and_a_sound_run_is_left_alone():
     # Every ball holds the nine points of class 0 and the three of class 1, so AT's best answer is always 0.
     x = [[0.48, 0.48 + 0.005 * n] for n in range(9)] + [[0.52, 0.49 + 0.01 * n] for n in range(3)]

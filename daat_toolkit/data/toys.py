@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from .core import Data
+from ..values.norms import get_norm
 
 # %% ../../nbs/library/data/toys.ipynb #f6d99df3
 def _moons(side: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.float64]:
@@ -102,5 +103,5 @@ def own_toy(x: NDArray[np.float64], y: NDArray[np.int64], *, noise: float = 0.0,
 # %% ../../nbs/library/data/toys.ipynb #ebc95117
 def share_in_conflict(x: NDArray[Any], y: NDArray[np.int64], radii: NDArray[Any], norm: str) -> float:
     """The share of points whose ball meets a ball of the other class."""
-    meet = cdist(x, x, "minkowski", p=2 if norm == "l2" else np.inf) <= radii[:, None] + radii
+    meet = cdist(x, x, "minkowski", p=get_norm(norm).order) <= radii[:, None] + radii
     return float((meet & (y[:, None] != y)).any(1).mean())

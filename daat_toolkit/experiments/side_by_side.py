@@ -14,9 +14,10 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from ..attacks.standard import cw
+from ..attacks.engine import Attack, ascend
+from ..attacks.losses import carlini_wagner
 from ..data.core import Data
-from ..models.inference import predict
+from ..models.inference import eval_mode
 from ..training.prepare import prepare
 from ..training.trainer import Trainer
 
@@ -49,8 +50,10 @@ class Frame(NamedTuple):
 def _frame(trainer: Trainer, eps: float, first_radius: float) -> Frame:
     model, data, ticks = trainer.model, trainer.data, torch.linspace(0, 1, _GRID)
     x, y = (torch.cat(parts) for parts in zip(data.test[:], data.train[:], strict=True))
-    x_adv = cw(model, x, y, eps, norm=trainer.settings.norm, steps=10, seed=0, batch_size=len(x))
-    logits = predict(model, torch.cat([x, x_adv, torch.cartesian_prod(ticks, ticks).flip(1)]), batch_size=8192)
+    attack, start = Attack([0.25] * 10, carlini_wagner, trainer.settings.norm), torch.Generator().manual_seed(0)
+    with eval_mode(model), torch.no_grad():
+        x_adv = ascend(model, x, y, torch.full((len(x),), eps), attack, generator=start)
+        logits = model(torch.cat([x, x_adv, torch.cartesian_prod(ticks, ticks).flip(1)]))
     answers, on_square, tests = logits[: 2 * len(x)].argmax(1).view(2, -1), logits[2 * len(x) :], len(data.test)
     right = (answers == y)[:, :tests]
     return Frame(

@@ -13,8 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .fields import Choice, Number, Value
-from .scene import Scene
 from numpy.typing import ArrayLike
 
 from ..data.toys import MOST_POINTS, SHAPES, Toy, into_unit_square, labelled_points, own_toy, toy
@@ -23,8 +21,11 @@ from ..experiments.side_by_side import EPOCHS, HISTORY_COLUMNS, Frame, SideBySid
 from ..plots.boundaries import TITLES, boundaries_spec, boundary_picture, margins, progress_spec, run_color
 from ..plots.style import Spec, class_color
 from ..rules import is_attackable, is_robust
+from ..values.norms import NORMS
 from ..values.radius import parse_norm
 from . import playground_remarks as remarks
+from .fields import Choice, Number, Value
+from .scene import Scene
 
 # %% ../../nbs/library/widgets/playground_scene.ipynb #49fcd4e3
 @dataclass
@@ -138,7 +139,7 @@ def _fields() -> dict[str, Value]:
         "shape": Choice("points", {name.title(): name for name in [*SHAPES, "own"]}, needs_kernel=True),
         "noise": Number("noise", 0, 0.3, step=0.01, percent=True, needs_kernel=True),
         "eps": Number("ε", 0.01, 0.2, step=0.01, needs_kernel=True),
-        "norm": Choice("norm", {"L2": "l2", "L∞": "linf"}, parse=parse_norm, needs_kernel=True),
+        "norm": Choice("norm", {norm.label: norm.name for norm in NORMS.values()}, parse=parse_norm, needs_kernel=True),
         "rho": Number("ρ", 0, 1, step=0.05, needs_kernel=True),
         "seed": Number("seed", 0, 2**31 - 1, needs_kernel=True),
         "epoch": Number("epoch", 0, EPOCHS),

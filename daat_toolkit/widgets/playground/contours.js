@@ -2,6 +2,8 @@
 
 const CORNERS = [[0, 0], [1, 0], [1, 1], [0, 1]];
 
+export const tenths = (length) => Math.round(10 * length) / 10;
+
 /** The corners of the part of one cell that is above zero, and the ends of the line that cuts it off. */
 function cutCell(values, column, row) {
   const polygon = [], crossings = [];
@@ -19,7 +21,7 @@ function cutCell(values, column, row) {
 /** The area where `height(value)` is above zero, and its edge, in a square with this side. */
 export function contour(grid, height, side) {
   const size = Math.sqrt(grid.length), cell = side / (size - 1), heights = grid.map(height);
-  const at = ([column, row]) => `${(column * cell).toFixed(1)},${(side - row * cell).toFixed(1)}`;
+  const at = ([column, row]) => `${tenths(column * cell)},${tenths(side - row * cell)}`;
   const closed = (corners) => `M${corners.map(at).join("L")}Z`;
   let area = "", edge = "";
   for (let row = 0; row < size - 1; row++) {
@@ -27,11 +29,13 @@ export function contour(grid, height, side) {
     let start = 0;
     const strip = (end) => end > start ? closed([[start, row], [end, row], [end, row + 1], [start, row + 1]]) : "";
     for (let column = 0; column < size - 1; column++) {
-      const n = row * size + column, values = [heights[n], heights[n + 1], heights[n + size + 1], heights[n + size]];
-      if (Math.min(...values) > 0) continue;
+      const n = row * size + column, above = n + size;
+      const inside = (heights[n] > 0) + (heights[n + 1] > 0) + (heights[above] > 0) + (heights[above + 1] > 0);
+      if (inside === 4) continue;
       area += strip(column);
       start = column + 1;
-      if (Math.max(...values) <= 0) continue;
+      if (inside === 0) continue;
+      const values = [heights[n], heights[n + 1], heights[above + 1], heights[above]];
       const { polygon, crossings } = cutCell(values, column, row);
       area += closed(polygon);
       edge += crossings.map((point, end) => `${end % 2 ? "L" : "M"}${at(point)}`).join("");

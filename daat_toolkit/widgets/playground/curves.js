@@ -10,7 +10,11 @@ function measures({ points, history }) {
   const least = Math.min(0.5, ...history.flatMap(({ clean }) => clean.slice(1)));
   const where = points.own ? "on your points" : "on test points";
   return [
-    ["clean", `Clean, ${where}`, { range: [Math.floor(4 * least) / 4, 1], ticks: [0, 0.25, 0.5, 0.75, 1], format: whole }],
+    ["clean", `Clean, ${where}`, {
+      range: [Math.floor(4 * least) / 4, 1],
+      ticks: [0, 0.25, 0.5, 0.75, 1],
+      format: whole,
+    }],
     ["robust", "Attacked at ε", { range: [0, 1], ticks: [0, 0.5, 1], format: whole }],
     ["mean_radius", "Mean training radius", { range: [0, points.eps], ticks: [0, points.eps / 2, points.eps] }],
   ].map(([name, title, y]) => ({ name, title, y: { ...y, ticks: y.ticks.filter((tick) => tick >= y.range[0]) } }));
@@ -19,7 +23,11 @@ function measures({ points, history }) {
 export function curves(app) {
   function draw({ width, height }) {
     const { titles, history, frame } = app.parts, stacked = height > width / 2;
-    const looks = titles.map(({ name, title, color }) => ({ label: title, color, dash: name === "control" ? "3 3" : null }));
+    const looks = titles.map(({ name, title, color }) => ({
+      label: title,
+      color,
+      dash: name === "control" ? "3 3" : null,
+    }));
     const key = legend(app, "progress", looks, { x: width - LEGEND_WIDTH + 4, y: 40, right: width - LEGEND_WIDTH });
     const size = { width: (width - LEGEND_WIDTH) / (stacked ? 1 : 3), height: height / (stacked ? 3 : 1) };
     const epochs = { range: [0, app.fields.epoch.high], whole: true };
@@ -30,7 +38,13 @@ export function curves(app) {
         const path = run[name].slice(0, frame.epoch + 1).map((value, epoch) => [plot.x(epoch), plot.y(value)])
           .filter(([, down]) => down <= plot.bottom);
         return key.shows(label) && path.length > 0 && [
-          s("polyline", { points: path.join(" "), fill: "none", stroke: color, "stroke-width": 2, "stroke-dasharray": dash }),
+          s("polyline", {
+            points: path.join(" "),
+            fill: "none",
+            stroke: color,
+            "stroke-width": 2,
+            "stroke-dasharray": dash,
+          }),
           s("circle", { cx: path.at(-1)[0], cy: path.at(-1)[1], r: 2.5, fill: color }),
         ];
       };

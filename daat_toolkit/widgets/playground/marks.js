@@ -1,6 +1,6 @@
 // What is drawn inside one panel. Marks that look alike share a path, since a browser draws that far faster.
 import { s } from "../shell/drawing.js";
-import { contour } from "./contours.js";
+import { contour, tenths } from "./contours.js";
 
 // In hundredths of a logit: the model gives a class 90%.
 const SURE = 220;
@@ -8,12 +8,11 @@ const PICKED = "var(--daat-ink)";
 
 const place = ([x, y], side) => [x * side, (1 - y) * side];
 const pen = (stroke, width, d, more) => s("path", { d, fill: "none", stroke, "stroke-width": width, ...more });
-const each = (points, side, shape) =>
-  points.map((point) => `M${place(point, side).map((at) => at.toFixed(1))}${shape}`).join("");
+const each = (points, side, shape) => points.map((point) => `M${place(point, side).map(tenths)}${shape}`).join("");
 
 /** The rest of a path that starts at a ball's centre. */
 function ball(norm, radius) {
-  const [r, d] = [radius.toFixed(1), (2 * radius).toFixed(1)];
+  const [r, d] = [tenths(radius), 2 * tenths(radius)];
   return norm === "l2" ? `m-${r},0a${r},${r} 0 1 0 ${d},0a${r},${r} 0 1 0 -${d},0` : `m-${r},-${r}h${d}v${d}h-${d}z`;
 }
 
@@ -44,14 +43,20 @@ export function balls({ radii, kinds, color }, { x, norm }, side) {
   return [
     pen("var(--daat-robust)", 1, outlines("robust"), { ...hairline, "stroke-opacity": 0.18 }),
     pen(color, 1, outlines("shrunk"), { ...hairline, "stroke-opacity": kinds.includes("robust") ? 0.8 : 0.25 }),
-    SYMBOLS.square("var(--daat-attackable)", (shape) => each(x.filter((_, n) => kinds[n] === "attackable"), side, shape)),
+    SYMBOLS.square(
+      "var(--daat-attackable)",
+      (shape) => each(x.filter((_, n) => kinds[n] === "attackable"), side, shape),
+    ),
   ];
 }
 
 export function dots({ x, y, flipped }, colors, side) {
   const those = (label, crossed) => (shape) =>
     each(x.filter((_, n) => y[n] === label && Boolean(flipped?.[n]) === crossed), side, shape);
-  return colors.map((color, label) => [SYMBOLS.dot(color, those(label, false)), SYMBOLS.cross(color, those(label, true))]);
+  return colors.map((
+    color,
+    label,
+  ) => [SYMBOLS.dot(color, those(label, false)), SYMBOLS.cross(color, those(label, true))]);
 }
 
 /** One point: the ball that it is trained with, the attack's ball, and where in that the attack went. */

@@ -12,7 +12,10 @@ function arrange(width, height, count) {
     Math.floor(Math.min((width + GAP) / columns - GAP, height * columns / count - ABOVE - BELOW));
   const columns = sideFor(count / 2) > sideFor(count) ? count / 2 : count, side = sideFor(columns);
   const left = (n) => (n % columns) * (width + GAP) / columns;
-  const corners = Array.from({ length: count }, (_, n) => [left(n), ABOVE + Math.floor(n / columns) * (ABOVE + side + BELOW)]);
+  const corners = Array.from(
+    { length: count },
+    (_, n) => [left(n), ABOVE + Math.floor(n / columns) * (ABOVE + side + BELOW)],
+  );
   return { side, corners };
 }
 
