@@ -108,7 +108,7 @@ def test_a_collapse_is_explained_by_its_cause_and_a_sound_run_is_left_alone():
     playground = dt.widgets.BoundaryPlayground((x, [0] * 9 + [1] * 3), eps=0.2, epoch=5)
     frame = playground._scene.parts()["frame"]
     natural, at, *_ = frame["runs"]
-    assert (natural["collapsed"], at["remark"], at["robust"]) == (False, "collapsed: always class 0", 0.75)
+    assert (natural["collapsed"], at["remark"], at["robust"]) == (False, "collapsed: always class 0", "75.0%")
     assert "collapsed to one class" in frame["sentence"] and "100% of the balls overlap" in frame["sentence"]
     playground.update(points=(X, Y), eps=0.05)
     assert "collapsed" not in playground._scene.parts()["frame"]["sentence"]

@@ -38,7 +38,7 @@ export function view(app) {
       numberField(anew, "seed"),
       app.live ? pen.controls : note("A replay: drawing and the grey controls need a notebook."),
     ),
-    share(2, panels(app, pen)),
+    share(2.2, panels(app, pen)),
     curves(app),
   ];
 }

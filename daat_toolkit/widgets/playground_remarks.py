@@ -33,13 +33,13 @@ def _collapse(collapsed: Mapping[str, Frame], points: Toy, norm: str) -> str:
     *others, last = ("the control" if name == "control" else TITLES[name] for name in collapsed)
     who = f"{', '.join(others)} and {last} have" if others else f"{last} has"
     cause = (
-        f"{overlap:.0%} of the balls overlap one of the other class, so every boundary cuts them. Try a smaller ε."
+        f"{overlap:.0%} of the balls overlap the other class's, so no boundary avoids them. Try a smaller ε."
         if overlap >= 0.25
         else "Few balls overlap, so train on, or give the classes equal numbers of points."
     )
     return (
-        f"{who[0].upper()}{who[1:]} collapsed to one class. No attack can change a constant answer, so the score under "
-        f"attack is no real robustness. {cause}"
+        f"{who[0].upper()}{who[1:]} collapsed to one class. No attack can move a constant answer, but that is no "
+        f"real robustness. {cause}"
     )
 
 # %% ../../nbs/library/widgets/playground_remarks.ipynb #b49ea32c

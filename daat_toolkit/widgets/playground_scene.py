@@ -80,13 +80,13 @@ def _frame(experiment: _Experiment, epoch: int) -> dict[str, Any]:
         radii, eps = frame.radii, experiment.eps
         adapted = np.select([is_robust(radii, eps), is_attackable(radii, eps)], ["robust", "attackable"], "shrunk")
         return {
-            "margins": (100 * margins(frame.grid)).round().astype(int).ravel().tolist(),
+            "margins": (1000 * margins(frame.grid)).round().astype(int).ravel().tolist(),
             "radii": radii.astype(float).round(6).tolist(),
             "kinds": [] if name == "natural" else adapted.tolist(),
             "attacked": _rounded(frame.attacked),
             "outcomes": remarks.outcomes(frame, experiment.y),
-            "clean": frame.clean,
-            "robust": frame.robust,
+            "clean": f"{frame.clean:.1%}",
+            "robust": f"{frame.robust:.1%}",
             "collapsed": remarks.has_collapsed(frame, epoch),
             "remark": remarks.remark(name, frame, epoch),
         }

@@ -1,6 +1,6 @@
 // The runs over time, up to the epoch on show.
 import { axes, drawing, legend, s } from "../shell/drawing.js";
-import { percent } from "../shell/numbers.js";
+import { percent, short } from "../shell/numbers.js";
 
 const LEGEND_WIDTH = 122;
 const whole = (share) => percent(share, 0);
@@ -16,7 +16,11 @@ function measures({ points, history }) {
       format: whole,
     }],
     ["robust", "Attacked at ε", { range: [0, 1], ticks: [0, 0.5, 1], format: whole }],
-    ["mean_radius", "Mean training radius", { range: [0, points.eps], ticks: [0, points.eps / 2, points.eps] }],
+    ["mean_radius", "Mean training radius", {
+      range: [0, points.eps],
+      ticks: [0, points.eps / 2, points.eps],
+      format: (radius) => short(radius, 2),
+    }],
   ].map(([name, title, y]) => ({ name, title, y: { ...y, ticks: y.ticks.filter((tick) => tick >= y.range[0]) } }));
 }
 

@@ -2,8 +2,8 @@
 import { s } from "../shell/drawing.js";
 import { contour, tenths } from "./contours.js";
 
-// In hundredths of a logit: the model gives a class 90%.
-const SURE = 220;
+// In thousandths of a logit: the model gives a class 90%.
+const SURE = 2200;
 const PICKED = "var(--daat-ink)";
 
 const place = ([x, y], side) => [x * side, (1 - y) * side];
@@ -38,11 +38,12 @@ export function sides(margins, colors, side) {
 export function balls({ radii, kinds, color }, { x, norm }, side) {
   const outlines = (kind) =>
     x.map((point, n) => kinds[n] === kind ? each([point], side, ball(norm, radii[n] * side)) : "").join("");
+  const crowded = Math.min(0.8, Math.max(0.08, 2.8 / Math.sqrt(x.length)));
   // A line of at most one pixel is drawn many times faster than a wider one.
   const hairline = { "vector-effect": "non-scaling-stroke" };
   return [
-    pen("var(--daat-robust)", 1, outlines("robust"), { ...hairline, "stroke-opacity": 0.18 }),
-    pen(color, 1, outlines("shrunk"), { ...hairline, "stroke-opacity": kinds.includes("robust") ? 0.8 : 0.25 }),
+    pen("var(--daat-robust)", 1, outlines("robust"), { ...hairline, "stroke-opacity": crowded }),
+    pen(color, 1, outlines("shrunk"), { ...hairline, "stroke-opacity": kinds.includes("robust") ? 0.8 : crowded }),
     SYMBOLS.square(
       "var(--daat-attackable)",
       (shape) => each(x.filter((_, n) => kinds[n] === "attackable"), side, shape),
@@ -63,7 +64,8 @@ export function dots({ x, y, flipped }, colors, side) {
 export function closeUp(run, { x, y, norm, eps, colors }, n, side) {
   const around = (radius) => each([x[n]], side, ball(norm, radius * side));
   const [[x1, y1], [x2, y2]] = [place(x[n], side), place(run.attacked[n], side)];
-  const turned = `translate(${x2} ${y2}) rotate(${Math.atan2(y2 - y1, x2 - x1) * 180 / Math.PI})`;
+  const head = Math.min(1, Math.hypot(x2 - x1, y2 - y1) / 18);
+  const turned = `translate(${x2} ${y2}) rotate(${Math.atan2(y2 - y1, x2 - x1) * 180 / Math.PI}) scale(${head})`;
   return s(
     "g",
     { class: "daat-close-up" },
@@ -71,6 +73,6 @@ export function closeUp(run, { x, y, norm, eps, colors }, n, side) {
     pen(PICKED, 1.2, around(eps), { "stroke-dasharray": "4 3" }),
     s("line", { x1, y1, x2, y2, stroke: PICKED, "stroke-width": 2 }),
     s("path", { d: "M2,0l-9,-4.5v9z", transform: turned, fill: PICKED }),
-    s("circle", { cx: x1, cy: y1, r: 4.5, fill: colors[y[n]], stroke: PICKED, "stroke-width": 1.5 }),
+    s("circle", { cx: x1, cy: y1, r: 3.5, fill: colors[y[n]], stroke: PICKED, "stroke-width": 1.5 }),
   );
 }

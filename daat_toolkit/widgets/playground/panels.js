@@ -1,6 +1,6 @@
 // A square for each run, with its scores. A press in any of them goes to the brush.
 import { drag, drawing, s, textWidth } from "../shell/drawing.js";
-import { percent, short } from "../shell/numbers.js";
+import { short } from "../shell/numbers.js";
 import { gliding } from "./easing.js";
 import { balls, closeUp, dots, sides, SYMBOLS } from "./marks.js";
 
@@ -41,7 +41,7 @@ function key({ colors, flipped }, shrunk, width) {
 }
 
 function captions(run, selected, side) {
-  const figure = (share) => s("tspan", { "font-weight": 700 }, percent(share));
+  const figure = (text) => s("tspan", { "font-weight": 700 }, text);
   const remark = selected === null ? run.remark : `radius ${short(run.radii[selected], 2)}: ${run.outcomes[selected]}`;
   const fill = selected === null ? `var(--daat-${run.collapsed ? "attackable" : "faint"})` : "var(--daat-ink)";
   const widest = textWidth("clean 100.0%, attacked 100.0%", 13);
