@@ -8,9 +8,8 @@ __all__ = ['BoundaryPlayground']
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #6c7da764
 from typing import Any
 
-from .shell import Widget
-
 from .playground_scene import PlaygroundScene
+from .shell import Widget
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #477670f9
 class BoundaryPlayground(Widget[PlaygroundScene]):
