@@ -48,14 +48,14 @@ def curves_spec(history: "pd.DataFrame | Mapping[str, pd.DataFrame]", *, epochs:
     done = max(map(len, histories.values()), default=0)
     chart = chart_spec(
         traces or [series("", [], [], INK)],
-        "Validation accuracy" + (", clean and under PGD-10" if alone else ": clean (solid) and under PGD-10 (dashed)"),
+        "Validation accuracy, clean and under PGD-10" + ("" if alone else " (dashed)"),
         annotations=remark("" if done else "A point appears after each epoch."),
         xaxis=epoch_axis(max(done, epochs or 0)),
         yaxis=percent_axis("accuracy"),
     )
     if not alone:
         chart["layout"]["legend"] |= {"y": 0, "yref": "container", "tracegroupgap": 0}
-        side_by_side = max(1, 460 // (50 + 7 * max(len(str(name)) for name in histories)))
+        side_by_side = max(1, 400 // (50 + 7 * max(len(str(name)) for name in histories)))
         chart["layout"]["margin"] |= {"t": 32, "b": 54 + 20 * math.ceil(len(histories) / side_by_side)}
     return chart
 

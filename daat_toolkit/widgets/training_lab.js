@@ -1,0 +1,116 @@
+// The training lab: what to train, the buttons, and the charts of the runs so far.
+import { button, menu, slider } from "./shell/controls.js";
+import { following, group, h, note, row, share, tabs, tiles } from "./shell/layout.js";
+import { count, percent } from "./shell/numbers.js";
+import { plotlyChart } from "./shell/plotly.js";
+
+const latest = (app) => app.parts.runs.at(-1);
+const status = (app) => latest(app)?.status ?? "ready";
+const isActive = (app) => ["training", "paused", "stopping"].includes(status(app));
+const accuracy = (value) => value == null ? "–" : percent(value);
+
+function clock(seconds) {
+  if (seconds == null) return "–";
+  const whole = Math.round(seconds), minutes = Math.floor(whole / 60);
+  if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return `${minutes}:${String(whole % 60).padStart(2, "0")}`;
+}
+
+function sentence(app) {
+  const run = latest(app);
+  if (!run) return "Press Start, and watch the gap between the two curves: it is what the attack costs.";
+  if (run.status === "failed") return "This run failed. Change a setting and start again.";
+  if (run.warnings.length) return "This run has a warning: read it under Runs before you trust its figures.";
+  if (run.status === "paused") return "Paused. Resume carries on as if it had never stopped.";
+  if (isActive(app)) return `Training ${run.name}. The gap between its two curves is what the attack costs.`;
+  if (!run.done) return "Stopped before the first epoch ended, so there is nothing to show.";
+  const figures = `${run.name} has ${accuracy(run.clean)} clean and ${accuracy(run.robust)} robust accuracy.`;
+  if (!app.live) return `${figures} Click a name in the legend to hide that line.`;
+  return `${figures} Change the method or ε and start again, to compare. The widget's .run holds the result.`;
+}
+
+function settings(app) {
+  const options = { disabled: () => isActive(app) };
+  const noRho = { disabled: () => isActive(app) || !app.parts.lab.takes_rho };
+  return h(
+    "div",
+    { class: "daat-row daat-lab-settings" },
+    group("", menu(app, "method", options), menu(app, "model", options)),
+    share(1.3, group("", slider(app, "eps", options), menu(app, "rho", noRho))),
+    group("", slider(app, "epochs", options), slider(app, "seed", options)),
+  );
+}
+
+function buttons(app) {
+  const action = (label, name, enabled, primary) =>
+    button(app, label, () => app.call(name()), { primary, needsKernel: true, disabled: () => !enabled() });
+  const paused = () => status(app) === "paused", steerable = () => paused() || status(app) === "training";
+  return h(
+    "div",
+    { class: "daat-lab-buttons" },
+    action("Start", () => "start", () => !isActive(app), true),
+    action(() => paused() ? "Resume" : "Pause", () => paused() ? "resume" : "pause", steerable),
+    action("Stop", () => "stop", steerable),
+  );
+}
+
+function numbers(app) {
+  return tiles(app, () => {
+    const run = latest(app), { device, samples } = app.parts.lab;
+    const epochs = `${run?.done ?? 0} of ${run?.epochs ?? app.state.epochs}`;
+    return [
+      { label: "status", value: status(app), detail: `on ${device}` },
+      { label: "epochs done", value: epochs, detail: `${count(samples)} samples each` },
+      { label: "time left", value: clock(run?.seconds_left), detail: "estimated" },
+      { label: "clean", value: accuracy(run?.clean), detail: "validation", color: "var(--daat-accent)" },
+      { label: "robust", value: accuracy(run?.robust), detail: "under PGD-10", color: "var(--daat-robust)" },
+    ];
+  });
+}
+
+function progressBar(app) {
+  const bar = h("progress", { class: "daat-lab-progress", "aria-label": "Training done" });
+  app.watch(() => bar.value = latest(app)?.fraction ?? 0);
+  return bar;
+}
+
+function runTable(app) {
+  const lines = () => app.parts.runs.map(({ fraction: _fraction, seconds_left: _left, ...shown }) => shown);
+  const cells = (tag, texts) => h("tr", {}, texts.map((text) => h(tag, {}, text)));
+  function content() {
+    const runs = lines(), saved = runs.some((run) => run.folder);
+    if (!runs.length) return note("No run yet.");
+    const heads = ["run", "status", "epochs", "clean", "robust", "attacked at ε", saved ? "folder" : ""];
+    const body = runs.map(({ name, status, done, epochs, clean, robust, eps, folder }) =>
+      cells("td", [name, status, `${done} of ${epochs}`, accuracy(clean), accuracy(robust), eps, folder])
+    );
+    return [
+      h("table", {}, cells("th", heads), body),
+      new Set(runs.map((run) => run.eps)).size > 1 &&
+      note("Each run is attacked at its own ε, so robust figures at different ε cannot be compared."),
+      runs.map((run) => run.warnings.map((text) => h("p", { class: "daat-lab-warning" }, `${run.name}: ${text}`))),
+    ];
+  }
+  return following(app, h("div", { class: "daat-lab-runs" }), () => [JSON.stringify(lines())], content);
+}
+
+function nextCall(app) {
+  const code = h("code", { tabindex: 0 });
+  app.when(() => [app.parts.code.train], () => code.textContent = app.parts.code.train);
+  return h("div", { class: "daat-lab-call" }, h("small", {}, "Start runs"), code);
+}
+
+export function view(app) {
+  app.watch(() => app.say(sentence(app)));
+  app.code = () => app.parts.code.lab;
+  const clear = button(app, "Clear earlier runs", () => app.call("clear"), {
+    needsKernel: true,
+    disabled: () => app.parts.runs.length < 2,
+  });
+  const pages = {
+    Charts: row(share(1.1, plotlyChart(app, "curves")), plotlyChart(app, "histogram")),
+    Runs: [runTable(app), h("small", {}, app.parts.lab.reconstruction)],
+  };
+  const beside = h("div", { class: "daat-lab-buttons" }, h("small", {}, "DAAT's update rule is a reconstruction."), clear);
+  return [settings(app), row(buttons(app), numbers(app)), progressBar(app), tabs(app, pages, { beside }), nextCall(app)];
+}
