@@ -1,0 +1,202 @@
+"""Training that draws as it goes: TrainingLab in Python and in JupyterLab, and `dt.train` under a cell."""
+
+import gc
+import json
+import threading
+import weakref
+
+import pytest
+import torch
+from playwright.sync_api import expect
+from torch import nn
+
+import daat_toolkit as dt
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")
+QUICK = {"steps": 1, "device": "cpu"}
+
+
+class Hold(dt.Observer):
+    """Keeps a run from finishing: it signals from its second epoch, and waits there."""
+
+    def __init__(self):
+        self.reached, self.released = threading.Event(), threading.Event()
+
+    def on_batch(self, trainer):
+        if trainer.epoch == 1:
+            self.reached.set()
+            assert self.released.wait(120)
+
+
+def training_threads():
+    return [thread for thread in threading.enumerate() if thread.name == "daat-training"]
+
+
+def trained(lab, **changes):
+    lab.update(**changes)
+    lab.start()
+    return lab.wait()
+
+
+def assert_same(run, other):
+    torch.testing.assert_close(run.model.state_dict(), other.model.state_dict(), rtol=0, atol=0)
+
+
+def network():
+    return nn.Sequential(nn.Flatten(), nn.Linear(784, 8), nn.BatchNorm1d(8), nn.Dropout(0.2), nn.Linear(8, 10))
+
+
+def test_the_lab_repeats_a_direct_call_with_own_objects(tiny):
+    net, mine = network(), dt.methods.Method("<b>mine</b>")
+    lab = dt.widgets.TrainingLab(tiny, method=mine, model=net, epochs=2, **QUICK)
+    direct = dt.train(tiny, mine, net, epochs=2, progress=False, **QUICK)
+    assert lab.code.startswith("dt.train(tiny, method=mine, model=net, ")
+    assert_same(trained(lab), direct)
+    assert_same(eval(lab.code), direct)
+    assert "<b>mine" not in lab._picture()
+    offers = {"methods": [mine], "models": {"Sequential": net}}
+    assert dt.widgets.TrainingLab(tiny, **offers, **json.loads(json.dumps(lab.state))).state == lab.state
+    assert eval(json.loads(lab._part_code)["lab"]).state == lab.state
+    assert trained(lab, method="at", model="mlp").method == "at"
+    assert len(lab.runs) == 2 and len(lab.figure("curves").data) == 4
+
+
+@pytest.mark.parametrize("given", ["expression", "rebound", "pair", "dictionary"])
+def test_the_call_never_names_other_data(given, tiny):
+    sources = {"pair": lambda: tiny.train[:90], "dictionary": lambda: {"train": tiny.train[:90], "test": tiny.test[:]}}
+    data = sources.get(given, lambda: tiny.subset(64, 16, 16))()
+    lab = dt.widgets.TrainingLab(data.subset(32, 16, 16) if given == "expression" else data, model=network(), **QUICK)
+    data = data if given == "expression" else tiny
+    assert_same(trained(lab, epochs=1), eval(lab.code))
+
+
+def test_a_schedule_for_rho_survives_json_and_the_call(tiny):
+    lab = dt.widgets.TrainingLab(tiny, model="mlp", rho={0: 0.1, 1: 0.4}, epochs=2, warmup=0, **QUICK)
+    lab.update(**json.loads(json.dumps(lab.state)))
+    assert trained(lab).history["rho"].tolist() == eval(lab.code).history["rho"].tolist() == [0.1, 0.4]
+
+
+def test_each_start_gets_a_folder_and_the_call_still_runs(tiny, tmp_path):
+    options = {"model": "mlp", "epochs": 1, "out": tmp_path / "lab", **QUICK}
+    lab = dt.widgets.TrainingLab(tiny, **options)
+    runs = [trained(lab), trained(lab, method="at"), eval(lab.code), trained(dt.widgets.TrainingLab(tiny, **options))]
+    assert [run.path.name for run in runs] == ["lab", "lab-2", "lab-3", "lab-4"]
+    assert [dt.load_run(run.path).method for run in runs] == ["daat", "at", "at", "daat"]
+
+
+@pytest.mark.parametrize(("option", "folders"), [("overwrite", ["lab"] * 3), ("resume", ["lab", "lab-2", "lab"])])
+def test_overwrite_and_resume_go_back_to_a_folder(option, folders, tiny, tmp_path):
+    lab = dt.widgets.TrainingLab(tiny, model="mlp", epochs=1, out=tmp_path / "lab", **{option: True}, **QUICK)
+    assert [trained(lab, method=method).path.name for method in ("at", "natural", "at")] == folders
+
+
+@pytest.mark.parametrize("ending", ["stop", "close", "new lab"])
+def test_no_thread_is_left_and_the_finished_epoch_is_kept(ending, tiny):
+    hold = Hold()
+    lab = dt.widgets.TrainingLab(tiny, model="mlp", epochs=3, observers=[hold], **QUICK)
+    lab.start()
+    assert hold.reached.wait(120)
+    lab.start()
+    assert len(training_threads()) == 1
+    lab.pause()
+    hold.released.set()
+    with pytest.raises(ValueError, match="paused"):
+        lab.wait()
+    {"stop": lambda: (lab.stop(), lab.wait()), "close": lab.close, "new lab": lambda: dt.widgets.TrainingLab(tiny)}[
+        ending
+    ]()
+    assert not training_threads() and lab.status == "stopped" and len(lab.run.history) == 1
+    whole = dt.train(tiny, model="mlp", epochs=3, progress=False, **QUICK)
+    assert torch.equal(dt.resume(lab.run, progress=False, device="cpu").radii, whole.radii)
+
+
+def test_a_closed_lab_is_freed_with_its_run(tiny):
+    lab = dt.widgets.TrainingLab(tiny.subset(32, 16, 16), model="mlp", epochs=1, **QUICK)
+    alive = weakref.ref(trained(lab))
+    lab.close()
+    del lab
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_fault_in_training_shows_in_the_lab_and_it_stays_usable(tiny):
+    lab = dt.widgets.TrainingLab(tiny, model="mlp", epochs=1, calibrator="nobody", **QUICK)
+    with pytest.raises(ValueError, match="Unknown calibrator"):
+        trained(lab)
+    assert lab.status == "failed" and "Unknown calibrator" in lab._frame["error"]
+    assert trained(lab, method="at").finished and not lab._frame["error"]
+    with pytest.raises(ValueError, match="no option 'stepz'"):
+        dt.widgets.TrainingLab(tiny, stepz=1)
+
+
+SLOW = """
+import threading, time
+
+class Slow(dt.Observer):
+    def on_batch(self, trainer):
+        time.sleep(0.5)
+
+data = dt.load_data().subset(128, 32, 32)
+"""
+THREADS = "print(sum(thread.name == 'daat-training' for thread in threading.enumerate()))"
+
+
+@pytest.mark.browser
+def test_training_lab_in_jupyterlab(lab):
+    lab.run(
+        SLOW, "widget = dt.widgets.TrainingLab(data, model='mlp', epochs=2000, steps=1, observers=[Slow()]); widget"
+    )
+    expect(lab.chart(1)).to_contain_text("The radii appear")
+    lab.slide("eps", 0.2)
+    expect(lab.widget.locator("code")).to_contain_text('dt.train(data, method="daat", model="mlp", eps=0.2,')
+    lab.widget.get_by_role("button", name="Start").dblclick()
+    lab.wait_for_chart("plot.data[0].x.length >= 2")
+    assert lab.widget.evaluate("root => root.closest('.jp-OutputArea').offsetHeight") <= 600
+    assert lab.execute(THREADS) == "1"
+    busy_cell = "start = len(widget.figure().data[0].x)\nwhile len(widget.figure().data[0].x) == start: time.sleep(0.2)"
+    assert lab.execute(f"{busy_cell}\nprint(widget.status)") == "training"
+    expect(lab.tile("time left")).to_contain_text(":")
+
+    lab.press("Pause")
+    expect(lab.tile("status")).to_have_text("paused")
+    lab.reload()
+    held = len(lab.traces()[0]["x"])
+    expect(lab.tile("epochs done")).to_have_text(f"{held} of 2000")
+    lab.press("Resume")
+    lab.wait_for_chart(f"plot.data[0].x.length > {held}")
+    lab.press("Stop")
+    expect(lab.tile("status")).to_have_text("stopped")
+    lab.wait_for_kernel(f"len(widget.run.history) > {held} and widget.run.eps == 0.2")
+
+    lab.execute("my_data, data = data, None")
+    expect(lab.widget.locator("code")).to_contain_text("dt.train(my_data, ")
+    assert lab.copy_code().startswith('dt.widgets.TrainingLab(my_data, method="daat", model="mlp", eps=0.2,')
+    lab.press("Start")
+    lab.wait_for_chart("plot.data.length === 4")
+    lab.execute("old = widget")
+    lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:run-all-cells') }")
+    expect(lab.tile("status")).to_have_text("ready")
+    assert (lab.execute(THREADS), lab.execute("print(old.status)")) == ("0", "stopped")
+
+
+@pytest.mark.browser
+def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
+    lab.run(SLOW, "if 'go' in dir(): run = dt.train(data, model='mlp', epochs=4, steps=1, observers=[Stall()])")
+    lab.execute(
+        "class Stall(dt.Observer):\n"
+        "    def on_batch(self, trainer):\n"
+        "        time.sleep(0.6)\n"
+        "        while trainer.epoch == 2: time.sleep(0.1)\n"
+        "go = True"
+    )
+    lab.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+    expect(lab.page.locator(".daat-charts img")).to_have_count(2)
+    expect(lab.page.get_by_alt_text("Radii after epoch 2")).to_be_visible()
+    expect(lab.page.locator(".jp-OutputArea progress")).to_be_visible()
+    lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")
+    expect(lab.page.locator(".jp-Notebook:visible")).to_contain_text("The 2 finished epochs are kept")
+
+    lab.run("resumed = dt.resume(run, progress=False); resumed")
+    expect(lab.page.locator(".daat-output")).to_contain_text("daat with mlp, 4 epochs")
+    whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
+    assert lab.execute(f"print(resumed.radii.equal({whole}.radii))") == "True"
