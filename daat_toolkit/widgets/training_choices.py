@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from .fields import Choice, Number, Value
 from torch import nn
 
 from ..data import load_data
@@ -22,6 +21,7 @@ from ..training.prepare import default_eps
 from ..values.radius import parse_norm, parse_radius
 from ..values.schedules import checked_schedule
 from ..values.settings import SETTING_NAMES
+from .fields import Choice, Number, Value
 
 # %% ../../nbs/library/widgets/training_choices.ipynb #062b1e47
 def _tidy_radius(eps: float) -> float | str:

@@ -111,6 +111,17 @@ export function view(app) {
     Charts: row(share(1.1, plotlyChart(app, "curves")), plotlyChart(app, "histogram")),
     Runs: [runTable(app), h("small", {}, app.parts.lab.reconstruction)],
   };
-  const beside = h("div", { class: "daat-lab-buttons" }, h("small", {}, "DAAT's update rule is a reconstruction."), clear);
-  return [settings(app), row(buttons(app), numbers(app)), progressBar(app), tabs(app, pages, { beside }), nextCall(app)];
+  const beside = h(
+    "div",
+    { class: "daat-lab-buttons" },
+    h("small", {}, "DAAT's update rule is a reconstruction."),
+    clear,
+  );
+  return [
+    settings(app),
+    row(buttons(app), numbers(app)),
+    progressBar(app),
+    tabs(app, pages, { beside }),
+    nextCall(app),
+  ];
 }

@@ -10,9 +10,6 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .call_writer import SHELVES
-from .shell import Widget
-from .training_scene import TrainingScene
 from torch import nn
 
 from ..methods import catalogue
@@ -21,7 +18,10 @@ from ..runs.run import Run
 from ..training.background import Job
 from ..values.counts import checked_count
 from ..values.schedules import Schedule
+from .call_writer import SHELVES
+from .shell import Widget
 from .training_choices import Choices
+from .training_scene import TrainingScene
 
 # %% ../../nbs/library/widgets/training_lab.ipynb #b88221ee
 class TrainingControls(Widget[TrainingScene]):

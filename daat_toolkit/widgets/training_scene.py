@@ -11,9 +11,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from .call_writer import CallWriter
-from .scene import Scene
-from .training_jobs import Entry, Jobs, run_names
 from IPython.core.getipython import get_ipython
 
 from ..display.markup import fragment
@@ -27,7 +24,10 @@ from ..training.background import Job
 from ..training.describe import describe_device
 from ..training.trainer import Trainer
 from ..values.radius import format_radius
+from .call_writer import CallWriter
+from .scene import Scene
 from .training_choices import Choices, fields_for
+from .training_jobs import Entry, Jobs, run_names
 
 # %% ../../nbs/library/widgets/training_scene.ipynb #a1ee1243
 def _row(name: str, entry: Entry) -> dict[str, Any]:
