@@ -25,6 +25,7 @@ class Case:
 
 WIDGETS = {
     "playground": Case("dt.widgets.BoundaryPlayground()", "epoch"),
+    "training": Case("dt.widgets.TrainingLab(dt.load_data().subset(64, 16, 16))", "eps", in_export=False),
     "demo": Case("__import__('demo_widget').Demo(x=5)", "x"),
     "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
 }
@@ -131,3 +132,76 @@ def test_drawing_in_the_playground(lab):
     lab.wait_for_kernel("(widget.state['selected'], widget.state['epoch']) == (6, 0)")
     lab.execute(f"assert ({lab.copy_code()}).state == widget.state")
     expect(lab.error).to_have_count(0)
+
+
+SLOW = """
+import threading, time
+
+class Slow(dt.Observer):
+    def on_batch(self, trainer):
+        time.sleep(0.5)
+
+data = dt.load_data().subset(128, 32, 32)
+"""
+THREADS = "print(sum(thread.name == 'daat-training' for thread in threading.enumerate()))"
+
+
+@pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
+def test_training_lab_in_jupyterlab(lab):
+    lab.run(
+        SLOW, "widget = dt.widgets.TrainingLab(data, model='mlp', epochs=2000, steps=1, observers=[Slow()]); widget"
+    )
+    expect(lab.chart(1)).to_contain_text("The radii appear")
+    lab.slide("eps", 0.2)
+    expect(lab.widget.locator("code")).to_contain_text('dt.train(data, method="daat", model="mlp", eps=0.2,')
+    lab.widget.get_by_role("button", name="Start").dblclick()
+    lab.wait_for_chart("plot.data[0].x.length >= 2")
+    assert lab.widget.evaluate("root => root.closest('.jp-OutputArea').offsetHeight") <= 600
+    assert lab.execute(THREADS) == "1"
+    busy_cell = "start = len(widget.figure().data[0].x)\nwhile len(widget.figure().data[0].x) == start: time.sleep(0.2)"
+    assert lab.execute(f"{busy_cell}\nprint(widget.status)") == "training"
+    expect(lab.tile("time left")).to_contain_text(":")
+
+    lab.press("Pause")
+    expect(lab.tile("status")).to_have_text("paused")
+    lab.reload()
+    held = len(lab.traces()[0]["x"])
+    expect(lab.tile("epochs done")).to_have_text(f"{held} of 2000")
+    lab.press("Resume")
+    lab.wait_for_chart(f"plot.data[0].x.length > {held}")
+    lab.press("Stop")
+    expect(lab.tile("status")).to_have_text("stopped")
+    lab.wait_for_kernel(f"len(widget.run.history) > {held} and widget.run.eps == 0.2")
+
+    lab.execute("my_data, data = data, None")
+    expect(lab.widget.locator("code")).to_contain_text("dt.train(my_data, ")
+    assert lab.copy_code().startswith('dt.widgets.TrainingLab(my_data, method="daat", model="mlp", eps=0.2,')
+    lab.press("Start")
+    lab.wait_for_chart("plot.data.length === 4")
+    lab.execute("old = widget")
+    lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:run-all-cells') }")
+    expect(lab.tile("status")).to_have_text("ready")
+    assert (lab.execute(THREADS), lab.execute("print(old.status)")) == ("0", "stopped")
+
+
+@pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
+def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
+    lab.run(SLOW, "if 'go' in dir(): run = dt.train(data, model='mlp', epochs=4, steps=1, observers=[Stall()])")
+    lab.execute(
+        "class Stall(dt.Observer):\n"
+        "    def on_batch(self, trainer):\n"
+        "        time.sleep(0.6)\n"
+        "        while trainer.epoch == 2: time.sleep(0.1)\n"
+        "go = True"
+    )
+    lab.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+    expect(lab.page.locator(".daat-charts img")).to_have_count(2)
+    expect(lab.page.get_by_alt_text("Radii after epoch 2")).to_be_visible()
+    expect(lab.page.locator(".jp-OutputArea progress")).to_be_visible()
+    lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")
+    expect(lab.page.locator(".jp-Notebook:visible")).to_contain_text("The 2 finished epochs are kept")
+
+    lab.run("resumed = dt.resume(run, progress=False); resumed")
+    expect(lab.page.locator(".daat-output")).to_contain_text("daat with mlp, 4 epochs")
+    whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
+    assert lab.execute(f"print(resumed.radii.equal({whole}.radii))") == "True"

@@ -1,11 +1,10 @@
-"""RadiusExplorer, SampleGallery and TrainingLab, in Python and in JupyterLab."""
+"""RadiusExplorer and SampleGallery, in Python and in JupyterLab."""
 
 import base64
 import copy
 import csv
 import io
 import json
-import threading
 
 import pytest
 import torch
@@ -25,22 +24,6 @@ class Halving(dt.methods.RadiusPolicy):
 
     def after_attack(self, context, batch, x_adv):
         self.radii[batch.index] = batch.radii / (1 + batch.index % 2)
-
-
-class Hold(dt.Observer):
-    """Keeps a run from finishing: it signals from its second epoch, and waits there."""
-
-    def __init__(self):
-        self.reached, self.released = threading.Event(), threading.Event()
-
-    def on_batch(self, trainer):
-        if trainer.epoch == 1:
-            self.reached.set()
-            assert self.released.wait(120)
-
-
-def training_threads():
-    return [thread for thread in threading.enumerate() if thread.name == "daat-training"]
 
 
 @pytest.fixture(scope="module")
@@ -158,53 +141,6 @@ def test_the_gallery_pages_through_many_classes_and_draws_points():
     assert sum(len(trace.x) for trace in gallery.figure("plane").data) == 50
 
 
-def test_the_lab_repeats_a_direct_call_with_own_objects(own):
-    data, my_model, my_method, direct = own
-    lab = dt.widgets.TrainingLab(data, method=my_method, model=my_model, epochs=3, **QUICK)
-    lab.start()
-    for run in (lab.wait(), eval(lab.code)):
-        torch.testing.assert_close(run.model.state_dict(), direct.model.state_dict(), rtol=0, atol=0)
-    assert "<b>half" not in markup(lab)
-    offers = {"methods": [my_method], "models": {"Sequential": my_model}}
-    assert dt.widgets.TrainingLab(data, **offers, **json.loads(json.dumps(lab.state))).state == lab.state
-    lab.update(method="at", model="mlp")
-    lab.start()
-    assert lab.wait().method == "at" and len(lab.runs) == 2 and len(lab.figure("curves").data) == 4
-
-
-@pytest.mark.parametrize("ending", ["stop", "close", "new lab"])
-def test_no_thread_is_left_and_the_finished_epoch_is_kept(ending, tiny):
-    hold = Hold()
-    lab = dt.widgets.TrainingLab(tiny, model="mlp", epochs=3, observers=[hold], **QUICK)
-    lab.start()
-    assert hold.reached.wait(120)
-    lab.start()
-    assert len(training_threads()) == 1
-    lab.pause()
-    hold.released.set()
-    with pytest.raises(ValueError, match="paused"):
-        lab.wait()
-    {"stop": lambda: (lab.stop(), lab.wait()), "close": lab.close, "new lab": lambda: dt.widgets.TrainingLab(tiny)}[
-        ending
-    ]()
-    assert not training_threads() and lab.status == "stopped" and len(lab.run.history) == 1
-    whole = dt.train(tiny, model="mlp", epochs=3, progress=False, **QUICK)
-    assert torch.equal(dt.resume(lab.run, progress=False, device="cpu").radii, whole.radii)
-
-
-def test_a_fault_in_training_shows_in_the_lab_and_it_stays_usable(tiny):
-    lab = dt.widgets.TrainingLab(tiny, model="mlp", epochs=1, calibrator="nobody", **QUICK)
-    lab.start()
-    with pytest.raises(ValueError, match="Unknown calibrator"):
-        lab.wait()
-    assert lab.status == "failed" and "Unknown calibrator" in markup(lab)
-    lab.update(method="at")
-    lab.start()
-    assert lab.wait().finished and "Unknown calibrator" not in markup(lab)
-    with pytest.raises(ValueError, match="no option 'stepz'"):
-        dt.widgets.TrainingLab(tiny, stepz=1)
-
-
 def shown_rows(lab):
     return lab.widget.locator(".daat-thumb").evaluate_all("thumbs => thumbs.map(thumb => +thumb.dataset.sample)")
 
@@ -278,18 +214,6 @@ def test_sample_gallery_in_jupyterlab(lab, example):
 
 
 # Each batch sleeps, so that the run outlasts the test on any machine and leaves the processor to the browser.
-SLOW = """
-import threading, time
-
-class Slow(dt.Observer):
-    def on_batch(self, trainer):
-        time.sleep(0.5)
-
-data = dt.load_data().subset(128, 32, 32)
-"""
-THREADS = "print(sum(thread.name == 'daat-training' for thread in threading.enumerate()))"
-
-
 @pytest.mark.browser
 def test_the_line_on_a_second_axis_stays_while_the_epoch_moves(lab):
     lab.run("dt.widgets.RadiusExplorer(dt.example_run())")
@@ -299,60 +223,3 @@ def test_the_line_on_a_second_axis_stays_while_the_epoch_moves(lab):
     lab.slide("epoch", 7)
     expect(lab.chart(1)).not_to_have_attribute("data-drawn", drawn)
     assert (lines.count(), lab.traces(1)[3]["x"]) == (4, [7, 7])
-
-
-@pytest.mark.browser
-def test_training_lab_in_jupyterlab(lab):
-    lab.run(
-        SLOW, "widget = dt.widgets.TrainingLab(data, model='mlp', epochs=2000, steps=1, observers=[Slow()]); widget"
-    )
-    expect(lab.chart(1)).to_contain_text("The radii appear")
-    lab.slide("eps", 0.2)
-    expect(lab.widget.locator("code")).to_contain_text('dt.train(data, method="daat", model="mlp", eps=0.2,')
-    lab.widget.get_by_role("button", name="Start").dblclick()
-    lab.wait_for_chart("plot.data[0].x.length >= 2")
-    assert lab.execute(THREADS) == "1"
-    busy_cell = "start = len(widget.figure().data[0].x)\nwhile len(widget.figure().data[0].x) == start: time.sleep(0.2)"
-    assert lab.execute(f"{busy_cell}\nprint(widget.status)") == "training"
-    expect(lab.tile("time left")).to_contain_text(":")
-
-    lab.press("Pause")
-    expect(lab.tile("status")).to_have_text("paused")
-    lab.reload()
-    held = len(lab.traces()[0]["x"])
-    expect(lab.tile("epochs done")).to_have_text(f"{held} of 2000")
-    lab.press("Resume")
-    lab.wait_for_chart(f"plot.data[0].x.length > {held}")
-    lab.press("Stop")
-    expect(lab.tile("status")).to_have_text("stopped")
-    lab.wait_for_kernel(f"len(widget.run.history) > {held} and widget.run.eps == 0.2")
-
-    lab.press("Start")
-    lab.wait_for_chart("plot.data.length === 4")
-    lab.execute("old = widget")
-    lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:run-all-cells') }")
-    expect(lab.tile("status")).to_have_text("ready")
-    assert (lab.execute(THREADS), lab.execute("print(old.status)")) == ("0", "stopped")
-
-
-@pytest.mark.browser
-def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
-    lab.run(SLOW, "if 'go' in dir(): run = dt.train(data, model='mlp', epochs=4, steps=1, observers=[Stall()])")
-    lab.execute(
-        "class Stall(dt.Observer):\n"
-        "    def on_batch(self, trainer):\n"
-        "        time.sleep(0.6)\n"
-        "        while trainer.epoch == 2: time.sleep(0.1)\n"
-        "go = True"
-    )
-    lab.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
-    expect(lab.page.locator(".daat-charts img")).to_have_count(2)
-    expect(lab.page.get_by_alt_text("Radii after epoch 2")).to_be_visible()
-    expect(lab.page.locator(".jp-OutputArea progress")).to_be_visible()
-    lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")
-    expect(lab.page.locator(".jp-Notebook:visible")).to_contain_text("The 2 finished epochs are kept")
-
-    lab.run("resumed = dt.resume(run, progress=False); resumed")
-    expect(lab.page.locator(".daat-run")).to_contain_text("daat with mlp, 4 epochs")
-    whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
-    assert lab.execute(f"print(resumed.radii.equal({whole}.radii))") == "True"

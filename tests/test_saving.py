@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from browser import find_chromium
 from PIL import Image, ImageColor
+from screen import find_browser
 from torch import nn
 
 import daat_toolkit as dt
@@ -21,7 +21,7 @@ from daat_toolkit.plots.histograms import by_class_spec
 from daat_toolkit.plots.style import ATTACKABLE
 from daat_toolkit.samples.thumbnails import example_grid
 
-needs_chrome = pytest.mark.skipif(find_chromium() is None, reason="Kaleido needs Chromium")
+needs_chrome = pytest.mark.skipif(find_browser() is None, reason="Kaleido needs Chromium")
 
 
 def by_class(*names):

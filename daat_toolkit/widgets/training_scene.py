@@ -45,7 +45,7 @@ def _row(name: str, entry: Entry) -> dict[str, Any]:
         "robust": history["val_robust"].iloc[-1] if history is not None and done else None,
         "eps": format_radius(entry.state["eps"]),
         "folder": str(job.arguments.get("out") or ""),
-        "warnings": list(progress.warnings) if progress else [],
+        "warnings": list(job.run.warnings) if job.run else [],
     }
 
 
