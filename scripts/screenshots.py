@@ -29,7 +29,7 @@ run = dt.train(data, "daat", eps="8/255", out={str(IMAGES.parent.parent / "runs"
 dt.widgets.SampleGallery(run, attack_eps="16/255")
 """
 THREE_RUNS = """
-data = dt.load_data()
+data = dt.load_data().subset(2000, 500, 500)
 lab = dt.widgets.TrainingLab(data)
 for method in ("natural", "at", "daat"):
     lab.update(method=method)

@@ -20,12 +20,14 @@ from ..runs.run import Run
 from ..runs.summary import setting_text
 from ..training.background import Job
 from ..training.trainer import Trainer
+from .training_choices import tidy_radius
 
 # %% ../../nbs/library/widgets/training_jobs.ipynb #5af3d1ab
 _LABELS = {"model": "model", "eps": "ε", "rho": "ρ", "epochs": "epochs", "seed": "seed"}
 
 
 def run_names(states: Sequence[dict[str, Any]]) -> list[str]:
+    states = [state | {"eps": tidy_radius(state["eps"])} for state in states]
     differing = [key for key in _LABELS if len({str(state[key]) for state in states if key in state}) > 1]
     names = [
         ", ".join(

@@ -7,6 +7,8 @@ import { plotlyChart } from "./shell/plotly.js";
 const latest = (app) => app.parts.runs.at(-1);
 const status = (app) => latest(app)?.status ?? "ready";
 const isActive = (app) => ["training", "paused", "stopping"].includes(status(app));
+const radiiDiffer = (app) => new Set(app.parts.runs.map((run) => run.eps)).size > 1;
+const OWN_RADIUS = "Each run is attacked at its own ε, so their robust figures cannot be compared.";
 const accuracy = (value) => value == null ? "–" : percent(value);
 
 function clock(seconds) {
@@ -25,6 +27,7 @@ function sentence(app) {
   if (isActive(app)) return `Training ${run.name}. The gap between its two curves is what the attack costs.`;
   if (!run.done) return "Stopped before the first epoch ended, so there is nothing to show.";
   const figures = `${run.name} has ${accuracy(run.clean)} clean and ${accuracy(run.robust)} robust accuracy.`;
+  if (radiiDiffer(app)) return `${figures} ${OWN_RADIUS}`;
   if (!app.live) return `${figures} Click a name in the legend to hide that line.`;
   return `${figures} Change the method or ε and start again, to compare. The widget's .run holds the result.`;
 }
@@ -86,8 +89,7 @@ function runTable(app) {
     );
     return [
       h("table", {}, cells("th", heads), body),
-      new Set(runs.map((run) => run.eps)).size > 1 &&
-      note("Each run is attacked at its own ε, so robust figures at different ε cannot be compared."),
+      radiiDiffer(app) && note(OWN_RADIUS),
       runs.map((run) => run.warnings.map((text) => h("p", { class: "daat-lab-warning" }, `${run.name}: ${text}`))),
     ];
   }
@@ -97,7 +99,7 @@ function runTable(app) {
 function nextCall(app) {
   const code = h("code", { tabindex: 0 });
   app.when(() => [app.parts.code.train], () => code.textContent = app.parts.code.train);
-  return h("div", { class: "daat-lab-call" }, h("small", {}, "Start runs"), code);
+  return h("div", { class: "daat-lab-call" }, h("small", {}, "Next run:"), code);
 }
 
 export function view(app) {

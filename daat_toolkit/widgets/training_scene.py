@@ -26,7 +26,7 @@ from ..training.trainer import Trainer
 from ..values.radius import format_radius
 from .call_writer import CallWriter
 from .scene import Scene
-from .training_choices import Choices, fields_for
+from .training_choices import Choices, fields_for, tidy_radius
 from .training_jobs import Entry, Jobs, run_names
 
 # %% ../../nbs/library/widgets/training_scene.ipynb #a1ee1243
@@ -80,6 +80,7 @@ class LabCode:
         methods = [each for each in self._choices.methods.values() if not isinstance(each, str)]
         models = {name: each for name, each in self._choices.models.items() if not isinstance(each, str)}
         offers = {name: own for name, own in (("methods", methods), ("models", models)) if own}
+        state = state | {"eps": tidy_radius(state["eps"])}
         return self._call("dt.widgets.TrainingLab", state | offers | self._choices.options, None)
 
     def _call(self, function: str, arguments: dict[str, Any], variables: Mapping[str, Any] | None) -> str:
