@@ -199,9 +199,9 @@ def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
     expect(lab.page.get_by_alt_text("Radii after epoch 2")).to_be_visible()
     expect(lab.page.locator(".jp-OutputArea progress")).to_be_visible()
     lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")
-    expect(lab.page.locator(".jp-Notebook:visible")).to_contain_text("The 2 finished epochs are kept")
+    expect(lab.page.locator(".jp-Notebook:visible")).to_contain_text("2 of 4 epochs are finished and kept")
 
-    lab.run("resumed = dt.resume(run, progress=False); resumed")
+    lab.run("resumed = dt.resume(dt.interrupted_run(), progress=False); resumed")
     expect(lab.page.locator(".daat-output")).to_contain_text("daat with mlp, 4 epochs")
     whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
     assert lab.execute(f"print(resumed.radii.equal({whole}.radii))") == "True"

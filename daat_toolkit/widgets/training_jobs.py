@@ -15,7 +15,7 @@ from weakref import WeakSet
 
 from IPython.core.getipython import get_ipython
 
-from ..runs.reading import holds_run
+from ..runs.layout import holds_run
 from ..runs.run import Run
 from ..runs.summary import setting_text
 from ..training.background import Job
