@@ -64,11 +64,8 @@ export function view(app) {
   const current = () => studyOf(app.state), shown = () => studyOf(motion.shown);
   app.when(() => [app.state], () => app.say(sentence(current(), app.state)));
   const beside = column(formula(app, current), figures(app, current), chartTabs(app, motion, shown));
-  const body = column(
-    sceneButtons(app),
-    row(share(1.06, planeChart(app, motion, shown)), beside),
-    controls(app, current),
-  );
+  const plane = share(1.06, planeChart(app, motion, shown));
+  const body = column(sceneButtons(app), controls(app, current), row(plane, beside));
   body.classList.add("theorem");
   body.addEventListener("input", ({ target }) => target.type === "range" && motion.jump());
   return body;
