@@ -9,7 +9,7 @@ import { density } from "./normal.js";
 import { errorsByAngle, errorsByRadius, fitKinds } from "./study.js";
 import { decimals, degrees, rate } from "./words.js";
 
-const share = (error) => error && error < 1e-5 ? error.toExponential(0) : `${short(100 * error)}%`;
+const share = (error) => error && error < 1e-4 ? short(error) : `${short(100 * error)}%`;
 const message = ({ width, height }, text) => ({ nodes: label([width / 2, height / 2], text) });
 
 /** A round number above the value, so that an axis stays still while something moves a little. */
@@ -157,7 +157,9 @@ function tradeOff(app, found, size) {
     chosen: boundaries.daat ? "" : "your w",
   };
   const named = Object.entries(names).filter(([name]) => boundaries[name]).map(([name, text]) => {
-    const [x, y] = within(1)(boundaries[name]), look = lookOf(app, name), flip = x > frame.right - 60;
+    const [x, y] = within(1)(boundaries[name]),
+      look = lookOf(app, name),
+      flip = name === "daat" || x > frame.right - 60;
     const outside = boundaries[name].natural > widest || boundaries[name].attacked > tallest;
     const below = name === "logistic" || name === "daat";
     return [

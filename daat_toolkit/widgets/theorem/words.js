@@ -7,9 +7,9 @@ import { boundaryOf, fixedMatch } from "./study.js";
 export const decimals = (value, places = 2) => (Number(value.toFixed(places)) + 0).toFixed(places).replace("-", "−");
 export const degrees = (angle) => `${decimals(angle, 0)}°`;
 
-/** An error rate, to three figures. */
+/** An error rate, in at most six characters where it can be. */
 export function rate(error) {
-  if (error >= 1e-5) return `${(100 * error).toPrecision(3)}%`;
+  if (error >= 1e-4) return `${(100 * error).toPrecision(error < 1e-3 ? 2 : 3)}%`;
   return error ? error.toExponential(1) : "0%";
 }
 
