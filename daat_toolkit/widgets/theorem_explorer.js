@@ -68,5 +68,6 @@ export function view(app) {
   const body = column(sceneButtons(app), controls(app, current), row(plane, beside));
   body.classList.add("theorem");
   body.addEventListener("input", ({ target }) => target.type === "range" && motion.jump());
+  body.addEventListener("lostpointercapture", () => motion.release());
   return body;
 }

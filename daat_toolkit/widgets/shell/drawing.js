@@ -33,7 +33,7 @@ function onWhite(svg, { width, height }) {
 }
 
 /** An SVG that holds `draw({width, height})`: anew after every change, or only when one of `deps()` changes. */
-export function drawing(app, name, draw, { label = name, deps } = {}) {
+export function drawing(app, name, draw, { label = name, deps, show = refill } = {}) {
   const svg = s("svg", { role: "group", "aria-label": label });
   const hidden = () => [...hiddenEntries(app, name)];
   const box = chartBox(app, name, svg, { onWhite: () => onWhite(svg, box.size), hidden });
@@ -41,7 +41,7 @@ export function drawing(app, name, draw, { label = name, deps } = {}) {
     const { width, height } = box.size;
     if (!width || !height) return;
     svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    refill(svg, draw({ width, height }));
+    show(svg, draw({ width, height }));
     markDrawn(box);
   });
   return Object.assign(box, { svg });

@@ -21,6 +21,26 @@ export function refill(element, ...children) {
   if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }
 
+function patchChildren(element, model) {
+  const old = [...element.childNodes], wanted = [...model.childNodes];
+  for (const extra of old.slice(wanted.length)) extra.remove();
+  wanted.forEach((node, n) => {
+    const kept = old[n];
+    if (!kept) return element.append(node);
+    if (kept.nodeName !== node.nodeName || kept.dataset?.key !== node.dataset?.key) return kept.replaceWith(node);
+    if (kept.nodeValue !== node.nodeValue) kept.nodeValue = node.nodeValue;
+    if (kept.nodeType === Node.TEXT_NODE) return;
+    for (const name of kept.getAttributeNames()) if (!node.hasAttribute(name)) kept.removeAttribute(name);
+    for (const name of node.getAttributeNames()) {
+      if (kept.getAttribute(name) !== node.getAttribute(name)) kept.setAttribute(name, node.getAttribute(name));
+    }
+    patchChildren(kept, node);
+  });
+}
+
+/** `refill` for every frame of a drag: a child with the same place, tag and `data-key` stays, with its listeners. */
+export const patch = (element, ...children) => patchChildren(element, h("div", {}, children));
+
 export const row = (...children) => h("div", { class: "daat-row" }, children);
 export const column = (...children) => h("div", { class: "daat-column" }, children);
 export const note = (...children) => h("div", { class: "daat-note" }, children);
@@ -51,7 +71,9 @@ export function tiles(app, items) {
       h("b", {}, value),
       detail && h("small", { title: detail }, detail),
     );
-  return following(app, h("div", { class: "daat-tiles" }), () => [JSON.stringify(items())], () => items().map(tile));
+  const element = h("div", { class: "daat-tiles" });
+  app.when(() => [JSON.stringify(items())], () => patch(element, items().map(tile)));
+  return element;
 }
 
 /** One page at a time. `beside` goes at the end of the bar, and `onOpen(label)` hears of each change. */

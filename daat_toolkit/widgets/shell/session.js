@@ -14,6 +14,7 @@ export class Session {
   #queue = [];
   #scheduled = 0;
   #fault = "";
+  #draft = null;
 
   constructor(model, { live, loadPlotly }) {
     this.#model = model;
@@ -41,6 +42,20 @@ export class Session {
     if (this.#queue.length > 1 && last.request.set) Object.assign(last.request.set, changes);
     else this.#enqueue({ set: { ...changes } });
     this.#overlay();
+  }
+
+  /** Change settings on the screen alone, until `commit`. JupyterLab redraws its toolbars for every message sent. */
+  preview(changes) {
+    this.#draft = { ...this.#draft, ...changes };
+    this.#overlay();
+  }
+
+  commit() {
+    const changes = this.#draft;
+    this.#draft = null;
+    if (!changes) return;
+    this.changes += 1;
+    this.set(changes);
   }
 
   /** Run one of the scene's actions, and resolve to its result. */
@@ -139,7 +154,12 @@ export class Session {
   }
 
   #overlay() {
-    const state = Object.assign({}, this.#model.get("_state"), ...this.#queue.map(({ request }) => request.set));
+    const state = Object.assign(
+      {},
+      this.#model.get("_state"),
+      ...this.#queue.map(({ request }) => request.set),
+      this.#draft,
+    );
     if (JSON.stringify(state) !== JSON.stringify(this.state)) {
       this.state = state;
       this.changes += 1;

@@ -1,6 +1,7 @@
 // The errors: by the angle of w, as a normal tail, by the training radius, and against each other.
 
 import { axes, drag, drawing, legend } from "../shell/drawing.js";
+import { patch } from "../shell/layout.js";
 import { short } from "../shell/numbers.js";
 import { clamp, evenSteps } from "./algebra.js";
 import { settled } from "./handles.js";
@@ -197,8 +198,8 @@ export function errorChart(app, name, motion, shown) {
     drawn = draw(app, shown(), size);
     chart.classList.toggle("theorem-slides", Boolean(drawn.settings));
     return drawn.nodes;
-  }, { label: description, deps: () => [motion.shown] });
-  const move = ({ x }) => Boolean(drawn.settings) && motion.set(settled(app.fields, drawn.settings(x)));
+  }, { label: description, deps: () => [motion.shown], show: patch });
+  const move = ({ x }) => Boolean(drawn.settings) && motion.drag(settled(app.fields, drawn.settings(x)));
   drag(chart, { start: move, move });
   return chart;
 }

@@ -16,21 +16,14 @@ const SUNFLOWER = Array.from({ length: LATTICE }, (_, i) => {
   };
 });
 
-function meanLoss(points, norm, w) {
-  const { size } = norm.smooth(w);
-  let sum = DECAY * dot(w, w) / 2;
-  for (const { x, y, radius, weight } of points) {
-    const margin = x * w[0] + y * w[1] - radius * size;
-    sum += weight * (Math.log1p(Math.exp(-Math.abs(margin))) - Math.min(margin, 0));
-  }
-  return sum;
-}
-
-function derivatives(points, norm, w) {
+/** The mean loss at w, its gradient and its Hessian, in one pass: the exponentials are most of a frame's time. */
+function evaluate(points, norm, w) {
   const { size, push, bend } = norm.smooth(w);
-  let gx = DECAY * w[0], gy = DECAY * w[1], xx = DECAY, xy = 0, yy = DECAY, bent = 0;
+  let loss = DECAY * dot(w, w) / 2, gx = DECAY * w[0], gy = DECAY * w[1], xx = DECAY, xy = 0, yy = DECAY, bent = 0;
   for (const { x, y, radius, weight } of points) {
-    const wrong = sigmoid(radius * size - x * w[0] - y * w[1]), pull = weight * wrong, curve = pull * (1 - wrong);
+    const margin = x * w[0] + y * w[1] - radius * size, odds = Math.exp(-Math.abs(margin));
+    const wrong = (margin > 0 ? odds : 1) / (1 + odds), pull = weight * wrong, curve = pull * (1 - wrong);
+    loss += weight * ((odds < 1e-5 ? odds - odds * odds / 2 : Math.log(1 + odds)) - Math.min(margin, 0));
     const attackedX = x - radius * push[0], attackedY = y - radius * push[1];
     gx -= pull * attackedX;
     gy -= pull * attackedY;
@@ -40,17 +33,17 @@ function derivatives(points, norm, w) {
     bent += pull * radius;
   }
   xy += bent * bend[1];
-  return { gradient: [gx, gy], hessian: [[xx + bent * bend[0], xy], [xy, yy + bent * bend[2]]] };
+  return { loss, gradient: [gx, gy], hessian: [[xx + bent * bend[0], xy], [xy, yy + bent * bend[2]]] };
 }
 
 /** Damped Newton steps from w. */
 function minimise(points, norm, w) {
-  let current = meanLoss(points, norm, w);
+  let current = evaluate(points, norm, w);
   for (let iteration = 0; iteration < 100; iteration++) {
-    const { gradient, hessian } = derivatives(points, norm, w);
+    const { loss, gradient, hessian } = current;
     let step = solve(hessian, gradient), trial;
-    if (dot(gradient, step) < 1e-5 * current) return minus(w, step);
-    while ((trial = meanLoss(points, norm, minus(w, step))) > current - dot(gradient, step) / 4 + 1e-15) {
+    if (dot(gradient, step) < 1e-5 * loss) return minus(w, step);
+    while ((trial = evaluate(points, norm, minus(w, step))).loss > loss - dot(gradient, step) / 4 + 1e-15) {
       step = times(0.5, step);
     }
     w = minus(w, step);

@@ -14,7 +14,7 @@ const SYMBOLS = {
   star: "M0,-8L2,-2.6L7.6,-2.5L3.2,1L4.7,6.5L0,3.3L-4.7,6.5L-3.2,1L-7.6,-2.5L-2,-2.6z",
 };
 
-export const place = ([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`;
+export const place = ([x, y]) => `${Math.round(10 * x) / 10},${Math.round(10 * y) / 10}`;
 export const through = (points) => points.length ? `M${points.map(place).join("L")}` : "";
 
 export const stroke = (d, color, width = 2, more = {}) =>

@@ -18,7 +18,7 @@ function between(from, to, share) {
 }
 
 export class Motion {
-  /** Whether the pointer is holding something in the plane. */
+  /** Whether the pointer is dragging something. */
   held = false;
   #app;
   #glide;
@@ -39,6 +39,18 @@ export class Motion {
   set(changes) {
     this.jump();
     this.#app.set(changes);
+  }
+
+  /** Follow the pointer. The kernel hears of it only on release. */
+  drag(changes) {
+    this.held = true;
+    this.jump();
+    this.#app.preview(changes);
+  }
+
+  release() {
+    this.held = false;
+    this.#app.commit();
   }
 
   #advance() {

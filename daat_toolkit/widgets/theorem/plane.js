@@ -1,6 +1,7 @@
 // The two classes in the plane. The picture is the control: its mean, its ellipse and w can be dragged.
 
 import { drag, drawing, legend, roundTicks, s } from "../shell/drawing.js";
+import { patch } from "../shell/layout.js";
 import {
   angleOf,
   clamp,
@@ -256,18 +257,13 @@ export function planeChart(app, motion, shown) {
       box = { left: 1, right: width - 1, top: Math.max(key.bottom, 34) + 3, bottom: height - 1 };
     plane = projection(box, lens.reach, viewOf(shown().sigma, whiten()));
     const border = stroke(`M1,${box.top}H${box.right}V${box.bottom}H1z`, "var(--daat-line)", 1);
-    return [clipped(box, scene(app, plane, shown(), key, whiten())), border, key.node];
-  }, { label: "The two classes in the plane", deps: () => [motion.shown, lens.reach] });
+    // A group for each layer keeps the handles in their places, and so in focus, while other shapes come and go.
+    const layers = scene(app, plane, shown(), key, whiten()).map((layer) => s("g", {}, layer));
+    return [clipped(box, layers), border, key.node];
+  }, { label: "The two classes in the plane", deps: () => [motion.shown, lens.reach], show: patch });
   drag(chart, {
-    start({ x, y }, { target }) {
-      follow = grip(plane, shown(), [x, y], target);
-      motion.held = true;
-    },
-    move: ({ x, y }) => motion.set(settled(app.fields, follow([x, y]), 0.04)),
-  });
-  chart.svg.addEventListener("lostpointercapture", () => {
-    motion.held = false;
-    app.refresh();
+    start: ({ x, y }, { target }) => follow = grip(plane, shown(), [x, y], target),
+    move: ({ x, y }) => motion.drag(settled(app.fields, follow([x, y]), 0.04)),
   });
   chart.svg.addEventListener("keydown", (event) => {
     const changes = nudged(app.state, event.target.dataset.key, event);

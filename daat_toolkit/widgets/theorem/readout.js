@@ -1,6 +1,6 @@
 // Theorem 1's formula with the current numbers in it, and the figures that follow from it.
 
-import { following, h, tiles } from "../shell/layout.js";
+import { h, patch, tiles } from "../shell/layout.js";
 import { dot } from "./algebra.js";
 import { NORMS, score, spreadAlong } from "./gaussian.js";
 import { ERROR, INK, lookOf } from "./marks.js";
@@ -43,7 +43,9 @@ function equations(found) {
 }
 
 export function formula(app, current) {
-  return following(app, h("div", { class: "theorem-formula" }), () => [current()], () => equations(current()));
+  const element = h("div", { class: "theorem-formula" });
+  app.when(() => [current()], () => patch(element, equations(current())));
+  return element;
 }
 
 function daatFigures(app, found) {
