@@ -1,8 +1,8 @@
 """Images and labels from any source, as training, validation and test splits."""
 
-from .core import Data
+from .dataset import Data
 from .load import load_data
-from .memory import as_split
+from .in_memory import as_split
 from .saved_sources import read_source
 from .split import Split, check_pixels, to_float
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .image_files import IMAGE_SUFFIXES, Contents, LabelledFiles, entries, images_below
 from .labels import listed, sorted_names, tidy
-from .unnumbered import Reading, split_key, split_mentioned
+from .raw_split import ReadOptions, split_key, split_mentioned
 
 # %% ../../nbs/library/data/class_folders.ipynb #11f47f10
 def _subfolders(folder: Path, skipped: list[Path]) -> list[Path]:
@@ -84,7 +84,7 @@ def _doubts_about(root: Path, folders: list[Path]) -> list[str]:
     ]
 
 # %% ../../nbs/library/data/class_folders.ipynb #ba7861d8
-def _split_folders(root: Path, reading: Reading, contents: Contents) -> dict[str, Path]:
+def _split_folders(root: Path, reading: ReadOptions, contents: Contents) -> dict[str, Path]:
     folders = _subfolders(root, contents.skipped)
     splits: dict[str, Path] = {}
     for folder in folders:
@@ -111,7 +111,7 @@ def _split_folders(root: Path, reading: Reading, contents: Contents) -> dict[str
     return {"train": root}
 
 
-def labelled_by_folders(root: Path, reading: Reading) -> Contents:
+def labelled_by_folders(root: Path, reading: ReadOptions) -> Contents:
     """The images below `root`, labelled by the folders that they lie in."""
     contents = Contents()
     for key, folder in _split_folders(root, reading, contents).items():

@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from .unnumbered import Part, Reading, array_part
+from .raw_split import RawSplit, ReadOptions, read_arrays
 
 # %% ../../nbs/library/data/downloads.ipynb #6e0f0f97
 STANDARD = {"cifar10": "CIFAR-10", "svhn": "SVHN", "mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
@@ -103,7 +103,7 @@ def _fetch(name: str, root: Path) -> dict[str, Any]:
         ) from error
 
 
-def read_standard(name: str, reading: Reading) -> dict[str, Part]:
+def read_standard(name: str, reading: ReadOptions) -> dict[str, RawSplit]:
     """The official training and test splits of a standard data set."""
     root = cache_folder()
     try:
@@ -115,10 +115,10 @@ def read_standard(name: str, reading: Reading) -> dict[str, Part]:
         raise ValueError(
             f"Cannot use the cache {root}: {error}. Set DAAT_CACHE_DIR to a folder you can write to."
         ) from error
-    parts = {}
+    raws = {}
     for key, dataset in datasets.items():
         labels = dataset.labels if name == "svhn" else dataset.targets
-        part = array_part(dataset.data, labels, f"{STANDARD[name]} ({key})", reading, owned=True)
+        raw = read_arrays(dataset.data, labels, f"{STANDARD[name]} ({key})", reading, owned=True)
         names = list("0123456789") if name in ("svhn", "mnist") else list(dataset.classes)
-        parts[key] = replace(part, classes=names, label_names=names)
-    return parts
+        raws[key] = replace(raw, classes=names, label_names=names)
+    return raws

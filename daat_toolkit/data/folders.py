@@ -8,9 +8,11 @@ __all__ = ['FORMATS', 'usual_size', 'read_folder']
 # %% ../../nbs/library/data/folders.ipynb #6a959e35
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from statistics import multimode
 
 import torch
 from PIL import Image, UnidentifiedImageError
@@ -21,15 +23,14 @@ from .label_tables import labelled_by_tables
 from .labels import listed, tidy
 from .limits import MAX_PIXELS, check_area, check_size
 from .pictures import change_notes, is_grey, picture_pixels, upright_size
+from .raw_split import RawSplit, ReadOptions
 from .split import dims
-from .unnumbered import Part, Reading
 from ..display.progress import Progress
 
 # %% ../../nbs/library/data/folders.ipynb #94526aa7
-def usual_size(sizes: Counter[tuple[int, int]]) -> tuple[int, int]:
+def usual_size(sizes: Iterable[tuple[int, int]]) -> tuple[int, int]:
     """The (height, width) to which a folder's images are brought."""
-    most = max(sizes.values())
-    tied = sorted((size for size, n in sizes.items() if n == most), key=lambda size: (size[0] * size[1], size))
+    tied = sorted(multimode(sizes), key=lambda size: (size[0] * size[1], size))
     height, width = tied[(len(tied) - 1) // 2]
     factor = 224 / max(height, width) if max(height, width) > 512 else 1
     return max(1, round(height * factor)), max(1, round(width * factor))
@@ -52,12 +53,9 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise ValueError(f"{path} is above the limit of {MAX_PIXELS:,} pixels an image. Shrink it.") from error
     except Exception as error:  # Pillow's decoders raise many kinds
-        reason = (
-            "it is damaged, or in a format that we do not read" if isinstance(error, UnidentifiedImageError) else error
-        )
-        raise ValueError(
-            f"Cannot read the image {path}: {reason}. Save it again as PNG or JPEG, or remove it."
-        ) from error
+        unknown = isinstance(error, UnidentifiedImageError)
+        reason = "it is damaged, or in a format that we do not read" if unknown else error
+        raise ValueError(f"Cannot read the image {path}: {reason}. Save it as PNG or JPEG, or remove it.") from error
 
 
 def _with_progress(paths: list[Path], label: str) -> Iterator[Path]:
@@ -91,14 +89,14 @@ def _colourless(x: torch.Tensor) -> bool:
     return all(bool((x[block] == x[block, :1]).all()) for block in blocks(x))
 
 
-def read_folder(root: Path, reading: Reading) -> dict[str, Part]:
+def read_folder(root: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     """The splits that a folder of images holds."""
     contents = labelled_by_tables(root, reading) or labelled_by_folders(root, reading)
     files = {key: split.interleaved() for key, split in contents.splits.items()}
     paths = {key: split.paths for key, split in files.items()}
-    headers = {key: Counter(map(_header, _with_progress(split, "Checking images"))) for key, split in paths.items()}
-    kinds = Counter(kind for split in headers.values() for _, kind in split.elements())
-    size = reading.size or usual_size(Counter(size for size, _ in headers["train"].elements()))
+    headers = {key: list(map(_header, _with_progress(split, "Checking images"))) for key, split in paths.items()}
+    kinds = Counter(kind for split in headers.values() for _, kind in split)
+    size = reading.size or usual_size(size for size, _ in headers["train"])
     shape = (1 if set(kinds) == {"grey"} else 3, *size)
     check_size((kinds.total(), *shape), 1, str(root))
 
@@ -113,13 +111,12 @@ def read_folder(root: Path, reading: Reading) -> dict[str, Part]:
     def name(path: Path) -> str:
         return tidy(path.relative_to(root).as_posix())
 
-    parts = {}
+    where, raws = tidy(root.name), {}
     for key, split in files.items():
-        names = [name(path) for path in split.paths]
-        where = tidy(root.name if len(files) == 1 else f"{root.name} ({key})")
-        parts[key] = Part(images[key], split.labels, where, names=names, owned=True, source_rows=split.source_rows)
-    notes = contents.notes + change_notes(changes, tidy(root.name)) + note_if_dark(images["train"], tidy(root.name))
+        own = RawSplit(images[key], split.labels, where if len(files) == 1 else f"{where} ({key})", owned=True)
+        raws[key] = replace(own, names=list(map(name, split.paths)), source_rows=split.source_rows)
+    notes = contents.notes + change_notes(changes, where) + note_if_dark(images["train"], where)
     if left_out := sorted({name(path) for path in contents.skipped}):
-        notes.append(f"{tidy(root.name)}: {len(left_out):,} left out, as not labelled images: {listed(left_out)}.")
-    parts["train"].notes, parts["train"].doubts = notes, contents.doubts
-    return parts
+        notes.append(f"{where}: {len(left_out):,} left out, as not labelled images: {listed(left_out)}.")
+    raws["train"].notes, raws["train"].doubts = notes, contents.doubts
+    return raws

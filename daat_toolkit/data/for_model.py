@@ -15,28 +15,28 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .core import Data
+from .dataset import Data
+from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_labels, tidy
 from .matching import are_positions, check_renaming, label_values, match_classes, numbers_by_name
-from .memory import read_part
+from .raw_split import RawSplit, ReadOptions
 from .sources import read_splits, recorded_form, source_name
 from .split import Split
-from .unnumbered import Part, Reading
 from ..models.inference import checked_logits
 
 # %% ../../nbs/library/data/for_model.ipynb #03da9020
-def _from_splits(source: Any, classes: list[str] | None) -> tuple[Part, str]:
-    parts = read_splits(source := recorded_form(source), Reading(classes=classes))
-    parts = {"train": parts["train"]} | parts
-    key = next(key for key in ("test", "val", "train") if key in parts)
-    numbers, names, _ = match_classes(list(parts.values()), None)
-    notes = [note for part in parts.values() for note in part.notes]
-    doubts = [doubt for part in parts.values() for doubt in part.doubts]
-    part = replace(parts[key], labels=numbers[list(parts).index(key)], label_names=names, notes=notes, doubts=doubts)
-    return part, f"{'' if key == 'train' else f'the {key} split of '}{source_name(source)}"
+def _from_splits(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]:
+    raws = read_splits(source := recorded_form(source), ReadOptions(classes=classes))
+    raws = {"train": raws["train"]} | raws
+    key = next(key for key in ("test", "val", "train") if key in raws)
+    numbers, names, _ = match_classes(list(raws.values()), None)
+    notes = [note for raw in raws.values() for note in raw.notes]
+    doubts = [doubt for raw in raws.values() for doubt in raw.doubts]
+    raw = replace(raws[key], labels=numbers[list(raws).index(key)], label_names=names, notes=notes, doubts=doubts)
+    return raw, f"{'' if key == 'train' else f'the {key} split of '}{source_name(source)}"
 
 
-def _choose(source: Any, classes: list[str] | None) -> tuple[Part, str]:
+def _choose(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]:
     """The samples, and words for them if they are a file's or only some of those given."""
     if isinstance(source, str | os.PathLike | Mapping):
         return _from_splits(source, classes)
@@ -44,15 +44,15 @@ def _choose(source: Any, classes: list[str] | None) -> tuple[Part, str]:
         return _choose(replace(source.test, classes=source.classes), classes)[0], f"the test split of {source.name}"
     if isinstance(source, Split):
         own: dict[str, Any] = {"names": source.names, "source_rows": source.source_rows, "label_names": source.classes}
-        return Part(source.x, source.y.cpu().numpy(), "data", **own), ""
+        return RawSplit(source.x, source.y.cpu().numpy(), "data", **own), ""
     x, y = source if isinstance(source, tuple | list) and len(source) == 2 else (None, None)
     if isinstance(x, Tensor) and x.is_floating_point():
         labels = read_labels(y, "data")[0]
         if len(x) != len(labels):
             raise ValueError(f"There are {len(x):,} samples but {len(labels):,} labels. Give each one label.")
-        return Part(x.detach(), labels, "data"), ""
-    part = read_part(source, "data", Reading())
-    return replace(part, x=part.x.contiguous()), ""
+        return RawSplit(x.detach(), labels, "data"), ""
+    raw = read_in_memory(source, "data", ReadOptions())
+    return replace(raw, x=raw.x.contiguous()), ""
 
 # %% ../../nbs/library/data/for_model.ipynb #3736e7ab
 def _model_numbers(
@@ -94,19 +94,19 @@ class Samples(NamedTuple):
 def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | None = None) -> Samples:
     """A Data, a split, (x, y), a Dataset, a path or a dictionary of splits, labelled for this model."""
     given = None if classes is None else [tidy(str(name)) for name in classes]
-    part, origin = _choose(source, given)
-    outputs, own, doubts = checked_logits(model, part.x[:2]).shape[1], part.label_names, list(part.doubts)
-    labels, names = _model_numbers(part.labels, own, given, outputs)
+    raw, origin = _choose(source, given)
+    outputs, own, doubts = checked_logits(model, raw.x[:2]).shape[1], raw.label_names, list(raw.doubts)
+    labels, names = _model_numbers(raw.labels, own, given, outputs)
     if labels.min() < 0:
         raise ValueError(
             f"The label in row {labels.argmin()} is {labels.min()}. Pass the model's class numbers, from 0."
         )
-    matched = own and given and numbers_by_name(part.labels, own, given) is not None
+    matched = own and given and numbers_by_name(raw.labels, own, given) is not None
     if own and len(own) != outputs and not (matched or are_positions(own) or label_values(own, outputs)):
         doubts.append(
             f"The model has {outputs} outputs, but the data names {len(own)} classes ({listed(own)}), so its labels "
             "may not be the model's. To match them by name, list the model's classes in order with classes=."
         )
-    source_rows = np.arange(len(labels)) if part.source_rows is None else part.source_rows
-    split = Split(part.x, torch.from_numpy(labels), part.names, source_rows=source_rows, classes=names)
-    return Samples(split, given if isinstance(source, Split) else names, origin, part.notes, doubts)
+    source_rows = np.arange(len(labels)) if raw.source_rows is None else raw.source_rows
+    split = Split(raw.x, torch.from_numpy(labels), raw.names, source_rows=source_rows, classes=names)
+    return Samples(split, given if isinstance(source, Split) else names, origin, raw.notes, doubts)

@@ -15,7 +15,7 @@ import numpy as np
 from .csv_rows import LABEL_NAMES, Row, column_labels, open_table, usual_width
 from .image_files import IMAGE_SUFFIXES, Contents, LabelledFiles, images_below
 from .labels import listed, tidy
-from .unnumbered import Reading, split_key, split_mentioned
+from .raw_split import ReadOptions, split_key, split_mentioned
 
 # %% ../../nbs/library/data/label_tables.ipynb #5761b887
 class ImageIndex:
@@ -31,7 +31,7 @@ class ImageIndex:
 
     def matches(self, cell: str, split: str | None = None) -> list[Path]:
         """The images that a cell may mean. Those in another split's folder do not count, if there is a choice."""
-        parts = tidy(cell).replace("\\", "/").split("/")
+        parts = tidy(cell).removesuffix(".0").replace("\\", "/").split("/")
         endings = ("/".join(parts[start:]) for start in range(len(parts)))
         found = next((self._by_ending[ending] for ending in endings if ending in self._by_ending), [])
         return [path for path in found if self.split_of(path) == split] or found
@@ -143,7 +143,7 @@ def _is_flat(root: Path, images: list[Path]) -> bool:
     return len(folders) == 1 or () in folders or len(named) == len(folders)
 
 
-def labelled_by_tables(root: Path, reading: Reading) -> Contents | None:
+def labelled_by_tables(root: Path, reading: ReadOptions) -> Contents | None:
     """The images below `root` with the labels that its tables give them, or None if it is not laid out so."""
     if reading.by_position or not (tables := _tables(root)):
         return None
@@ -158,6 +158,8 @@ def labelled_by_tables(root: Path, reading: Reading) -> Contents | None:
             if used.setdefault(key, table) != table:
                 raise ValueError(f"Both {used[key]} and {table} could hold the labels of the {key} split. Keep one.")
             contents.splits[key] = files
+    if not used and any(image.parent in (root, root / "images") for image in images) and _is_flat(root, images):
+        raise ValueError(f"{tables[0]} labels none of the images. Give it a column of file names and one of labels.")
     if len(used) == 1:
         contents.splits = {"train": contents.splits.popitem()[1]}
     taken = {*used.values(), *(path for files in contents.splits.values() for path in files.paths)}

@@ -53,7 +53,7 @@ def _from_objects(labels: Labels, where: str) -> Labels:
     _refuse_rows(bad, labels, where, "Give every row a label, and use either text or whole numbers throughout.")
     return np.array([tidy(v) if isinstance(v, str | bytes) else v for v in values]).reshape(labels.shape)
 
-
+# %% ../../nbs/library/data/labels.ipynb #450b3272
 def read_labels(y: Any, where: str) -> tuple[Labels, int | None]:
     """A flat array of int64 or of strings, and the number of classes if one-hot rows tell it."""
     labels = _as_array(y, where)
@@ -62,13 +62,9 @@ def read_labels(y: Any, where: str) -> tuple[Labels, int | None]:
     if labels.dtype.kind not in "biuf":
         labels = _from_objects(labels.astype(object), where)
     if labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind != "U":
-        _refuse_rows(
-            (labels == 1).sum(1) > 1 if np.isin(labels, (0, 1)).all() else np.array(False),
-            labels,
-            where,
-            "These look like multi-label rows, but each sample needs exactly one class. Pass one column, y[:, k], "
-            "or keep the rows with one label.",
-        )
+        if np.isin(labels, (0, 1)).all():
+            advice = "These look like multi-label rows, but a sample needs one class. Pass one column, y[:, k]."
+            _refuse_rows(labels.sum(1) > 1, labels, where, advice)
         one_hot = ((labels == 1).sum(1) == 1) & ((labels != 0).sum(1) == 1)
         _refuse_rows(~one_hot, labels, where, "One-hot rows hold one 1 and zeros. For soft labels, pass y.argmax(1).")
         return labels.argmax(1).astype(np.int64), labels.shape[1]

@@ -15,13 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from .core import Data
+from .dataset import Data
 from .downloads import STANDARD
 from .labels import listed, read_classes
 from .limits import check_area
+from .raw_split import RawSplit, ReadOptions
 from .sampling import balanced_order
 from .sources import read_splits, recorded_form, source_name
-from .unnumbered import Part, Reading
 from ..values.counts import checked_count
 
 # %% ../../nbs/library/data/load.ipynb #594de77b
@@ -31,7 +31,7 @@ def _counts(value: Any, option: str, lengths: tuple[int, ...]) -> tuple[int, ...
     return tuple(checked_count(n, option) for n in value)
 
 
-def _reading(size: Any, shape: Any, channels: Any, scale: Any, label: Any) -> Reading:
+def _reading(size: Any, shape: Any, channels: Any, scale: Any, label: Any) -> ReadOptions:
     if size is not None:
         size = _counts(size if isinstance(size, tuple | list) else (size, size), "size", (2,))
         check_area(size[0], size[1], "size")
@@ -42,16 +42,16 @@ def _reading(size: Any, shape: Any, channels: Any, scale: Any, label: Any) -> Re
     if not isinstance(label, str | int | None):
         raise ValueError(f"label is {label!r}. Pass the name of the label column, or its position from 0.")
     shape = None if shape is None else _counts(shape, "shape", (1, 2, 3))
-    return Reading(size, shape, channels, None if scale is None else float(scale), label)
+    return ReadOptions(size, shape, channels, None if scale is None else float(scale), label)
 
 # %% ../../nbs/library/data/load.ipynb #96c42c5e
-def _cut(part: Part, rows: int) -> Part:
-    if rows >= len(part.x):
-        return part
-    notes = [*part.notes, f"{part.where}: only the first {rows:,} of {len(part.x):,} samples are used."]
+def _cut(raw: RawSplit, rows: int) -> RawSplit:
+    if rows >= len(raw.x):
+        return raw
+    notes = [*raw.notes, f"{raw.where}: only the first {rows:,} of {len(raw.x):,} samples are used."]
     # A copy, so that the rest can be freed.
-    x = part.x[:rows].clone() if part.owned else part.x[:rows]
-    return replace(part, x=x, labels=part.labels[:rows], names=part.names and part.names[:rows], notes=notes)
+    x = raw.x[:rows].clone() if raw.owned else raw.x[:rows]
+    return replace(raw, x=x, labels=raw.labels[:rows], names=raw.names and raw.names[:rows], notes=notes)
 
 
 def _thinned(data: Data, size: int | None) -> Data:
@@ -59,9 +59,8 @@ def _thinned(data: Data, size: int | None) -> Data:
         return data
     small = data.subset()
     small.train = data.train.select(np.sort(balanced_order(data.train.y.numpy())[:size]))
-    small.notes.append(
-        f"train: {size:,} of {len(data.train):,} samples are used, the first of each class in proportion."
-    )
+    kept = f"{size:,} of {len(data.train):,} samples"
+    small.notes.append(f"train: {kept} are used, the first of each class in proportion.")
     if data.source is not None:
         options = data.source["options"]
         # A record holds one thinning, before any subset, so it cannot replay this one after either.
@@ -69,7 +68,7 @@ def _thinned(data: Data, size: int | None) -> Data:
         small.source = data.source | {"options": options | {"train_size": size}} if replayable else None
     return small
 
-# %% ../../nbs/library/data/load.ipynb #37a8f2b5
+# %% ../../nbs/library/data/load.ipynb #154a72c4
 @dataclass
 class ByPosition:
     """A source that is to be read as version 0.1 read it."""
@@ -77,6 +76,23 @@ class ByPosition:
     source: Any
 
 
+def _load(given: Any, reading: ReadOptions, options: dict[str, Any]) -> Data:
+    by_position = isinstance(given, ByPosition)
+    source = recorded_form(given.source if by_position else given)
+    raws = read_splits(source, replace(reading, by_position=by_position))
+    limits = dict(zip(("train", "test"), options.get("first", ()), strict=False))
+    for key, raw in raws.items():
+        raws[key] = _cut(replace(raw, label_names=None) if by_position else raw, limits.get(key, len(raw.x)))
+    drawing = {key: options[key] for key in ("holdout", "seed") if key in options}
+    train, val, test = map(raws.get, ("train", "val", "test"))
+    data = Data(train, val, test, classes=reading.classes, name=source_name(source), **drawing)
+    if isinstance(given, str) and source in STANDARD and Path(given).exists():
+        data.notes.append(f"This is the standard {data.name}. For the local {given!r}, pass './{given}'.")
+    if all(isinstance(value, str | None) for value in (source.values() if isinstance(source, dict) else [source])):
+        data.source = {"source": source, "options": options}
+    return data
+
+# %% ../../nbs/library/data/load.ipynb #3d72a425
 def load_data(
     source: Any = None,
     *,
@@ -95,9 +111,8 @@ def load_data(
 
     Args:
         source: None for the bundled Fashion-MNIST sample; "cifar10", "svhn", "mnist" or "fashion-mnist"; the path of an
-            .npz file, a CSV file or a folder with a subfolder for each class or a CSV file of labels;
-            (x, y); a Dataset; or a dictionary with
-            one of these under "train", "val" and "test".
+            .npz file, a CSV file or a folder with a subfolder for each class or a CSV file of labels; (x, y); a
+            Dataset; or a dictionary with one of these under "train", "val" and "test".
         classes: The names of the classes, in the order of their numbers. Labels that have names are matched to them.
         size: Resize every image to this side, or (height, width).
         shape: Fold flat rows into images of this shape, such as (28, 28), (3, 32, 32) or (32, 32, 3).
@@ -115,36 +130,7 @@ def load_data(
     train_size = None if train_size is None else checked_count(train_size, "train_size")
     options = asdict(reading) | {"by_position": None, "first": limits}
     options |= {"holdout": None if holdout == 0.1 else holdout, "seed": checked_count(seed, "seed", least=0) or None}
-    options = {
-        key: list(value) if isinstance(value, tuple) else value for key, value in options.items() if value is not None
-    }
-    if isinstance(source, Data):
-        if options:
-            raise ValueError(
-                f"This Data is already loaded, so {listed(list(options))} cannot apply. Load its source again."
-            )
-        return _thinned(source, train_size)
-
-    if isinstance(source, ByPosition):
-        source, reading = source.source, replace(reading, by_position=True)
-    settled = recorded_form(source)
-    parts = read_splits(settled, reading)
-    if reading.by_position:
-        parts = {key: replace(part, label_names=None) for key, part in parts.items()}
-    for key, rows in zip(("train", "test"), limits or (), strict=False):
-        if key in parts:
-            parts[key] = _cut(parts[key], rows)
-    data = Data(
-        parts["train"],
-        parts.get("val"),
-        parts.get("test"),
-        classes=names,
-        name=source_name(settled),
-        holdout=holdout,
-        seed=seed,
-    )
-    if isinstance(source, str) and settled in STANDARD and Path(source).exists():
-        data.notes.append(f"This is the standard {data.name}. For the local {source!r}, pass './{source}'.")
-    if all(isinstance(value, str | None) for value in (settled.values() if isinstance(settled, dict) else [settled])):
-        data.source = {"source": settled, "options": options}
-    return _thinned(data, train_size)
+    options = {key: list(own) if isinstance(own, tuple) else own for key, own in options.items() if own is not None}
+    if isinstance(source, Data) and options:
+        raise ValueError(f"This Data is already loaded, so {listed(list(options))} cannot apply. Load it afresh.")
+    return _thinned(source if isinstance(source, Data) else _load(source, reading, options), train_size)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .labels import Labels, listed, number_labels
-from .unnumbered import Part
+from .raw_split import RawSplit
 
 # %% ../../nbs/library/data/matching.ipynb #f552a80d
 def are_positions(names: Sequence[str]) -> bool:
@@ -37,15 +37,15 @@ def check_renaming(own: Sequence[str], wanted: Sequence[str], where: str) -> Non
         )
 
 # %% ../../nbs/library/data/matching.ipynb #d354295d
-def _in_terms_of(part: Part, reference: list[str]) -> Labels:
-    if part.label_names is None:
-        return part.labels
-    if (numbers := numbers_by_name(part.labels, part.label_names, reference)) is not None:
+def _in_terms_of(raw: RawSplit, reference: list[str]) -> Labels:
+    if raw.label_names is None:
+        return raw.labels
+    if (numbers := numbers_by_name(raw.labels, raw.label_names, reference)) is not None:
         return numbers
-    if are_positions(part.label_names) or are_positions(reference):
-        return part.labels
+    if are_positions(raw.label_names) or are_positions(reference):
+        return raw.labels
     raise ValueError(
-        f"{part.where} has the classes {listed(part.label_names)}, but the training split has {listed(reference)}. "
+        f"{raw.where} has the classes {listed(raw.label_names)}, but the training split has {listed(reference)}. "
         "Spell them one way, or list them all with classes=."
     )
 
@@ -55,21 +55,19 @@ def _as_names(labels: Labels, names: list[str]) -> Labels:
     return np.array(names)[labels] if counts_in_names else labels
 
 
-def _matched(parts: Sequence[Part], given: list[str] | None) -> tuple[list[Labels], list[str] | None]:
-    """Each part's labels, as names where they have any, and the list of classes if there is one."""
-    train, named = parts[0], [(part.labels, part.label_names) for part in parts if part.label_names]
+def _matched(raws: Sequence[RawSplit], given: list[str] | None) -> tuple[list[Labels], list[str] | None]:
+    """Each raw split's labels, as names where they have any, and the list of classes if there is one."""
+    train, named = raws[0], [(raw.labels, raw.label_names) for raw in raws if raw.label_names]
     if given and named and all(numbers_by_name(labels, names, given) is not None for labels, names in named):
-        return [_as_names(_in_terms_of(part, given), given) for part in parts], given
+        return [_as_names(_in_terms_of(raw, given), given) for raw in raws], given
     if train.label_names:
-        classes, labels = given or train.label_names, [_in_terms_of(part, train.label_names) for part in parts]
+        classes, labels = given or train.label_names, [_in_terms_of(raw, train.label_names) for raw in raws]
         check_renaming(train.label_names, classes, train.where)
         return (
             [_as_names(own, classes) for own in labels] if len(classes) >= len(train.label_names) else labels
         ), classes
     by_text = train.labels.dtype.kind == "U"
-    labels = [
-        _as_names(part.labels, part.label_names) if by_text and part.label_names else part.labels for part in parts
-    ]
+    labels = [_as_names(raw.labels, raw.label_names) if by_text and raw.label_names else raw.labels for raw in raws]
     return labels, given or train.classes
 
 # %% ../../nbs/library/data/matching.ipynb #c353fdd7
@@ -92,13 +90,13 @@ def _class_numbers_with_gaps(labels: Labels) -> bool:
     return found.dtype.kind != "U" and found[0] >= 0 and len(found) < found[-1] + (found[0] == 0) <= 2 * len(found)
 
 
-def match_classes(parts: Sequence[Part], given: list[str] | None) -> Numbering:
-    """Number the classes of all parts together. The training split comes first."""
-    labels, classes = _matched(parts, given)
+def match_classes(raws: Sequence[RawSplit], given: list[str] | None) -> Numbering:
+    """Number the classes of all raw splits together. The training split comes first."""
+    labels, classes = _matched(raws, given)
     if classes is None and _class_numbers_with_gaps(joined := np.concatenate(labels)):
         return Numbering(labels, [str(i) for i in range(joined.max() + 1)], [])
     numbering = Numbering(*number_labels(labels, classes))
-    for part, numbers in zip(parts, numbering.numbers, strict=True):
-        if part.label_names and not np.array_equal(part.labels, numbers):
-            numbering.notes.append(f"{part.where}: the labels were renumbered, to match the classes by name.")
+    for raw, numbers in zip(raws, numbering.numbers, strict=True):
+        if raw.label_names and not np.array_equal(raw.labels, numbers):
+            numbering.notes.append(f"{raw.where}: the labels were renumbered, to match the classes by name.")
     return numbering

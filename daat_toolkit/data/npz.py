@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from .labels import listed, read_classes
 from .limits import check_size
-from .unnumbered import Part, Reading, array_part, split_key
+from .raw_split import RawSplit, ReadOptions, read_arrays, split_key
 
 # %% ../../nbs/library/data/npz.ipynb #dc52d9a1
 ROLES = {
@@ -78,7 +78,7 @@ def _readable(where: str) -> Iterator[None]:
         raise ValueError(f"Cannot read {where}: {error}. Copy it again, or save it again with np.savez.") from error
 
 
-def read_npz(path: Path, reading: Reading) -> dict[str, Part]:
+def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     """The splits that an .npz file holds."""
     with _readable(str(path)):
         archive = ZipFile(path)
@@ -90,17 +90,17 @@ def read_npz(path: Path, reading: Reading) -> dict[str, Part]:
         check_size([needed], 1, path.name)
         with _readable(str(path)):
             arrays = {role: _array(archive, key) for role, key in roles.items()}
-    parts = {
-        key: array_part(arrays.pop(f"x_{key}"), arrays[f"y_{key}"], f"{path.name} ({key})", reading, owned=True)
+    raws = {
+        key: read_arrays(arrays.pop(f"x_{key}"), arrays[f"y_{key}"], f"{path.name} ({key})", reading, owned=True)
         for key in ("train", "val", "test")
         if f"x_{key}" in arrays
     }
     if "classes" in arrays:
-        parts["train"].classes = read_classes(arrays["classes"].ravel().tolist())
-        found = {label for part in parts.values() for label in part.labels.tolist()}
-        if 0 in found and found <= set(range(len(parts["train"].classes))):
-            for part in parts.values():
-                part.label_names = parts["train"].classes
+        raws["train"].classes = read_classes(arrays["classes"].ravel().tolist())
+        found = {label for raw in raws.values() for label in raw.labels.tolist()}
+        if 0 in found and found <= set(range(len(raws["train"].classes))):
+            for raw in raws.values():
+                raw.label_names = raws["train"].classes
     if unused := [key for key in keys if key not in roles.values()]:
-        parts["train"].notes.append(f"{path.name}: these arrays are not used: {listed(unused)}.")
-    return parts
+        raws["train"].notes.append(f"{path.name}: these arrays are not used: {listed(unused)}.")
+    return raws

@@ -9,6 +9,7 @@ __all__ = ['Rows', 'balanced_order', 'hold_out']
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 # %% ../../nbs/library/data/sampling.ipynb #bf51336f
@@ -17,17 +18,13 @@ Rows: TypeAlias = NDArray[np.int64]
 
 def balanced_order(y: Rows) -> Rows:
     """Row numbers that interleave the classes and keep each class's own order."""
-    counts = np.bincount(y)
-    rank = np.empty(len(y))
-    rank[np.argsort(y, kind="stable")] = np.arange(len(y)) - np.repeat(counts.cumsum() - counts, counts)
-    return np.argsort(rank / counts[y], kind="stable")
+    return np.argsort(pd.Series(y).groupby(y).cumcount().to_numpy() / np.bincount(y)[y], kind="stable")
 
 # %% ../../nbs/library/data/sampling.ipynb #28559d02
 def hold_out(y: Rows, size: int, seed: int) -> tuple[Rows, Rows]:
     """The rows that stay, in their order, and a stratified sample of `size` others."""
     shuffled = np.random.RandomState(seed).permutation(len(y))
     order = shuffled[balanced_order(y[shuffled])]
-    last_of_class = len(y) - 1 - np.unique(y[order][::-1], return_index=True)[1]
-    spare = np.delete(order, last_of_class)
+    spare = order[pd.Index(y[order]).duplicated(keep="last")]
     held = spare[: max(size, len(np.unique(y[spare])))]
     return np.delete(np.arange(len(y)), held), held

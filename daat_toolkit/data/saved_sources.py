@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from .core import Data, numbered_by_position, numbered_for
+from .dataset import Data, numbered_by_position, numbered_for
 from .load import ByPosition, load_data
 
 # %% ../../nbs/library/data/saved_sources.ipynb #62194ee7

@@ -11,13 +11,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .csv_files import read_csv
 from .downloads import STANDARD, read_standard, standard_name
 from .folders import read_folder
+from .in_memory import read_in_memory
 from .labels import listed, tidy
-from .memory import read_part
 from .npz import read_npz
-from .unnumbered import Part, Reading, split_key
+from .pixel_tables import read_csv
+from .raw_split import RawSplit, ReadOptions, split_key
 from ..runtime.bundled import bundled_path
 
 # %% ../../nbs/library/data/sources.ipynb #9754565b
@@ -49,7 +49,7 @@ def recorded_form(source: Any) -> Any:
     return str(path.parent.resolve() / path.name if path.name != ".." else path.resolve())
 
 # %% ../../nbs/library/data/sources.ipynb #d71899eb
-def _read_path(path: Path, reading: Reading) -> dict[str, Part]:
+def _read_path(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     reader = read_folder if path.is_dir() else READERS.get(Path(path.name.casefold().removesuffix(".gz")).suffix)
     if reader is None:
         raise ValueError(
@@ -61,21 +61,21 @@ def _read_path(path: Path, reading: Reading) -> dict[str, Part]:
     return reader(path, reading)
 
 
-def read_splits(source: Any, reading: Reading, where: str = "train") -> dict[str, Part]:
+def read_splits(source: Any, reading: ReadOptions, where: str = "train") -> dict[str, RawSplit]:
     """The splits of a source in its recorded form."""
     if source is None:
         return read_npz(bundled_path("data/fashion_mnist_sample.npz"), reading)
     if isinstance(source, str):
         return read_standard(source, reading) if source in STANDARD else _read_path(Path(source), reading)
     if not isinstance(source, dict):
-        return {"train": read_part(source, where, reading)}
-    parts = {}
+        return {"train": read_in_memory(source, where, reading)}
+    raws = {}
     for key, value in source.items():
         found = read_splits(value, reading, key)
         if len(found) > 1:
             raise ValueError(f"{value} has splits of its own, so it cannot be the {key} split. Load it by itself.")
-        parts[key] = found["train"]
-    return parts
+        raws[key] = found["train"]
+    return raws
 
 
 def source_name(source: Any) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from .core import Data
+from .dataset import Data
 from ..values.norms import get_norm
 
 # %% ../../nbs/library/data/toys.ipynb #f6d99df3

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ..attacks.engine import Attack, ascend
 from ..attacks.losses import carlini_wagner
-from ..data.core import Data
+from ..data.dataset import Data
 from ..models.inference import eval_mode
 from ..training.prepare import prepare
 from ..training.trainer import Trainer

@@ -13,10 +13,11 @@ from torch import Tensor, nn
 
 from ..attacks.standard import pgd
 from ..models.inference import predict
+from ..values.norms import get_norm
 
 # %% ../../nbs/library/samples/close_up.ipynb #ed313e81
 def length(change: Tensor, norm: str) -> float:
-    return float(change.double().flatten().norm(torch.inf if norm == "linf" else 2))
+    return float(change.double().flatten().norm(get_norm(norm).order))
 
 
 def in_8_bits(adversarial: Tensor, clean: Tensor, eps: float, norm: str) -> Tensor:
@@ -27,7 +28,7 @@ def in_8_bits(adversarial: Tensor, clean: Tensor, eps: float, norm: str) -> Tens
         change = (levels + 1e-4 * levels.sign()).trunc()
     return ((clean * 255).round() + change) / 255
 
-# %% ../../nbs/library/samples/close_up.ipynb #13d7a7db
+# %% ../../nbs/library/samples/close_up.ipynb #e7e71f05
 @dataclass(frozen=True, eq=False, repr=False)
 class CloseUp:
     """A sample and its adversarial example, `distance` apart.
@@ -53,9 +54,8 @@ class CloseUp:
 
     def __repr__(self) -> str:
         before, after = self.probabilities["f"].argmax(1).tolist()
-        return (
-            f"<CloseUp of class {self.label}: taken for {before}, and for {after} at a distance of {self.distance:.3g}>"
-        )
+        distance = f"a distance of {self.distance:.3g}"
+        return f"<CloseUp of class {self.label}: taken for {before}, and for {after} at {distance}>"
 
 
 def close_up(heads: dict[str, nn.Module], x: Tensor, label: int, eps: float, norm: str) -> CloseUp:
@@ -64,7 +64,6 @@ def close_up(heads: dict[str, nn.Module], x: Tensor, label: int, eps: float, nor
     clean = (x * 255).round() / 255 if is_image else x
     adversarial = pgd(heads["f"], clean[None], torch.tensor([label]), eps, norm=norm, seed=0)[0]
     adversarial = in_8_bits(adversarial, clean, eps, norm) if is_image else adversarial
-    probabilities = {
-        name: predict(head, torch.stack([clean, adversarial])).float().softmax(1) for name, head in heads.items()
-    }
+    both = torch.stack([clean, adversarial])
+    probabilities = {name: predict(head, both).float().softmax(1) for name, head in heads.items()}
     return CloseUp(clean, adversarial, label, length(adversarial - clean, norm), probabilities)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .ranking import Rows
+from ..data.sampling import Rows
 from ..values.radius import parse_radius
 
 # %% ../../nbs/library/samples/selection.ipynb #bdcc706f

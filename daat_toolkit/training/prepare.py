@@ -14,7 +14,7 @@ from torch import nn
 
 from .. import recipes
 from ..data import Data, load_data
-from ..data.core import numbered_for
+from ..data.dataset import numbered_for
 from ..methods.base import Method, NoRadius
 from ..methods.catalogue import get, option_names
 from ..models.catalogue import build, names_for
