@@ -12,7 +12,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from .dataset import Data
@@ -43,8 +42,8 @@ def _choose(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]:
     if isinstance(source, Data):
         return _choose(replace(source.test, classes=source.classes), classes)[0], f"the test split of {source.name}"
     if isinstance(source, Split):
-        own: dict[str, Any] = {"names": source.names, "source_rows": source.source_rows, "label_names": source.classes}
-        return RawSplit(source.x, source.y.cpu().numpy(), "data", **own), ""
+        raw = RawSplit(source.x, source.y.cpu().numpy(), "data", names=source.names, label_names=source.classes)
+        return replace(raw, source_rows=source.source_rows), ""
     x, y = source if isinstance(source, tuple | list) and len(source) == 2 else (None, None)
     if isinstance(x, Tensor) and x.is_floating_point():
         labels = read_labels(y, "data")[0]
@@ -59,12 +58,7 @@ def _model_numbers(
     labels: Labels, own: list[str] | None, classes: list[str] | None, outputs: int
 ) -> tuple[Labels, list[str] | None]:
     """The labels as numbers of outputs, and the names of the outputs where they are known."""
-    if labels.dtype.kind == "U":
-        if classes is None:
-            raise ValueError(
-                f"The label in row 0 is {labels[0].item()!r}. Pass the model's class numbers, from 0, or name its "
-                "outputs in order with classes=."
-            )
+    if labels.dtype.kind == "U" and classes is not None:
         return number_labels([labels], classes)[0][0], classes
     if own is None:
         return labels, classes
@@ -97,16 +91,10 @@ def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | No
     raw, origin = _choose(source, given)
     outputs, own, doubts = checked_logits(model, raw.x[:2]).shape[1], raw.label_names, list(raw.doubts)
     labels, names = _model_numbers(raw.labels, own, given, outputs)
-    if labels.min() < 0:
-        raise ValueError(
-            f"The label in row {labels.argmin()} is {labels.min()}. Pass the model's class numbers, from 0."
-        )
     matched = own and given and numbers_by_name(raw.labels, own, given) is not None
     if own and len(own) != outputs and not (matched or are_positions(own) or label_values(own, outputs)):
         doubts.append(
             f"The model has {outputs} outputs, but the data names {len(own)} classes ({listed(own)}), so its labels "
             "may not be the model's. To match them by name, list the model's classes in order with classes=."
         )
-    source_rows = np.arange(len(labels)) if raw.source_rows is None else raw.source_rows
-    split = Split(raw.x, torch.from_numpy(labels), raw.names, source_rows=source_rows, classes=names)
-    return Samples(split, given if isinstance(source, Split) else names, origin, raw.notes, doubts)
+    return Samples(raw.whole(labels, names), given if isinstance(source, Split) else names, origin, raw.notes, doubts)

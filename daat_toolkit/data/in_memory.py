@@ -187,9 +187,7 @@ def read_in_memory(source: Any, where: str, reading: ReadOptions) -> RawSplit:
     if isinstance(source, DataLoader):
         raise ValueError(f"{where}: found a DataLoader, which may shuffle or drop samples. Pass loader.dataset.")
     indexable = isinstance(source, Sized) and hasattr(source, "__getitem__")
-    not_samples = (
-        isinstance(source, str | bytes | Mapping | Tensor) or hasattr(source, "dtype") or hasattr(source, "iloc")
-    )
+    not_samples = hasattr(source, "dtype") or hasattr(source, "iloc") or isinstance(source, str | bytes | Mapping)
     if isinstance(source, IterableDataset) or (indexable and not not_samples):
         return _read_dataset(source, where, reading)
     found = "a Dataset with no length" if isinstance(source, Dataset) else type(source).__name__
@@ -204,12 +202,6 @@ def as_split(source: Any) -> Split:
     if isinstance(source, Split):
         return source
     raw = read_in_memory(source, "data", ReadOptions())
-    if raw.labels.dtype.kind == "U" or raw.labels.min() < 0:
-        row = 0 if raw.labels.dtype.kind == "U" else int(raw.labels.argmin())
-        raise ValueError(
-            f"The label in row {row} is {raw.labels[row].item()!r}. Pass the model's class numbers, from 0: "
-            "for a name, data.classes.index(name)."
-        )
     for doubt in raw.doubts:
         warnings.warn(doubt, stacklevel=2)
-    return Split(raw.x.contiguous(), torch.from_numpy(raw.labels), raw.names, classes=raw.label_names)
+    return replace(raw, x=raw.x.contiguous()).whole(raw.labels, raw.label_names)

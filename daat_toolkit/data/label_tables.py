@@ -6,6 +6,7 @@
 __all__ = ['ImageIndex', 'Columns', 'labelled_by_tables']
 
 # %% ../../nbs/library/data/label_tables.ipynb #b981eb81
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -128,12 +129,8 @@ def _read_table(path: Path, index: ImageIndex, label: str | int | None, notes: l
 # %% ../../nbs/library/data/label_tables.ipynb #551ad2a3
 def _tables(root: Path) -> list[Path]:
     found = (path for depth in range(3) for path in root.glob("*/" * depth + "*.[cCtT][sS][vV]"))
-    return sorted(
-        path
-        for path in found
-        if "submission" not in path.name.casefold()
-        and not any(part.startswith((".", "__")) for part in path.relative_to(root).parts)
-    )
+    unwanted = re.compile(r"(?i)(^|/)(\.|__)|submission")
+    return sorted(path for path in found if not unwanted.search(path.relative_to(root).as_posix()))
 
 
 def _is_flat(root: Path, images: list[Path]) -> bool:

@@ -12,13 +12,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from .arrays import blocks, read_images, resize
 from .labels import Labels, read_labels
 from .sampling import Rows
-from .split import FEATURE_ADVICE, dims
+from .split import FEATURE_ADVICE, Split, dims
 
 # %% ../../nbs/library/data/raw_split.ipynb #fc974e98
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class RawSplit:
     label_names: list[str] | None = None  # the name of each integer label, where the source vouches for it
     source_rows: Rows | None = None  # unless they are 0, 1, 2, …
     doubts: list[str] = field(default_factory=list)  # notes that also deserve a warning
+
+    def whole(self, labels: Labels, classes: list[str] | None) -> Split:
+        """All the samples as one split, with labels that must already be class numbers."""
+        if labels.dtype.kind == "U" or labels.min() < 0:
+            row = 0 if labels.dtype.kind == "U" else int(labels.argmin())
+            raise ValueError(
+                f"The label in row {row} is {labels[row].item()!r}. Pass the model's class numbers, from 0. For "
+                "names, list the model's classes in order with classes=."
+            )
+        rows = np.arange(len(labels)) if self.source_rows is None else self.source_rows
+        return Split(self.x, torch.from_numpy(labels), self.names, source_rows=rows, classes=classes)
 
 # %% ../../nbs/library/data/raw_split.ipynb #23c77eb4
 SPELLINGS = {"train": ("train", "training"), "val": ("val", "valid", "validation"), "test": ("test", "testing")}

@@ -7,7 +7,7 @@ __all__ = ['read_source', 'data_of_run']
 
 # %% ../../nbs/library/data/saved_sources.ipynb #b7fbf9ec
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -25,12 +25,10 @@ def read_source(source: Mapping[str, Any]) -> Data:
 
 # %% ../../nbs/library/data/saved_sources.ipynb #9602a3c9
 def _as_trained(data: Data, saved: Mapping[str, Any]) -> Data | None:
-    readings: list[Callable[[], Data]] = [
-        lambda: data,
-        lambda: numbered_for(data, len(saved["classes"])),
-        lambda: numbered_by_position(data),
-    ]
-    return next((own for read in readings if (own := read()).fingerprint == saved["fingerprint"]), None)
+    if data.fingerprint == saved["fingerprint"]:
+        return data
+    others = numbered_for(data, len(saved["classes"])), numbered_by_position(data)
+    return next((other for other in others if other.fingerprint == saved["fingerprint"]), None)
 
 
 def _by_position(record: Mapping[str, Any] | None, saved: Mapping[str, Any]) -> Data | None:

@@ -31,12 +31,9 @@ def recorded_form(source: Any) -> Any:
     if isinstance(source, Mapping):
         keys = [split_key(str(key)) for key in source]
         if "train" not in keys or None in keys or len(set(keys)) < len(keys):
-            raise ValueError(
-                f"The dictionary has the keys {listed(list(source))}. Use train, and if you wish val and test."
-            )
-        return {
-            key: recorded_form(value) for key, value in zip(keys, source.values(), strict=True) if value is not None
-        }
+            found = listed(list(source))
+            raise ValueError(f"The dictionary has the keys {found}. Use train, and if you wish val and test.")
+        return {key: recorded_form(own) for key, own in zip(keys, source.values(), strict=True) if own is not None}
     if isinstance(source, str) and (name := standard_name(source)):
         return name
     if not isinstance(source, str | os.PathLike):
