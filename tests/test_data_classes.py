@@ -1,5 +1,7 @@
 """At every entry, classes are matched by name and integer labels keep their values."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from data_helpers import (
@@ -124,3 +126,29 @@ def test_folders_named_by_numbers_are_those_numbers(tmp_path):
 
 def test_text_labels_are_looked_up_in_classes():
     assert evaluated(stripe_reader(), (striped(NO_BEES), [NAMES[y] for y in NO_BEES]), classes=NAMES).clean == 1
+
+
+def test_compare_scores_with_the_numbers_that_it_trained_on():
+    data = (striped(NO_BEES[::-1]), NO_BEES[::-1])
+    options = {"model": stripe_reader(3), "epochs": 1, "attacks": "fgsm", "control": False, "progress": False}
+    assert dt.compare(data, ["natural"], [0], **options).runs["natural"][0].classes == ["0", "2", "3"]
+
+
+def test_the_names_of_a_class_label_feature_are_used():
+    class Rows:
+        """As a Hugging Face Dataset: rows are dictionaries, and features["label"].names lists the classes."""
+
+        def __init__(self, labels, names):
+            self.rows = [
+                {"image": x, "label": names.index(NAMES[y])} for x, y in zip(striped(labels), labels, strict=True)
+            ]
+            self.features = {"label": SimpleNamespace(names=names)}
+
+        def __len__(self):
+            return len(self.rows)
+
+        def __getitem__(self, row):
+            return self.rows[row]
+
+    data = dt.load_data({"train": Rows(ALL, NAMES), "test": Rows(ALL, NAMES[::-1])})
+    assert data.classes == NAMES and data.test.y.tolist() == ALL

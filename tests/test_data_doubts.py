@@ -87,3 +87,15 @@ def test_the_limit_counts_what_a_row_costs_beside_its_pixels(tmp_path, monkeypat
     monkeypatch.setenv("DAAT_MAX_DATA_GB", "0.002")
     with pytest.raises(ValueError, match=r"long\.csv\.gz needs.*above the limit"):
         dt.load_data(tmp_path / "long.csv.gz")
+
+
+@pytest.mark.parametrize("slip", ["ant.", "ａｎｔ"])
+def test_a_slip_in_a_name_is_no_new_class_in_silence(slip):
+    with pytest.warns(UserWarning, match="taken as two classes"):
+        dt.load_data((striped(Y), [slip, *["ant"] * 11, *["bee"] * 12]))
+
+
+def test_evaluating_a_folder_says_what_was_left_out(tmp_path, capsys):
+    (save_classes(tmp_path, Y) / "ant/scan.xyz").touch()
+    evaluated(stripe_reader(), tmp_path)
+    assert "ant/scan.xyz" in capsys.readouterr().err

@@ -126,3 +126,9 @@ def test_the_command_line_goes_through_the_same_door(tmp_path):
     main(["train", str(tmp_path / "data"), "--out", str(tmp_path / "run"), "--model=mlp", "--epochs=1", "--no-report"])
     run = dt.load_run(tmp_path / "run")
     assert run.classes == NAMES and run.labels.tolist() == true_class(run.data.train)
+
+
+def test_classes_that_keep_their_images_in_a_subfolder_are_not_flat(tmp_path):
+    save_classes(tmp_path, Y, [f"{name}/images" for name in NAMES])
+    (tmp_path / "sizes.csv").write_text(table("file,width\n", "{row:02}.png,{y}"))
+    assert dt.load_data(tmp_path).classes == NAMES

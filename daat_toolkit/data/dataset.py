@@ -9,8 +9,9 @@ __all__ = ['KEYS', 'Data', 'numbered_by_position', 'numbered_for']
 import copy
 import hashlib
 import re
+import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -68,6 +69,13 @@ def _check_spelling(classes: list[str]) -> None:
                 "they are two classes, list all classes with classes=."
             )
 
+
+def _near_twins(classes: list[str]) -> Iterator[str]:
+    seen: dict[str, str] = {}
+    for name in classes:
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", name).rstrip(".") or name, name)) != name:
+            yield f"The labels {other!r} and {name!r} are taken as two classes. If they are one, spell them one way."
+
 # %% ../../nbs/library/data/dataset.ipynb #5c926599
 def _number(raws: dict[str, RawSplit], given: list[str] | None) -> tuple[dict[str, Labels], list[str], list[str]]:
     """Each raw split's class numbers, the class names and all notes so far."""
@@ -80,9 +88,10 @@ def _number(raws: dict[str, RawSplit], given: list[str] | None) -> tuple[dict[st
     if given is None:
         _check_spelling(classes)
         _check_trainable(raws, numbers, classes)
-    for doubt in (doubt for raw in raws.values() for doubt in raw.doubts):
+    doubts = [doubt for raw in raws.values() for doubt in raw.doubts] + ([] if given else list(_near_twins(classes)))
+    for doubt in doubts:
         warnings.warn(doubt, stacklevel=3)
-    return numbers, classes, [note for raw in raws.values() for note in raw.notes + raw.doubts] + notes
+    return numbers, classes, [note for raw in raws.values() for note in raw.notes] + doubts + notes
 
 # %% ../../nbs/library/data/dataset.ipynb #15938a2b
 def _by_position(

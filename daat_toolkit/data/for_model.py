@@ -7,6 +7,7 @@ __all__ = ['Samples', 'samples_for_model']
 
 # %% ../../nbs/library/data/for_model.ipynb #462045db
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -29,9 +30,10 @@ def _from_splits(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]
     raws = {"train": raws["train"]} | raws
     key = next(key for key in ("test", "val", "train") if key in raws)
     numbers, names, _ = match_classes(list(raws.values()), None)
-    notes = [note for raw in raws.values() for note in raw.notes]
+    for note in (note for raw in raws.values() for note in raw.notes):
+        print(note, file=sys.stderr)  # nobody has seen what reading did to the files
     doubts = [doubt for raw in raws.values() for doubt in raw.doubts]
-    raw = replace(raws[key], labels=numbers[list(raws).index(key)], label_names=names, notes=notes, doubts=doubts)
+    raw = replace(raws[key], labels=numbers[list(raws).index(key)], label_names=names, doubts=doubts)
     return raw, f"{'' if key == 'train' else f'the {key} split of '}{source_name(source)}"
 
 
@@ -76,12 +78,11 @@ def _model_numbers(
 
 # %% ../../nbs/library/data/for_model.ipynb #a6170275
 class Samples(NamedTuple):
-    """A split, the names of the model's outputs if known, words for its source, and what reading it brought up."""
+    """A split, the names of the model's outputs if known, words for its source, and reasons to doubt its labels."""
 
     split: Split
     classes: list[str] | None
     origin: str
-    notes: list[str]
     doubts: list[str]
 
 
@@ -97,4 +98,4 @@ def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | No
             f"The model has {outputs} outputs, but the data names {len(own)} classes ({listed(own)}), so its labels "
             "may not be the model's. To match them by name, list the model's classes in order with classes=."
         )
-    return Samples(raw.whole(labels, names), given if isinstance(source, Split) else names, origin, raw.notes, doubts)
+    return Samples(raw.whole(labels, names), given if isinstance(source, Split) else names, origin, doubts)

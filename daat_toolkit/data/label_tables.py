@@ -136,8 +136,8 @@ def _tables(root: Path) -> list[Path]:
 def _is_flat(root: Path, images: list[Path]) -> bool:
     """Whether the images lie in one folder, or in one for each split."""
     folders = {image.parent.relative_to(root).parts for image in images}
-    named = [parts for parts in folders if parts[-1:] == ("images",) or any(map(split_mentioned, parts[-1:]))]
-    return len(folders) == 1 or () in folders or len(named) == len(folders)
+    above = [[name for name in parts if name != "images"] for parts in folders]
+    return len(folders) == 1 or () in folders or all(not names or split_mentioned(names[-1]) for names in above)
 
 
 def labelled_by_tables(root: Path, reading: ReadOptions) -> Contents | None:

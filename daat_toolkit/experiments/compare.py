@@ -117,7 +117,7 @@ def compare(
         [attacks] if isinstance(attacks, str) else list(attacks),
     )
     arms, reference = _arms(methods, options), prepare(data, **_arm("at", options))
-    settings, samples = reference.settings, getattr(data, split)
+    settings, samples = reference.settings, getattr(reference.data, split)
     controls = _control_arms(control, settings, options, arms)
     # Find a misspelt option or attack now, not after hours of training.
     for arm in arms.values():
