@@ -32,7 +32,12 @@ def splits_as_classes(root):
     return dt.Data([(image.convert("L"), y) for image, y in in_turn], classes=images.classes), root, {}
 
 
-@pytest.mark.parametrize("make", [gap, renamed(["bee", "ant"]), renamed(["bee", "wasp"]), splits_as_classes])
+def thinned(root):
+    data = dt.load_data(splits_as_classes(root)[0], train_size=6)
+    return data, root, {"train_size": 6}
+
+
+@pytest.mark.parametrize("make", [thinned, gap, renamed(["bee", "ant"]), renamed(["bee", "wasp"]), splits_as_classes])
 def test_a_recorded_source_is_read_as_it_was(make, tmp_path):
     (tmp_path / "data").mkdir()
     data, path, options = make(tmp_path / "data")

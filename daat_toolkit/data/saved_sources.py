@@ -52,7 +52,7 @@ def data_of_run(saved: Mapping[str, Any], given: Any = None) -> Data:
         if (found := _by_position(record, saved)) is None:
             raise
     else:
-        found = _as_trained(data, saved) or _by_position(data.source, saved) or data
+        found = _as_trained(data, saved) or _by_position(record if given is None else data.source, saved) or data
         if found is data or _class_of_each(found) == _class_of_each(data):
             return found
     warnings.warn(
