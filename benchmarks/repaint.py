@@ -56,7 +56,8 @@ radii = torch.randn(epochs, samples).mul_(4).exp_().mul_(0.1).clamp_(0.0001, 0.1
 figures = ("val_clean", "val_robust", "mean_radius", "attackable_share", "robust_share", "rho")
 history = [{"epoch": n + 1, "val_classes_predicted": 10} | dict.fromkeys(figures, n / epochs) for n in range(epochs)]
 checkpoint = dataclasses.replace(trainer.checkpoint, history=history, radii=radii)
-dt.widgets.RadiusExplorer(dt.Run(describe(trainer)[0], y, checkpoint, path=None, device=trainer.device, data=data))
+contents = dataclasses.replace(describe(trainer), checkpoint=checkpoint)
+dt.widgets.RadiusExplorer(dt.Run(contents, None, trainer.device))
 """
 
 CASES = {

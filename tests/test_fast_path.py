@@ -243,6 +243,6 @@ def test_a_gpu_batch_never_synchronises(tiny):
     rows = trainer.context.shuffled_batches()[0]
     torch.cuda.set_sync_debug_mode("error")
     try:
-        assert trainer._learner.step(rows).is_cuda
+        assert trainer.learner.step(rows).is_cuda
     finally:
         torch.cuda.set_sync_debug_mode("default")

@@ -69,7 +69,7 @@ def test_the_advice_works_as_printed(few, tmp_path, model, saved):
 
 
 def test_an_epoch_whose_save_is_interrupted_is_saved_all_the_same(few, tmp_path, fail_at):
-    fail_at(3, owner=RunWriter, name="_progress")
+    fail_at(3, owner=RunWriter, name="save")
     with pytest.raises(KeyboardInterrupt, match="2 of 3"):
         train(few, model="mlp", out=tmp_path)
     assert len(dt.load_run(tmp_path).history) == 2

@@ -100,9 +100,9 @@ def test_reading_follows_a_run_that_moves_on(stopped, whole, monkeypatch):
     assert_same_run(dt.load_run(stopped, device="cpu"), whole)
 
 
-@pytest.mark.parametrize("successes", range(1, 10))
+@pytest.mark.parametrize("successes", range(9))
 def test_a_full_disk_leaves_a_whole_checkpoint(stopped, whole, monkeypatch, successes):
-    calls = iter(range(successes + 1))
+    calls = iter(range(successes))
 
     def fsync(descriptor):
         if next(calls, None) is None:

@@ -77,7 +77,7 @@ TRAINING_FLAGS: Flags = {
     "compile": {"action": argparse.BooleanOptionalAction, "help": "use torch.compile"},
 }
 
-
+# %% ../../nbs/library/cli/arguments.ipynb #d1506cd5
 def _add_flags(parser: argparse.ArgumentParser, title: str, flags: Flags) -> None:
     group = parser.add_argument_group(title)
     for name, details in flags.items():
@@ -106,7 +106,7 @@ def _add_finish(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-report", action="store_true", help="skip the test figures and report.html")
 
-# %% ../../nbs/library/cli/arguments.ipynb #8ae432f5
+# %% ../../nbs/library/cli/arguments.ipynb #85f95e8f
 def _train(parser: argparse.ArgumentParser) -> None:
     methods = "natural, at, fat, trades, mart, daat (default), daat-trades, daat-mart, iaat, cure or dnr"
     parser.add_argument("--method", default="daat", help=methods)
@@ -145,7 +145,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", help="default: report.html in the run folder")
     parser.add_argument("--test-size", type=count, default=2000, help="test samples attacked (default: 2000)")
 
-
+# %% ../../nbs/library/cli/arguments.ipynb #2378bf14
 def _compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--methods", type=names, default=["at", "daat"], help="separated by commas (default: at,daat)")
     parser.add_argument("--seeds", type=count, default=3, help="how many (default: 3)")

@@ -14,25 +14,22 @@ import shlex
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .. import evaluation, training
+from .. import training
 from .arguments import DATA_FLAGS, TRAINING_FLAGS
 from ..data import Data, load_data
 from ..experiments import compare as comparing
 from ..experiments import reproduce as reproducing
 from ..experiments.pages import write_page
-from ..experiments.scoring import folder_name
+from ..experiments.scoring import evaluate_run, folder_name
 from ..runs import Run, load_run
 from ..runs.checkpoint import TrainingError
 from ..runs.html_page import write_report
 from ..runs.replacing import is_our_report
-from ..training.prepare import default_eps
-from ..values.counts import evenly_spaced
-from ..values.norms import get_norm
 
 # %% ../../nbs/library/cli/commands.ipynb #55ae2d45
 def _is_first_process() -> bool:
@@ -44,7 +41,7 @@ def _remark(text: object) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
-def _given(arguments: Namespace, flags: dict[str, Any]) -> dict[str, Any]:
+def _given(arguments: Namespace, flags: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in flags if getattr(arguments, name) is not None}
 
 
@@ -64,9 +61,7 @@ def _options(arguments: Namespace) -> dict[str, Any]:
     return _given(arguments, TRAINING_FLAGS) | dict(arguments.set) | {"device": arguments.device}
 
 # %% ../../nbs/library/cli/commands.ipynb #e2fe7eb8
-def _test_figures(run: Run, size: int) -> evaluation.Report:
-    samples = run.data.test.select(evenly_spaced(len(run.data.test), size))
-    return evaluation.evaluate(run.model, samples, run.eps, "pgd-20@eps/8", norm=run.norm, classes=run.classes)
+_QUICK_ATTACK = "pgd-20@eps/8"
 
 
 def _finish(run: Run, arguments: Namespace) -> None:
@@ -79,7 +74,7 @@ def _finish(run: Run, arguments: Namespace) -> None:
         row = run.history.iloc[-1]
         print(f"Radii: {row['robust_share']:.1%} robust, {row['attackable_share']:.1%} attackable")
     if not arguments.no_report:
-        figures = _test_figures(run, arguments.test_size)
+        figures = evaluate_run(run, _QUICK_ATTACK, arguments.test_size)
         print(f"Test, {len(figures.samples):,} samples: {figures.clean:.1%} clean, {figures.robust:.1%} under PGD-20")
         if (page := run.path / "report.html").exists() and not is_our_report(page):
             _remark(f"{page} is not this run's, so it is left alone. Use `daat report --out FILE`.")
@@ -87,10 +82,10 @@ def _finish(run: Run, arguments: Namespace) -> None:
             print(f"Report: {write_report(run, page, evaluation=figures)}")
     print(f"For the strong attack: daat evaluate {shlex.quote(str(run.path))}")
 
-
+# %% ../../nbs/library/cli/commands.ipynb #04e4ac96
 @contextmanager
 def _on_interrupt(folder: str | Path | None = None) -> Iterator[None]:
-    """Turns the library's advice into the command line's. `folder` is that of a new run."""
+    """`folder` is that of a new run."""
     try:
         yield
     except KeyboardInterrupt as stop:
@@ -102,85 +97,62 @@ def _on_interrupt(folder: str | Path | None = None) -> Iterator[None]:
         raise KeyboardInterrupt(str(stop) if run else again) from None
     except TrainingError as failure:
         advice = f"daat resume {shlex.quote(str(getattr(failure.run, 'path', '')))} --batch-size "
-        raise TrainingError(
-            re.sub(r"run = dt.resume.*=(\d+)\)", lambda found: advice + found[1], str(failure))
-        ) from None
+        message = re.sub(r"run = dt.resume.*=(\d+)\)", lambda found: advice + found[1], str(failure))
+        raise TrainingError(message) from None
 
-
+# %% ../../nbs/library/cli/commands.ipynb #9f131d9f
 def _new_folder(method: str) -> Path:
-    candidates = (
-        Path("runs") / (folder_name(method) + (f"-{number}" if number > 1 else "")) for number in itertools.count(1)
-    )
-    return next(folder for folder in candidates if not folder.exists())
+    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    return next(folder for suffix in suffixes if not (folder := Path("runs", folder_name(method) + suffix)).exists())
 
 
 def train(arguments: Namespace) -> None:
     if not arguments.out and (arguments.resume or arguments.overwrite):
         raise ValueError("--resume and --overwrite need --out, to say which run is meant.")
     data, out = _data(arguments), arguments.out or _new_folder(arguments.method)
-    note = " DAAT's update rule is our reconstruction: its authors released no code." * arguments.method.startswith(
-        "daat"
-    )
-    _remark(f"Run folder: {out}.{note}")
+    note = " DAAT's update rule is our reconstruction: its authors released no code."
+    _remark(f"Run folder: {out}.{note if arguments.method.startswith('daat') else ''}")
     existing = {"resume": arguments.resume, "overwrite": arguments.overwrite}
     with _on_interrupt(out):
         run = training.train(data, arguments.method, seed=arguments.seed, out=out, **existing, **_options(arguments))
     _finish(run, arguments)
 
 
+@_on_interrupt()
 def resume(arguments: Namespace) -> None:
-    with _on_interrupt():
-        run = training.resume(
-            arguments.run, data=_moved_data(arguments), device=arguments.device, batch_size=arguments.batch_size
-        )
-    _finish(run, arguments)
+    options = {"device": arguments.device, "batch_size": arguments.batch_size}
+    _finish(training.resume(arguments.run, data=_moved_data(arguments), **options), arguments)
 
 
 def report(arguments: Namespace) -> None:
     run, figures = load_run(arguments.run, data=_moved_data(arguments), device=arguments.device), None
     try:
-        figures = _test_figures(run, arguments.test_size)
+        figures = evaluate_run(run, _QUICK_ATTACK, arguments.test_size)
     except ValueError as problem:
         _remark(f"The report has no test figures. {problem}")
-    print(
-        write_report(run, Path(arguments.out or Path(arguments.run).expanduser() / "report.html"), evaluation=figures)
-    )
+    print(write_report(run, arguments.out or arguments.run, evaluation=figures))
 
 # %% ../../nbs/library/cli/commands.ipynb #232f61a0
+_EVALUATION_FLAGS = ("attacks", "eps", "norm", "split", "best", "seed")
+
+
 def evaluate(arguments: Namespace) -> None:
-    if not arguments.json:
-        warnings.filterwarnings("ignore", module=__name__)  # the printed report carries them
     run = load_run(arguments.run, data=_moved_data(arguments), device=arguments.device)
-    if (norm := get_norm(arguments.norm or run.norm)).name != run.norm and arguments.eps is None:
-        raise ValueError(
-            f"The run's eps, {run.eps:.4g}, is a radius in {run.norm}, and means another attack in {norm.name}. "
-            f"Give --eps too; {default_eps(run.data, norm.name):.4g} is customary."
-        )
     if not run.finished:
         _remark(f"This run is unfinished: {len(run.history)} of {run.settings.epochs} epochs.")
-    split = getattr(run.data, arguments.split)
-    figures = evaluation.evaluate(
-        run.best_model if arguments.best else run.model,
-        split.select(evenly_spaced(len(split), arguments.samples)),
-        arguments.eps or run.eps,
-        arguments.attacks,
-        norm=arguments.norm or run.norm,
-        source=load_run(arguments.source, device=arguments.device).model if arguments.source else None,
-        classes=run.classes,
-        seed=arguments.seed,
-    )
+    source = load_run(arguments.source, device=arguments.device).model if arguments.source else None
+    _ = run.data  # read first, so that its warnings are shown
+    if not arguments.json:
+        warnings.simplefilter("ignore", UserWarning)  # the printed report carries them
+    figures = evaluate_run(run, source=source, samples=arguments.samples, **_given(arguments, _EVALUATION_FLAGS))
     print(json.dumps(figures.to_dict(), indent=2) if arguments.json else figures)
 
 
 @_on_interrupt()
 def compare(arguments: Namespace) -> None:
-    out, chosen = (
-        Path(arguments.out).expanduser(),
-        {name: getattr(arguments, name) for name in ("attacks", "control", "split")},
-    )
-    comparison = comparing.compare(
-        _data(arguments), arguments.methods, arguments.seeds, out=out, **chosen, **_options(arguments)
-    )
+    data, out = _data(arguments), Path(arguments.out).expanduser()
+    chosen = _given(arguments, ("methods", "seeds", "attacks", "control", "split"))
+    comparison = comparing.compare(data, out=out, **chosen, **_options(arguments))
     comparison.to_csv(out / "comparison.csv")
     comparison.to_latex(out / "comparison.tex")
     figures = [*(comparison.tradeoff(attack) for attack in comparison.attacks), comparison.curves()]

@@ -49,14 +49,11 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
 def lab(arguments: Namespace) -> None:
     folder = Path(arguments.folder).expanduser()
     copied, kept = copy_notebooks(folder)
-    print(
-        f"Copied {len(copied)} files to {folder}" + (f", and kept {len(kept)} that were there." if kept else "."),
-        flush=True,
-    )
+    untouched = f", and kept {len(kept)} that were there" if kept else ""
+    print(f"Copied {len(copied)} files to {folder}{untouched}.", flush=True)
     if not arguments.copy_only:
-        with subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", "--ip=localhost", "index.ipynb"], cwd=folder
-        ) as server:
+        command = [sys.executable, "-m", "jupyterlab", "--ip=localhost", "index.ipynb"]
+        with subprocess.Popen(command, cwd=folder) as server:
             # Ctrl-C is JupyterLab's to answer.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, lambda *_: server.terminate())

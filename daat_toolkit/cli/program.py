@@ -26,10 +26,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             arguments = make_parser().parse_args(argv)
-            module = import_module(
-                "daat_toolkit.cli.lab" if arguments.command == "lab" else "daat_toolkit.cli.commands"
-            )
-            getattr(module, arguments.command)(arguments)
+            home = "lab" if arguments.command == "lab" else "commands"  # the lab needs no torch
+            getattr(import_module(f"daat_toolkit.cli.{home}"), arguments.command)(arguments)
     except (ValueError, OSError) as problem:
         print(f"daat: {problem}", file=sys.stderr)
         sys.exit(1)

@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..data import load_data
+from ..data import Data, load_data
 from ..evaluation import evaluate
 from .comparison import Comparison
 from .scoring import accuracies, finished_run, folder_name
@@ -61,17 +61,13 @@ def _control_arms(
 ) -> Arms:
     if not control:
         return {}
-    radii = (
-        [round(share * settings.eps, 10) for share in CONTROL_SHARES]
-        if control is True
-        else [parse_radius(radius, settings.norm, "control") for radius in control]
-    )
+    given = [round(share * settings.eps, 10) for share in CONTROL_SHARES] if control is True else control
+    radii = [parse_radius(radius, settings.norm, "control") for radius in given]
     at = _arm("at", options)
     full = next((label for label, arm in arms.items() if arm == at), "at (control)" if "at" in arms else "at")
     step = {radius: {"step_size": settings.relative_step * radius} if "step_size" in at else {} for radius in radii}
-    return {full: at} | {
-        f"at {radius:.4g}": at | {"eps": radius} | step[radius] for radius in radii if radius != settings.eps
-    }
+    smaller = {f"at {radius:.4g}": at | {"eps": radius} | step[radius] for radius in radii if radius != settings.eps}
+    return {full: at} | smaller
 
 # %% ../../nbs/library/experiments/compare.ipynb #8a21d8e6
 def _advice(folder: Path | None, runs: Mapping[str, Run]) -> str:
@@ -82,10 +78,26 @@ def _advice(folder: Path | None, runs: Mapping[str, Run]) -> str:
         run.save(folder / name)
     return f"The comparison was interrupted. Its finished epochs are kept: repeat the call with out={str(folder)!r}"
 
-# %% ../../nbs/library/experiments/compare.ipynb #3a5e12df
+# %% ../../nbs/library/experiments/compare.ipynb #6836bb0b
 MOST_SEEDS = 1000
 
 
+def _seeds(seeds: int | Sequence[int]) -> list[int]:
+    seeds = seeds if isinstance(seeds, Sequence) else range(checked_count(seeds, "seeds", most=MOST_SEEDS))
+    if not seeds or seeds[MOST_SEEDS:] or len(set(seeds)) < len(seeds):
+        raise ValueError(
+            f"The seeds must differ, and number from 1 to the limit of {MOST_SEEDS:,}, but found {seeds!r:.80}."
+        )
+    return [checked_count(seed, "a seed", 0, 2**64 - 1) for seed in seeds]
+
+
+def _caption(data: Data, split: str, settings: Settings, seeds: int, control: bool) -> str:
+    caption = f"Accuracy in percent on {len(getattr(data, split)):,} {split} samples of {data.name}, "
+    caption += f"attacked at ε = {settings.eps:.4g} ({settings.norm}). "
+    caption += f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
+    return caption + " The lead is over plain AT at a smaller fixed radius, at equal clean accuracy." * control
+
+# %% ../../nbs/library/experiments/compare.ipynb #adfa18db
 def compare(
     data: Any,
     methods: Methods = ("at", "daat"),
@@ -104,22 +116,13 @@ def compare(
     run. `control` is True, False or a list of radii. With `out`, finished runs and scores are kept there and reused.
     """
     data, folder = load_data(data), None if out is None else Path(out).expanduser()
-    count = checked_count(len(seeds[: 10**9]) if isinstance(seeds, Sequence) else seeds, "seeds", most=MOST_SEEDS)
-    seeds = (
-        [checked_count(seed, "a seed", 0, 2**64 - 1) for seed in seeds] if isinstance(seeds, Sequence) else range(count)
-    )
-    if split not in ("val", "test") or not seeds or len(set(seeds)) < len(seeds):
-        raise ValueError(
-            f"split must be 'val' or 'test' and the seeds must differ, but found {split!r} and {list(seeds)}."
-        )
-    options, names = (
-        {name: value for name, value in options.items() if value is not None},
-        [attacks] if isinstance(attacks, str) else list(attacks),
-    )
+    if split not in ("val", "test"):
+        raise ValueError(f"split must be 'val' or 'test', but found {split!r}.")
+    seeds, names = _seeds(seeds), [attacks] if isinstance(attacks, str) else list(attacks)
+    options = {name: value for name, value in options.items() if value is not None}
     arms, reference = _arms(methods, options), prepare(data, **_arm("at", options))
     settings, samples = reference.settings, getattr(reference.data, split)
     controls = _control_arms(control, settings, options, arms)
-    # Find a misspelt option or attack now, not after hours of training.
     for arm in arms.values():
         prepare(data, **arm)
     attacked = list(evaluate(reference.model, samples[:1], 0.0, names, progress=False).settings["attacks"])
@@ -141,8 +144,4 @@ def compare(
         if unfinished := getattr(stop, "run", None):
             kept[name] = unfinished
         raise interruption(_advice(folder, kept)) from None
-    caption = f"Accuracy in percent on {len(samples):,} {split} samples of {data.name}, "
-    caption += f"attacked at ε = {settings.eps:.4g} ({settings.norm}). "
-    caption += f"Mean ± standard deviation over {len(seeds)} seeds." if len(seeds) > 1 else "One seed."
-    caption += " The lead is over plain AT at a smaller fixed radius, at equal clean accuracy." * bool(controls)
-    return Comparison(pd.DataFrame(rows), runs, attacked, caption)
+    return Comparison(pd.DataFrame(rows), runs, attacked, _caption(data, split, settings, len(seeds), bool(controls)))

@@ -26,7 +26,7 @@ def lead_over_control(control: pd.DataFrame, runs: pd.DataFrame, attack: str) ->
     level = np.interp(runs["clean"].mean(), curve["clean"], curve[attack], left=np.nan, right=np.nan)
     return float(runs[attack].mean() - level)
 
-# %% ../../nbs/library/experiments/comparison.ipynb #9d486ea6
+# %% ../../nbs/library/experiments/comparison.ipynb #8c7d851c
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """The result of `dt.compare`. `results` has a row for each run, and `runs[method]` has a run for each seed."""
@@ -45,9 +45,8 @@ class Comparison:
     def lead(self, method: str, attack: str = "robust") -> float:
         """Accuracy under attack, less the control's at equal clean accuracy. NaN outside the control's range."""
         self._check(method, attack)
-        return lead_over_control(
-            self.results[self.results["control"]], self.results[self.results["method"] == method], attack
-        )
+        results = self.results
+        return lead_over_control(results[results["control"]], results[results["method"] == method], attack)
 
     def tradeoff(self, attack: str = "robust") -> go.Figure:
         """Clean against robust accuracy, with the control's curve."""
@@ -67,7 +66,7 @@ class Comparison:
 
     def to_latex(self, path: str | Path | None = None) -> str:
         """The table as it is shown, as a booktabs `tabular`, also written to `path` if there is one."""
-        return tables.to_latex(self._readable(), path)
+        return tables.to_latex(_readable(self), path)
 
     def _check(self, method: str | None = None, attack: str = "robust") -> None:
         if method is not None and method not in self.runs:
@@ -75,27 +74,26 @@ class Comparison:
         if attack not in (*self.attacks, "robust"):
             raise ValueError(f"{attack!r} was not run. Choose from {', '.join(self.attacks)} or robust.")
 
-    def _readable(self) -> pd.DataFrame:
-        table, in_control = self.table, set(self.results["method"][self.results["control"]])
-        shown = pd.DataFrame({"method": table["method"]})
-        for name in ["clean", *self.attacks, *(["robust"] if len(self.attacks) > 1 else [])]:
-            pairs = zip(100 * table[name], 100 * table[f"{name}_std"], strict=True)
-            shown["worst case" if name == "robust" else name] = [
-                f"{mean:.1f}" + ("" if np.isnan(sd) else f" ± {sd:.1f}") for mean, sd in pairs
-            ]
-        for attack in self.attacks if len(in_control) > 1 else ():
-            leads = [np.nan if name in in_control else 100 * self.lead(name, attack) for name in table["method"]]
-            shown[f"lead, {attack}"] = ["–" if np.isnan(lead) else f"{lead:+.1f}" for lead in leads]
-        return shown
-
     def __repr__(self) -> str:
-        return f"{self._readable().to_string(index=False)}\n{self.caption}"
+        return f"{_readable(self).to_string(index=False)}\n{self.caption}"
 
     def _repr_html_(self) -> str:
-        return fragment("comparison.html", frame=self._readable(), caption=self.caption)
+        return fragment("comparison.html", frame=_readable(self), caption=self.caption)
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
         display({"text/plain": repr(self), "text/html": self._repr_html_()}, raw=True)
         display(self.tradeoff())
+
+# %% ../../nbs/library/experiments/comparison.ipynb #4803ad83
+def _readable(comparison: Comparison) -> pd.DataFrame:
+    table, attacks = comparison.table.set_index("method"), comparison.attacks
+    names = ["clean", *attacks, *(["robust"] if len(attacks) > 1 else [])]
+    spreads = (100 * table[[f"{name}_std" for name in names]]).map(" ± {:.1f}".format, na_action="ignore").fillna("")
+    shown = (100 * table[names]).map("{:.1f}".format) + spreads.set_axis(names, axis=1)
+    is_control = comparison.results.groupby("method")["control"].any()
+    for attack in attacks if is_control.sum() > 1 else ():
+        leads = 100 * table.index.to_series().apply(comparison.lead, attack=attack).mask(is_control)
+        shown[f"lead, {attack}"] = leads.map("{:+.1f}".format, na_action="ignore").fillna("–")
+    return shown.rename(columns={"robust": "worst case"}).reset_index()

@@ -38,11 +38,8 @@ class Experiment:
 
     @property
     def attacks(self) -> list[str]:
-        return [
-            name
-            for name in self.columns.values()
-            if name not in ("clean", "minutes") and not name.startswith("black-box")
-        ]
+        white_box = [name for name in self.columns.values() if not name.startswith("black-box")]
+        return [name for name in white_box if name not in ("clean", "minutes")]
 
     def sources(self, row: Row) -> dict[str, Training]:
         """The models from which this row's black-box attacks transfer."""
@@ -91,17 +88,13 @@ TABLES = {
                 (93.74, 71.55, 54.47, 52.16, 50.76, 48.67, 88.69, 62.08),
             ),
         ],
-        {
-            "Clean": "clean",
-            "FGSM": "fgsm",
-            "PGD-20": "pgd-20",
-            "PGD-40": "pgd-40",
-            "C&W-20": "cw-20",
-            "C&W-40": "cw-40",
-            "From natural": "black-box:natural",
-            "From AT": "black-box:at",
-        },
+        {"Clean": "clean", "FGSM": "fgsm", "PGD-20": "pgd-20", "PGD-40": "pgd-40", "C&W-20": "cw-20", "C&W-40": "cw-40"}
+        | {"From natural": "black-box:natural", "From AT": "black-box:at"},
     ),
+}
+
+# %% ../../nbs/library/experiments/paper.ipynb #90902cc7
+TABLES |= {
     "table5": Experiment(
         "Table 5: WRN-32-10",
         [

@@ -6,11 +6,9 @@
 __all__ = ['Plan', 'estimate_seconds']
 
 # %% ../../nbs/library/experiments/plans.ipynb #2b6f915a
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
-
-import pandas as pd
 
 from .. import recipes
 from ..data import Data, load_data
@@ -57,28 +55,19 @@ class Plan:
             self._loaded[dataset] = data if self.scale == "paper" else data.subset(**_QUICK_SIZES)
         return self._loaded[dataset]
 
-    def describe(self, trainings: Iterable[Training]) -> pd.DataFrame:
-        """A row for each run, without loading any data."""
-        rows = {}
-        for training in trainings:
-            recipe, default = self.recipe(training), training.dataset if self.scale == "paper" else "bundled sample"
-            given, first = self.sources.get(training.dataset), recipe.starts_from
-            schedules = {name: recipe.arguments[name] for name in ("lr", "rho", "tau") if name in recipe.arguments}
-            rows[self.name(training)] = {
-                "data": str(
-                    getattr(
-                        given,
-                        "name",
-                        default if given is None else type(given).__name__ if isinstance(given, tuple) else given,
-                    )
-                ),
-                "model": recipe.arguments.get("model", "small_cnn"),
-                "epochs": f"{first.arguments['epochs']} natural + " + str(recipe.arguments["epochs"])
-                if first
-                else str(recipe.arguments["epochs"]),
-                "schedules": "; ".join(f"{name} {value}" for name, value in schedules.items()),
-            }
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("run").reset_index()
+    def describe(self, training: Training) -> dict[str, str]:
+        """A run's row in the printed plan, without loading any data."""
+        recipe, source = self.recipe(training), self.sources.get(training.dataset)
+        if source is None:
+            source = training.dataset if self.scale == "paper" else "bundled sample"
+        arguments, first = recipe.arguments, recipe.starts_from
+        return {
+            "run": self.name(training),
+            "data": str(getattr(source, "name", "tuple" if isinstance(source, tuple) else source)),
+            "model": arguments.get("model", "small_cnn"),
+            "epochs": (f"{first.arguments['epochs']} natural + " if first else "") + str(arguments["epochs"]),
+            "schedules": "; ".join(f"{name} {arguments[name]}" for name in ("lr", "rho", "tau") if name in arguments),
+        }
 
 # %% ../../nbs/library/experiments/plans.ipynb #6764811c
 def estimate_seconds(recipe: Recipe, data: Data, device: str | None = None) -> float:

@@ -27,7 +27,7 @@ from ..training.progress_bar import ProgressBar
 
 Parts = list[object]
 
-# %% ../../nbs/library/experiments/reproduce.ipynb #a29f3fe3
+# %% ../../nbs/library/experiments/reproduce.ipynb #6579c4b4
 @dataclass
 class Workshop:
     """A folder of runs, made as they are asked for and shared between experiments."""
@@ -40,10 +40,8 @@ class Workshop:
         return finished_run(self.plan.data(training.dataset), self.out / name, arguments, [ProgressBar(name)])
 
     def measure(self, experiment: Experiment, row: Row) -> list[float]:
-        run, sources = (
-            self.run(row.training),
-            {name: self.run(each).model for name, each in experiment.sources(row).items()},
-        )
+        run = self.run(row.training)
+        sources = {name: self.run(each).model for name, each in experiment.sources(row).items()}
         model = run.calibrated_model if row.with_calibrator and run.calibrated_model is not None else run.model
         scores = accuracies(model, run.data.test, run.eps, experiment.attacks, run.norm, self.out, sources or None)
         return [
@@ -61,11 +59,8 @@ class Workshop:
 
     def caption(self, experiment: Experiment) -> str:
         used = dict.fromkeys(self.plan.data(training.dataset) for training in experiment.trainings)
-        data = "; ".join(
-            dict.fromkeys(
-                f"{each.name}, {len(each.train):,} training and {len(each.test):,} test images" for each in used
-            )
-        )
+        sizes = (f"{each.name}, {len(each.train):,} training and {len(each.test):,} test images" for each in used)
+        data = "; ".join(dict.fromkeys(sizes))
         quick = " The quick scale uses the small CNN and a twelfth of the epochs: it is not comparable with the paper."
         return f"Ours: one seed, last epoch, on {data}.{quick * (self.plan.scale == 'quick')} {experiment.note}".strip()
 
@@ -106,9 +101,7 @@ def _chosen(names: Sequence[str]) -> list[str]:
 
 
 def duration(seconds: float) -> str:
-    size, unit = next(
-        ((size, unit) for size, unit in [(86400, "days"), (3600, "hours")] if seconds >= 2 * size), (60, "minutes")
-    )
+    size, unit = (86400, "days") if seconds >= 2 * 86400 else (3600, "hours") if seconds >= 7200 else (60, "minutes")
     return f"{seconds / size:.1f} {unit}"
 
 
@@ -121,7 +114,7 @@ def _print_estimate(shop: Workshop, trainings: Sequence[Training]) -> None:
         print(f"  {name}: {duration(seconds)}{begun}", flush=True)
     print(f"Estimated training time on this machine: {duration(total)}", flush=True)
 
-
+# %% ../../nbs/library/experiments/reproduce.ipynb #36d83be6
 def reproduce(
     names: Sequence[str],
     scale: str,
@@ -131,13 +124,11 @@ def reproduce(
     stop_after: str | None = None,
 ) -> None:
     """Run experiments by name. `stop_after` is "plan", "estimate" or None."""
-    chosen, shop = (
-        _chosen(names),
-        Workshop(Plan(scale, sources, device), Path(out or f"runs/reproduce-{scale}").expanduser()),
-    )
+    chosen = _chosen(names)
+    shop = Workshop(Plan(scale, sources, device), Path(out or f"runs/reproduce-{scale}").expanduser())
     trainings = list(dict.fromkeys(training for name in chosen for training in EXPERIMENTS[name].trainings))
     print(f"{'; '.join(EXPERIMENTS[name].title for name in chosen)}. At the {scale} scale, in {shop.out}:")
-    print(shop.plan.describe(trainings).to_string(index=False), flush=True)
+    print(pd.DataFrame(map(shop.plan.describe, trainings)).drop_duplicates().to_string(index=False), flush=True)
     if stop_after == "estimate" or (scale == "paper" and stop_after is None):
         _print_estimate(shop, trainings)
     for name in () if stop_after else chosen:

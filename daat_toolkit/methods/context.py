@@ -6,7 +6,7 @@
 __all__ = ['Batch', 'derived_seed', 'split_into_batches', 'Context']
 
 # %% ../../nbs/library/methods/context.ipynb #fcb979cb
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +23,7 @@ from ..data.augment import View, random_view
 from ..models.adapter import logits_of
 from ..models.fast import Frozen
 from ..rules import FLOOR
+from ..runtime.precision import with_precision
 from ..runtime.processes import World
 from ..values.settings import Settings
 
@@ -51,16 +52,6 @@ def split_into_batches(order: Tensor, batch_size: int, processes: int = 1) -> li
     return batches
 
 # %% ../../nbs/library/methods/context.ipynb #54e46677
-def _with_precision(forward: Callable[[Tensor], Tensor], settings: Settings) -> Callable[[Tensor], Tensor]:
-    run = torch.compile(forward) if settings.compile else forward
-
-    def in_bfloat16(x: Tensor) -> Tensor:
-        with torch.autocast(x.device.type, torch.bfloat16):
-            return logits_of(run, x).float()
-
-    return in_bfloat16 if settings.precision == "bf16" else run
-
-
 class Context:
     """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`.
 
@@ -73,12 +64,12 @@ class Context:
         self.x, self.y = data.train.x.to(device), data.train.y.to(device)
         self._kept_in_eval = [module for module in model.modules() if model.training and not module.training]
         self.model = model.to(device).eval()
-        wrap = partial(_with_precision, settings=settings)
+        wrap = partial(with_precision, settings=settings, logits_of=logits_of)
         self._network = Frozen(model, to_float(self.x[:2]), fast=settings.fast_path, wrap=wrap)
         if self._network.is_fast:
             for parameter in model.parameters():
                 parameter.data = self._network.arrange(parameter.data)
-        self._forward, self._stale = _with_precision(model, settings), True
+        self._forward, self._stale = wrap(model), True
         trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.optimizer = torch.optim.SGD(trainable, 0, settings.momentum, weight_decay=settings.weight_decay)
         self.enter_epoch(0)

@@ -56,7 +56,7 @@ def _add_model(digests: Digests, model: nn.Module) -> None:
     if any(nn.parameter.is_lazy(weight) for weight in model.state_dict(keep_vars=True).values()):
         digests.libraries["lazy layers"] = "unset"
 
-
+# %% ../../nbs/library/runs/sameness.ipynb #3021ffef
 def code_of(model: nn.Module | None, method: Method | None) -> Code:
     code = Code(digests={}, unknown=[], versions={"Python": ".".join(platform.python_version_tuple()[:2])})
     code["versions"] |= {"torch": str(torch.__version__), "lazy layers": "set"}

@@ -21,6 +21,7 @@ from ..methods.base import Method
 from ..methods.catalogue import BUILT_IN, options_of
 from ..models.adapter import copy_of
 from ..models.catalogue import build
+from ..runs.contents import Contents
 from ..runs.record import FORMAT, Record
 from ..runs.sameness import changed_names, code_of
 from ..runs.tensor_files import checksum
@@ -38,12 +39,8 @@ def describe_method(method: Method) -> Record:
     types = tuple(map(type, parts))
     built_in = BUILT_IN.get(method.name) == types and not any(map(callable, options.values()))
     built_in &= not any(callable(getattr(type(part), name, None)) for part in parts for name in vars(part))
-    return {
-        "name": method.name,
-        "built_in": built_in,
-        "parts": [cls.__name__ for cls in types],
-        "options": _plain(options),
-    }
+    names = [cls.__name__ for cls in types]
+    return {"name": method.name, "built_in": built_in, "parts": names, "options": _plain(options)}
 
 # %% ../../nbs/library/training/describe.ipynb #969f4a3d
 def _describe_model(model: nn.Module, given: object, data: Data) -> tuple[str | None, nn.Module | None]:
@@ -59,47 +56,40 @@ def _describe_model(model: nn.Module, given: object, data: Data) -> tuple[str | 
     same_layers = repr(rebuilt) == repr(own) and not any(each.endswith(("hooks", ".forward")) for each in changed)
     return name if same_layers else None, own if changed or not same_layers else None
 
-
+# %% ../../nbs/library/training/describe.ipynb #25b6a9e3
 def describe_device(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
 
 
-def describe(trainer: Trainer, model: object = None) -> tuple[Record, dict[str, Any]]:
-    """The record of a run that has not yet trained, and its model and method where they are the user's own."""
-    data, method = trainer.data, describe_method(trainer.method)
+def _describe_data(data: Data) -> Record:
+    sizes = {"train": len(data.train), "val": len(data.val), "test": len(data.test)}
+    about = {"name": data.name, "classes": data.classes, "shape": data.shape, "sizes": sizes}
+    return about | {"fingerprint": data.fingerprint, "source": data.source}
+
+
+def describe(trainer: Trainer, model: object = None) -> Contents:
+    """A run that has not yet trained. `model` is what the user passed for it."""
+    data, context, method = trainer.data, trainer.context, describe_method(trainer.method)
     name, own_model = _describe_model(trainer.model, model, data)
     own_method = None if method["built_in"] else trainer.method_as_given
-    record: Record = _plain(
-        {
-            "format": FORMAT,
-            "settings": asdict(trainer.settings),
-            "method": method,
-            "code": code_of(own_model, own_method),
-            "model": {
-                "name": name or type(trainer.model).__name__,
-                "built_in": name is not None,
-                "first_weights": checksum(trainer.checkpoint.weights),
-            },
-            "data": {
-                "name": data.name,
-                "classes": data.classes,
-                "shape": data.shape,
-                "sizes": {"train": len(data.train), "val": len(data.val), "test": len(data.test)},
-                "fingerprint": data.fingerprint,
-                "source": data.source,
-            },
-            **({"warnings": trainer.context.warnings} if trainer.context.warnings else {}),
-            "started_on": {
-                "device": describe_device(trainer.device),
-                "processes": trainer.context.world.size,
-                "path": trainer.context.fast_path,
-            },
-            "versions": {
-                "daat_toolkit": __version__,
-                "python": platform.python_version(),
-                "torch": version("torch"),
-                "numpy": version("numpy"),
-            },
-        }
-    )
-    return record, {"model": own_model, "method": own_method}
+    versions = {"daat_toolkit": __version__, "python": platform.python_version()}
+    record = {
+        "format": FORMAT,
+        "settings": asdict(trainer.settings),
+        "method": method,
+        "code": code_of(own_model, own_method),
+        "model": {
+            "name": name or type(trainer.model).__name__,
+            "built_in": name is not None,
+            "first_weights": checksum(trainer.checkpoint.weights),
+        },
+        "data": _describe_data(data),
+        **({"warnings": context.warnings} if context.warnings else {}),
+        "started_on": {
+            "device": describe_device(context.device),
+            "processes": context.world.size,
+            "path": context.fast_path,
+        },
+        "versions": versions | {package: version(package) for package in ("torch", "numpy")},
+    }
+    return Contents(_plain(record), data.train.y, trainer.checkpoint, data, own_model, own_method)

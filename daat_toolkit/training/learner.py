@@ -33,6 +33,18 @@ def _loss_function(context: Context, objective: Objective) -> Callable[[Batch, T
     shared = DistributedDataParallel(_Loss(context, objective), broadcast_buffers=False, find_unused_parameters=True)
     return lambda batch, x_adv: shared(lambda: batch, x_adv)
 
+# %% ../../nbs/library/training/learner.ipynb #69aa7493
+def _optimizer_state(context: Context) -> dict[str, Tensor]:
+    states = {name: context.optimizer.state.get(weight, {}) for name, weight in context.model.named_parameters()}
+    momenta = {f"momentum.{name}": state.get("momentum_buffer") for name, state in states.items()}
+    return {name: momentum for name, momentum in momenta.items() if momentum is not None}
+
+
+def _restore_optimizer(context: Context, state: dict[str, Tensor]) -> None:
+    for name, weight in context.model.named_parameters():
+        if (momentum := state.get(f"momentum.{name}")) is not None:
+            context.optimizer.state[weight] = {"momentum_buffer": torch.empty_like(weight).copy_(momentum)}
+
 # %% ../../nbs/library/training/learner.ipynb #3bbb0e6f
 class Learner(Part):
     """The model, the method and the optional extras. Being a `Part`, it can save them all."""
@@ -84,19 +96,13 @@ class Learner(Part):
     def state_dict(self) -> dict[str, Tensor]:
         """Everything but the published model's weights."""
         state = {name: tensor for name, tensor in super().state_dict().items() if not name.startswith("average.model.")}
-        for name, parameter in self.context.model.named_parameters():
-            if (momentum := self.context.optimizer.state.get(parameter, {}).get("momentum_buffer")) is not None:
-                state[f"momentum.{name}"] = momentum
+        state |= _optimizer_state(self.context)
         return state | (with_prefix("unaveraged", self.context.model.state_dict()) if self.average else {})
 
     def restore(self, weights: dict[str, Tensor], state: dict[str, Tensor]) -> None:
         self.load_state_dict(state | with_prefix("average.model", weights), self.context.device)
         self.context.model.load_state_dict(under("unaveraged", state) or weights)
-        for name, parameter in self.context.model.named_parameters():
-            if (momentum := state.get(f"momentum.{name}")) is not None:
-                self.context.optimizer.state[parameter] = {
-                    "momentum_buffer": torch.empty_like(parameter).copy_(momentum)
-                }
+        _restore_optimizer(self.context, state)
         self.context.weights_changed()
 
 # %% ../../nbs/library/training/learner.ipynb #1a2cf37e
@@ -104,9 +110,8 @@ def merge_per_sample(learner: Learner, seen_here: Tensor) -> None:
     context = learner.context
     for tensor in Part.state_dict(learner).values() if context.world.size > 1 else ():
         if tensor.shape[:1] == seen_here.shape:
-            own = tensor.detach().to(
-                context.device, torch.uint8 if tensor.dtype == torch.bool else tensor.dtype, copy=True
-            )
+            dtype = torch.uint8 if tensor.dtype == torch.bool else tensor.dtype
+            own = tensor.detach().to(context.device, dtype, copy=True)
             own[~seen_here] = 0
             tensor.detach().copy_(context.world.add_up(own.contiguous()))
 

@@ -85,10 +85,9 @@ def _check_fit(data: Data, model: nn.Module, settings: Settings, processes: int)
 # %% ../../nbs/library/training/prepare.ipynb #557e6a8d
 def chosen_recipe(recipe: str | Recipe | None, method: str | Method | None, epochs: int | None) -> Recipe:
     name = get(method).name if method else recipe.method if isinstance(recipe, Recipe) else "daat"
-    chosen = (
-        recipe if isinstance(recipe, Recipe) else recipes.get(recipe, name) if recipe else Recipe("default", name, {})
-    )
-    return chosen if epochs is None else chosen.scaled(checked_count(epochs, "epochs", most=MOST_EPOCHS))
+    if not isinstance(recipe, Recipe):
+        recipe = recipes.get(recipe, name) if recipe else Recipe("default", name, {})
+    return recipe if epochs is None else recipe.scaled(checked_count(epochs, "epochs", most=MOST_EPOCHS))
 
 
 def assemble(

@@ -231,7 +231,7 @@ class RadiusExplorer(Panel):
             if self._no_data
             else sample_name(self._split, run.classes, index)
         )
-        fingerprint = run._record["data"]["fingerprint"]
+        fingerprint = run.record["data"]["fingerprint"]
         alike = {
             name: other for name, other in self._others.items() if other._record["data"]["fingerprint"] == fingerprint
         }
