@@ -73,6 +73,7 @@ class Reader(HTMLParser):
 NAME = r"""<i>$5 & $6</i> \(x\) {{ 1 }} "é猫'"""
 
 
+@pytest.mark.filterwarnings("ignore:Clean accuracy")
 def test_a_name_stays_text_in_every_view():
     x, y = np.random.default_rng(0).random((40, 1, 8, 8), dtype=np.float32), np.arange(40) % 2
     data = dt.Data(*[(x, y)] * 3, classes=[NAME, "other"], name=NAME)
