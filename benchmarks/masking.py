@@ -1,7 +1,7 @@
 """How far honest and masked networks lie from the threshold of the check for partly masked gradients.
 
-Each cell is the gradient's fidelity on the first 16 images that the network gets right, with the integral refined as
-`evaluate` refines it. The masks are put on every network in turn.
+Each cell is the gradient's fidelity on the first 16 images that the network gets right, with the integral refined until
+it reaches 0.97 on honest networks, or the threshold on masked ones. The residual networks get no masks.
 """
 
 import argparse

@@ -17,7 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from ..attacks.losses import targeted_lead
-from .attacked_model import Victim
+from .attacked_model import AttackedModel
 from ..runtime.generators import borrowed_generators
 from ..values.norms import get_norm
 
@@ -55,16 +55,16 @@ def _no_side_effects(model: nn.Module) -> Iterator[None]:
             weight.requires_grad_(True)
 
 
-def _adversary(victim: Victim, eps: float, n_classes: int) -> Any:
+def _adversary(attacked: AttackedModel, eps: float, n_classes: int) -> Any:
     from pyautoattack import AutoAttack
 
     def network(x: Tensor) -> Tensor:
         # The second term lets the library take a gradient, of zero, even where the model has cut the graph.
-        logits = victim(x).float()
+        logits = attacked(x).float()
         return logits if logits.requires_grad or not x.requires_grad else logits + 0 * x.sum()
 
-    norm = get_norm(victim.norm).autoattack_name
-    adversary = AutoAttack(network, norm=norm, eps=eps, seed=victim.seed, device=victim.device, version="standard")
+    norm = get_norm(attacked.norm).autoattack_name
+    adversary = AutoAttack(network, norm=norm, eps=eps, seed=attacked.seed, device=attacked.device, version="standard")
     targeted = adversary.apgd_targeted
     targeted.n_target_classes = adversary.fab.n_target_classes = min(9, n_classes - 1)
     if n_classes < 4:
@@ -74,14 +74,14 @@ def _adversary(victim: Victim, eps: float, n_classes: int) -> Any:
     return adversary
 
 # %% ../../nbs/library/evaluation/autoattack.ipynb #5283fce5
-def autoattack(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
+def autoattack(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
     """For each sample, the adversarial example that AutoAttack finds, or the sample itself."""
     if radii[0] == 0:
         return x
-    victim = victim.plain()
-    adversary = _adversary(victim, float(radii[0]), victim.logits(x[:1]).shape[1])
+    attacked = attacked.plain()
+    adversary = _adversary(attacked, float(radii[0]), attacked.logits(x[:1]).shape[1])
     adversary.attacks_to_run = stages(x.shape[1:])
     images = x.clone(memory_format=torch.contiguous_format).float()
-    with _no_side_effects(victim.model), borrowed_generators(victim.device):
-        found: Tensor = adversary.run_standard_evaluation(images, y, batch_size=victim.batch_size)[0]
+    with _no_side_effects(attacked.model), borrowed_generators(attacked.device):
+        found: Tensor = adversary.run_standard_evaluation(images, y, batch_size=attacked.batch_size)[0]
     return found.to(x.dtype)

@@ -14,7 +14,7 @@ from torch import Tensor
 from ..attacks.balls import take
 from ..attacks.engine import Attack, Start
 from ..attacks.losses import Loss, lead, targeted_lead
-from .attacked_model import Victim, is_wrong
+from .attacked_model import AttackedModel, is_wrong
 
 # %% ../../nbs/library/evaluation/cascade.ipynb #00651e40
 class Tuning(NamedTuple):
@@ -41,12 +41,12 @@ def annealed(
     return Attack(sizes, loss, TUNING[norm].ball, start, patience, TUNING[norm].momentum)
 
 # %% ../../nbs/library/evaluation/cascade.ipynb #3601ec3f
-def _restart(victim: Victim, x: Tensor, classes: Tensor, radii: Tensor, attack: Attack) -> Tensor:
+def _restart(attacked: AttackedModel, x: Tensor, classes: Tensor, radii: Tensor, attack: Attack) -> Tensor:
     y, offset = classes[:, 0], None
-    if TUNING[victim.norm].wide_restarts and attack.start == "patchwork":
-        wide = annealed(3, victim.norm, start="patchwork", patience=None)
-        offset = victim.ascend(x, y, 3 * radii, wide, target=classes) - x
-    return victim.ascend(x, y, radii, attack, target=classes, offset=offset)
+    if TUNING[attacked.norm].wide_restarts and attack.start == "patchwork":
+        wide = annealed(3, attacked.norm, start="patchwork", patience=None)
+        offset = attacked.ascend(x, y, 3 * radii, wide, target=classes) - x
+    return attacked.ascend(x, y, radii, attack, target=classes, offset=offset)
 
 # %% ../../nbs/library/evaluation/cascade.ipynb #111094b2
 class Round(NamedTuple):
@@ -84,19 +84,19 @@ def _promising(reach: Tensor, spread: Tensor, stage: Round) -> tuple[Tensor, Ten
 class AttackState:
     """A pool of samples, which of them are still standing, and the example that broke each of the others."""
 
-    def __init__(self, victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> None:
-        self.victim, self.x, self.radii = victim, x, radii
-        self.found = victim.ascend(x, y, radii, annealed(6, victim.norm, lead))
-        self.standing = ~victim.fooled(self.found, y)
+    def __init__(self, attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> None:
+        self.attacked, self.x, self.radii = attacked, x, radii
+        self.found = attacked.ascend(x, y, radii, annealed(6, attacked.norm, lead))
+        self.standing = ~attacked.fooled(self.found, y)
 
     def attempt(self, attack: Attack, rows: Tensor, classes: Tensor) -> Tensor:
         """Attack each of `rows` with its pair of `classes`, true and rival. Returns the rival's final lead."""
         leads, pending = self.x.new_zeros(len(rows)), torch.arange(len(rows), device=rows.device)
         while len(pending := pending[self.standing[rows[pending]]]):
-            batch, pending = pending[: self.victim.batch_size], pending[self.victim.batch_size :]
+            batch, pending = pending[: self.attacked.batch_size], pending[self.attacked.batch_size :]
             samples, target = rows[batch], classes[batch]
-            points = _restart(self.victim, take(self.x, samples), target, self.radii[samples], attack)
-            logits = self.victim.logits(points)
+            points = _restart(self.attacked, take(self.x, samples), target, self.radii[samples], attack)
+            logits = self.attacked.logits(points)
             leads[batch] = targeted_lead(logits, target).to(leads.dtype)
             won = is_wrong(logits, target[:, 0])
             for sample, point in zip(samples[won].tolist(), points[won], strict=True):
@@ -104,15 +104,15 @@ class AttackState:
         return leads
 
 # %% ../../nbs/library/evaluation/cascade.ipynb #a5c8d12e
-def cascade(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
+def cascade(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
     """For each sample, an adversarial example if one was found, and otherwise some point of its ball."""
-    state, clean = AttackState(victim, x, y, radii), victim.logits(x)
+    state, clean = AttackState(attacked, x, y, radii), attacked.logits(x)
     rivals = likeliest_rivals(clean, y)
     reach, spread = x.new_zeros(rivals.shape), x.new_zeros(len(x))
     for stage in ROUNDS:
         rows, columns = _promising(reach, spread, stage)
         classes = torch.stack([y[rows], rivals[rows, columns]], 1)
-        attack = annealed(stage.steps, victim.norm, start=stage.start)
+        attack = annealed(stage.steps, attacked.norm, start=stage.start)
         leads = state.attempt(attack, rows.repeat(stage.restarts), classes.repeat(stage.restarts, 1))
         latest = 1 - leads.view(stage.restarts, len(rows)) / targeted_lead(clean[rows], classes).to(leads.dtype)
         worst, best = torch.cat([reach[None, rows, columns], latest.nan_to_num(0).clamp(0, 1)]).aminmax(dim=0)

@@ -17,7 +17,7 @@ from ..attacks.inputs import Radii, checked_radii
 from ..attacks.losses import cross_entropy
 from ..data import Split, to_float
 from ..data.for_model import samples_for_model
-from .attacked_model import Meter, Victim, is_wrong, under_attack
+from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
 from .masking import check_reach
 from .report import Report
 from .suite import NamedAttack, Search, Sources, choose_attacks
@@ -36,26 +36,31 @@ def _class_names(classes: list[str] | None, data: Any, y: Tensor, n_classes: int
     return names
 
 # %% ../../nbs/library/evaluation/core.ipynb #f3ce7a68
-def _confirmed(search: Search, victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> tuple[Tensor, Tensor]:
+def _confirmed(search: Search, attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> tuple[Tensor, Tensor]:
     """A candidate for each sample, and whether it fools the model."""
-    found = search(victim, x, y, radii)
-    broken = victim.fooled(found, y)
-    if victim.network.is_fast:
+    found = search(attacked, x, y, radii)
+    broken = attacked.fooled(found, y)
+    if attacked.network.is_fast:
         claimed = broken.nonzero()[:, 0]
-        disputed = claimed[~victim.plain().fooled(found[claimed], y[claimed])]
+        disputed = claimed[~attacked.plain().fooled(found[claimed], y[claimed])]
         if len(disputed):
-            found[disputed], broken[disputed] = _confirmed(
-                search, victim.plain(), x[disputed], y[disputed], radii[disputed]
-            )
+            again = x[disputed], y[disputed], radii[disputed]
+            found[disputed], broken[disputed] = _confirmed(search, attacked.plain(), *again)
     return found, broken
 
-
+# %% ../../nbs/library/evaluation/core.ipynb #2149b00d
 def _survivors(
-    attack: NamedAttack, victim: Victim, x: Tensor, y: Tensor, radii: Tensor, correct: Tensor, examples: Tensor | None
+    attack: NamedAttack,
+    attacked: AttackedModel,
+    x: Tensor,
+    y: Tensor,
+    radii: Tensor,
+    correct: Tensor,
+    examples: Tensor | None,
 ) -> Tensor:
     survived = correct.clone()
-    for rows, *pool in victim.pools((correct & (radii > 0)).nonzero()[:, 0], x, y, radii):
-        found, broken = _confirmed(attack.search, victim, *pool)
+    for rows, *pool in attacked.pools((correct & (radii > 0)).nonzero()[:, 0], x, y, radii):
+        found, broken = _confirmed(attack.search, attacked, *pool)
         fallen = rows[broken.cpu()]
         survived[fallen] = False
         if examples is not None:
@@ -64,7 +69,7 @@ def _survivors(
 
 # %% ../../nbs/library/evaluation/core.ipynb #7a25d2da
 def _doubts(
-    victim: Victim,
+    attacked: AttackedModel,
     x: Tensor,
     y: Tensor,
     radii: Tensor,
@@ -75,19 +80,32 @@ def _doubts(
     losses = {attack.loss for attack in attacks if attack.kind != "black-box"}
     shuffled = torch.randperm(len(x), generator=torch.Generator().manual_seed(0))
     survivors = shuffled[(outcomes["robust"] & (radii > 0))[shuffled]][:32]
-    _, images, labels = next(victim.pools(shuffled[:256], x, y))
+    _, images, labels = next(attacked.pools(shuffled[:256], x, y))
     yield from check_predictions(logits, y)
     if not (losses and len(survivors)):
-        yield from check_repeatable(victim, images[:8])
+        yield from check_repeatable(attacked, images[:8])
     else:
-        rows, standing, their_labels, their_radii = next(victim.pools(survivors, x, y, radii))
-        yield from check_white_box(victim, standing, their_labels, their_radii)
-        yield from check_reach(victim, standing, their_labels, their_radii, images[:32])
+        rows, standing, their_labels, their_radii = next(attacked.pools(survivors, x, y, radii))
+        yield from check_white_box(attacked, standing, their_labels, their_radii)
+        yield from check_reach(attacked, standing, their_labels, their_radii, images[:32])
         yield from check_saturation(logits[rows]) if losses == {cross_entropy} else ()
     yield from check_order(attacks, outcomes)
-    yield from check_accuracy(victim, images, labels, float(outcomes["clean"].double().mean()), logits.shape[1])
+    yield from check_accuracy(attacked, images, labels, float(outcomes["clean"].double().mean()), logits.shape[1])
 
-# %% ../../nbs/library/evaluation/core.ipynb #deb23456
+# %% ../../nbs/library/evaluation/core.ipynb #c74441da
+def _settings(attacked: AttackedModel, radii: Tensor, attacks: Sequence[NamedAttack]) -> dict[str, Any]:
+    return {
+        "eps": float(radii[0]) if radii.min() == radii.max() else radii.tolist(),
+        "norm": attacked.norm,
+        "attacks": {attack.name: attack.description for attack in attacks},
+        "samples": len(radii),
+        "seed": attacked.seed,
+        "batch_size": attacked.batch_size,
+        "device": str(attacked.device),
+        "path": attacked.network.path,
+    }
+
+# %% ../../nbs/library/evaluation/core.ipynb #20655d71
 def evaluate(
     model: nn.Module,
     data: Any,
@@ -110,48 +128,28 @@ def evaluate(
     iterate of any attack is misclassified. Reasons to doubt the figure are kept in the report and raised as warnings.
     """
     samples = samples_for_model(model, data, classes)
-    x, labels = samples.split.x, samples.split.y
-    with under_attack(model, x, labels, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path) as (
-        victim,
-        y,
-    ):
-        radii, n_classes = checked_radii(eps, len(x), victim.norm), checked_logits(model, victim.example).shape[1]
-        chosen = choose_attacks(attacks, source, victim.example, n_classes, radii)
+    x = samples.split.x
+    setting = under_attack(model, x, samples.split.y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path)
+    with setting as (attacked, y):
+        radii, n_classes = checked_radii(eps, len(x), attacked.norm), checked_logits(model, attacked.example).shape[1]
+        chosen = choose_attacks(attacks, source, attacked.example, n_classes, radii)
         names = _class_names(samples.classes, data, y, n_classes)
         white_box = any(attack.kind != "black-box" for attack in chosen)
         first_doubts = doubts_about(model, x, gradients=False) if white_box else []
-        examples = to_float(x).to("cpu", victim.dtype, copy=True) if keep_examples else None
-        with Meter(
-            victim, "Evaluating", {"clean": 1} | {attack.name: attack.passes for attack in chosen}, progress
-        ) as meter:
-            with meter.stage("clean", len(x)):
-                logits = torch.cat(
-                    [victim.plain().logits(pool).cpu() for _, pool in victim.pools(torch.arange(len(x)), x)]
-                )
+        examples = to_float(x).to("cpu", attacked.dtype, copy=True) if keep_examples else None
+        passes = {"clean": 1} | {attack.name: attack.passes for attack in chosen}
+        with StageProgress(attacked, "Evaluating", passes, progress) as bar:
+            with bar.stage("clean", len(x)):
+                pools = attacked.pools(torch.arange(len(x)), x)
+                logits = torch.cat([attacked.plain().logits(pool).cpu() for _, pool in pools])
             outcomes = {"clean": (correct := ~is_wrong(logits, y))}
             for attack in chosen:
-                with meter.stage(attack.name, int(correct.sum())), victim.seeded(attack.name):
-                    outcomes[attack.name] = _survivors(attack, victim, x, y, radii, correct, examples)
+                with bar.stage(attack.name, int(correct.sum())), attacked.seeded(attack.name):
+                    outcomes[attack.name] = _survivors(attack, attacked, x, y, radii, correct, examples)
         outcomes["robust"] = torch.stack(list(outcomes.values())).all(0)
         doubts = samples.doubts + (list(check_outputs(logits)) or first_doubts)
-        doubts += _doubts(victim, x, y, radii, logits, chosen, outcomes)
+        doubts += _doubts(attacked, x, y, radii, logits, chosen, outcomes)
     warn_of(doubts)
     columns = {"label": y, "prediction": logits.argmax(1), **outcomes}
-    settings = {
-        "eps": float(radii[0]) if radii.min() == radii.max() else radii.tolist(),
-        "norm": victim.norm,
-        "attacks": {attack.name: attack.description for attack in chosen},
-        "samples": len(x),
-        "seed": victim.seed,
-        "batch_size": victim.batch_size,
-        "device": str(victim.device),
-        "path": victim.network.path,
-    }
-    return Report(
-        pd.DataFrame({name: column.numpy() for name, column in columns.items()} | samples.split.origins()),
-        names,
-        settings,
-        doubts,
-        meter.seconds,
-        examples,
-    )
+    table = pd.DataFrame({name: column.numpy() for name, column in columns.items()} | samples.split.origins())
+    return Report(table, names, _settings(attacked, radii, chosen), doubts, bar.seconds, examples)

@@ -15,17 +15,17 @@ from torch.nn import functional as F
 from ..attacks.balls import per_sample
 from ..attacks.engine import logits_and_gradient
 from ..attacks.losses import targeted_lead
-from .attacked_model import Victim
+from .attacked_model import AttackedModel
 from .cascade import likeliest_rivals
 from ..values.norms import get_norm
 
 # %% ../../nbs/library/evaluation/masking.ipynb #534fd3ea
-def _predicted_change(victim: Victim, start: Tensor, end: Tensor, classes: Tensor, points: int) -> Tensor:
+def _predicted_change(attacked: AttackedModel, start: Tensor, end: Tensor, classes: Tensor, points: int) -> Tensor:
     def slope(a: Tensor, b: Tensor, target: Tensor, t: float) -> Tensor:
-        gradient = logits_and_gradient(victim, targeted_lead, a.lerp(b, t), target)[1]
+        gradient = logits_and_gradient(attacked, targeted_lead, a.lerp(b, t), target)[1]
         return (gradient * (b - a)).flatten(1).sum(1).nan_to_num(0, 0, 0)
 
-    batches = zip(*(part.split(victim.batch_size) for part in (start, end, classes)), strict=True)
+    batches = zip(*(part.split(attacked.batch_size) for part in (start, end, classes)), strict=True)
     slopes = [torch.stack([slope(*batch, (k + 0.5) / points) for k in range(points)]) for batch in batches]
     return torch.cat(slopes, 1).mean(0)
 
@@ -43,27 +43,27 @@ def _corners(x: Tensor, radii: Tensor, norm: str, generator: torch.Generator) ->
 TRUSTED = 0.8
 
 
-def gradient_fidelity(victim: Victim, x: Tensor, y: Tensor, radii: Tensor, enough: float = TRUSTED) -> float:
+def gradient_fidelity(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor, enough: float = TRUSTED) -> float:
     """The mean fidelity of the first few samples. The integral is refined until that is `enough`."""
     n = min(len(x), SAMPLES)
-    logits, rows = victim.logits(x[:n]), torch.arange(n, device=x.device).repeat(SEGMENTS // n + 1)
+    logits, rows = attacked.logits(x[:n]), torch.arange(n, device=x.device).repeat(SEGMENTS // n + 1)
     classes = torch.stack([y[:n], likeliest_rivals(logits, y[:n])[:, 0]], 1)[rows]
-    corners = _corners(x[rows], radii[rows], victim.norm, torch.Generator(x.device).manual_seed(0))
-    leads = targeted_lead(victim.logits(corners), classes).view(-1, n).nan_to_num(0, 0, 0)
+    corners = _corners(x[rows], radii[rows], attacked.norm, torch.Generator(x.device).manual_seed(0))
+    leads = targeted_lead(attacked.logits(corners), classes).view(-1, n).nan_to_num(0, 0, 0)
     real = leads.diff(dim=0)
-    rounding = max(1e-4, 4 * torch.finfo(victim.network.dtype).eps) * logits.gather(1, classes[:n]).abs().amax(1)
+    rounding = max(1e-4, 4 * torch.finfo(attacked.network.dtype).eps) * logits.gather(1, classes[:n]).abs().amax(1)
     if not (moves := real.abs().amax(0) > rounding).any():
         return 1.0
     for points in (1, 4, 16):
-        predicted = _predicted_change(victim, corners[:-n], corners[n:], classes[n:], points).view(-1, n)
+        predicted = _predicted_change(attacked, corners[:-n], corners[n:], classes[n:], points).view(-1, n)
         cosines = F.cosine_similarity(predicted.cpu().double(), real.cpu().double(), dim=0, eps=1e-100)
         if (fidelity := float(cosines[moves.cpu()].mean())) >= enough:
             break
     return fidelity
 
 
-def check_fidelity(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Iterator[str]:
-    if (fidelity := gradient_fidelity(victim, x, y, radii)) < TRUSTED:
+def check_fidelity(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Iterator[str]:
+    if (fidelity := gradient_fidelity(attacked, x, y, radii)) < TRUSTED:
         yield (
             "The gradients are partly masked: their prediction of how the logits change near the images correlates "
             f"{fidelity:.2f} with the real change, where a true gradient gives over {TRUSTED}. Gradient attacks then "
@@ -72,12 +72,12 @@ def check_fidelity(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Itera
         )
 
 # %% ../../nbs/library/evaluation/masking.ipynb #31a02cc4
-def check_reach(victim: Victim, x: Tensor, y: Tensor, radii: Tensor, others: Tensor) -> Iterator[str]:
+def check_reach(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor, others: Tensor) -> Iterator[str]:
     others = torch.cat([others, torch.full_like(others[:1], 0.5)])
-    distances = torch.cdist(x.flatten(1), others.flatten(1), p=get_norm(victim.norm).order)
+    distances = torch.cdist(x.flatten(1), others.flatten(1), p=get_norm(attacked.norm).order)
     if not (inside := distances <= radii[:, None]).any():
         return
-    missed = int((inside & (victim.logits(others).argmax(1) != y[:, None])).any(1).sum())
+    missed = int((inside & (attacked.logits(others).argmax(1) != y[:, None])).any(1).sum())
     if missed >= 2:
         yield (
             f"For {missed} of {len(x)} surviving samples checked, the ball holds another sample, or plain grey, that "

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack
 from ..attacks.losses import lead, targeted_lead
-from .attacked_model import Meter, Victim, is_wrong, under_attack
+from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
 from .cascade import TUNING, annealed, likeliest_rivals
 from .trust import check_white_box
 from ..models.checks import doubts_about, warn_of
@@ -29,8 +29,8 @@ HALVINGS = 11
 class Nearest:
     """For each sample of a pool, the nearest adversarial example so far and its radius: infinite until there is one."""
 
-    def __init__(self, victim: Victim, x: Tensor, y: Tensor) -> None:
-        self.victim, self.x, self.y = victim, x, y
+    def __init__(self, attacked: AttackedModel, x: Tensor, y: Tensor) -> None:
+        self.attacked, self.x, self.y = attacked, x, y
         self.points, self.radii = x.clone(), torch.full_like(y, torch.inf, dtype=x.dtype)
 
     def improve(
@@ -39,12 +39,12 @@ class Nearest:
         """Attack these rows just inside their radii, up to `limit`. Keeps and shrinks what wins; returns the logits."""
         x, y, radii = take(self.x, rows), self.y[rows], (self.radii[rows] * (1 - 2**-HALVINGS)).clamp(max=limit)
         target = None if rivals is None else torch.stack([y, rivals], 1)
-        points = self.victim.ascend(
+        points = self.attacked.ascend(
             x, y, radii, attack, target=target, offset=take(self.points, rows) - x if warm else None
         )
-        won = is_wrong(logits := self.victim.logits(points), y)
+        won = is_wrong(logits := self.attacked.logits(points), y)
         self.points[rows[won]], self.radii[rows[won]] = points[won], radii[won]
-        self.shrink(rows[won], HALVINGS, self.victim)
+        self.shrink(rows[won], HALVINGS, self.attacked)
         return logits
 
     def settle(self, attack: Attack) -> None:
@@ -55,7 +55,7 @@ class Nearest:
                 self.improve(rows, torch.inf, attack, warm=True)
                 rows = rows[self.radii[rows] < 0.99 * before]
 
-    def shrink(self, rows: Tensor, halvings: int, judge: Victim) -> None:
+    def shrink(self, rows: Tensor, halvings: int, judge: AttackedModel) -> None:
         """Bisect for the smallest ball onto which each example can be projected and still fool the `judge`."""
         balls = BALLS[TUNING[judge.norm].ball]
         for batch in rows.split(judge.batch_size) if len(rows) else ():
@@ -68,9 +68,9 @@ class Nearest:
             self.points[batch], self.radii[batch] = balls(x, high).project(points), high
 
 # %% ../../nbs/library/evaluation/minimal.ipynb #7473d1ff
-def _search(victim: Victim, x: Tensor, y: Tensor, limit: float) -> Tensor:
-    nearest, everyone, clean = Nearest(victim, x, y), torch.arange(len(x), device=x.device), victim.logits(x)
-    attack = partial(annealed, norm=victim.norm, patience=None)
+def _search(attacked: AttackedModel, x: Tensor, y: Tensor, limit: float) -> Tensor:
+    nearest, everyone, clean = Nearest(attacked, x, y), torch.arange(len(x), device=x.device), attacked.logits(x)
+    attack = partial(annealed, norm=attacked.norm, patience=None)
     for rung in (3, 2, 1, 0):
         if len(unbroken := everyone[nearest.radii.isinf()]):
             nearest.improve(unbroken, limit / 5**rung, attack(3, loss=lead))
@@ -83,10 +83,10 @@ def _search(victim: Victim, x: Tensor, y: Tensor, limit: float) -> Tensor:
     for rivals in likeliest.gather(1, torch.stack(rates, 1).argsort(dim=1, descending=True)[:, :3]).T:
         nearest.improve(everyone, limit, attack(10, start="patchwork"), rivals=rivals)
     nearest.settle(attack(12, loss=lead, first=1))
-    nearest.shrink(everyone[nearest.radii.isfinite()], HALVINGS + 3, victim.plain())
+    nearest.shrink(everyone[nearest.radii.isfinite()], HALVINGS + 3, attacked.plain())
     return nearest.radii
 
-# %% ../../nbs/library/evaluation/minimal.ipynb #53cb5f4a
+# %% ../../nbs/library/evaluation/minimal.ipynb #06dc13fc
 def min_radius(
     model: nn.Module,
     x: Tensor,
@@ -105,21 +105,20 @@ def min_radius(
     covers the whole pixel range. Reasons to doubt the radii, such as masked gradients, are raised as warnings.
     """
     x = torch.as_tensor(x).detach()
-    with under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path) as (
-        victim,
-        labels,
-    ):
+    setting = under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path)
+    with setting as (attacked, labels):
         doubts = doubts_about(model, x, labels, gradients=False)
-        whole_range = get_norm(victim.norm).diameter(x[0].numel())
-        limit = whole_range if max_radius is None else parse_radius(max_radius, victim.norm, "max_radius")
-        result = torch.zeros(len(x), dtype=victim.dtype)
-        with Meter(victim, "Minimal radii", {"searching": 150}, progress) as meter, meter.stage("searching", len(x)):
-            for rows, images, answers in victim.pools(torch.arange(len(x)), x, labels):
-                right = ~victim.plain().fooled(images, answers)
+        whole_range = get_norm(attacked.norm).diameter(x[0].numel())
+        limit = whole_range if max_radius is None else parse_radius(max_radius, attacked.norm, "max_radius")
+        result = torch.zeros(len(x), dtype=attacked.dtype)
+        bar = StageProgress(attacked, "Minimal radii", {"searching": 150}, progress)
+        with bar, bar.stage("searching", len(x)):
+            for rows, images, answers in attacked.pools(torch.arange(len(x)), x, labels):
+                right = ~attacked.plain().fooled(images, answers)
                 if right.any():
-                    result[rows[right.cpu()]] = _search(victim, images[right], answers[right], limit).cpu()
+                    result[rows[right.cpu()]] = _search(attacked, images[right], answers[right], limit).cpu()
         farthest = result.argsort(descending=True, stable=True)[: min(32, int(result.count_nonzero()))]
-        for _, *pool in islice(victim.pools(farthest, x, labels, result.clamp(max=limit)), 1):
-            doubts += check_white_box(victim, *pool)
+        for _, *pool in islice(attacked.pools(farthest, x, labels, result.clamp(max=limit)), 1):
+            doubts += check_white_box(attacked, *pool)
     warn_of(doubts)
     return result.to(x.device)

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from ..attacks.engine import Attack, ascend
 from ..attacks.losses import Loss, carlini_wagner, cross_entropy, lead
 from ..attacks.noise import seeded_noise
-from .attacked_model import Victim
+from .attacked_model import AttackedModel
 from .autoattack import autoattack, check_autoattack, describe_autoattack
 from .cascade import cascade
 from ..models.fast import frozen
@@ -24,7 +24,7 @@ from ..models.inference import checked_logits
 from ..values.counts import MOST_STEPS, checked_count
 
 # %% ../../nbs/library/evaluation/suite.ipynb #315b0a6b
-Search = Callable[[Victim, Tensor, Tensor, Tensor], Tensor]
+Search = Callable[[AttackedModel, Tensor, Tensor, Tensor], Tensor]
 Sources = nn.Module | Mapping[str, nn.Module] | None
 
 
@@ -41,8 +41,8 @@ class NamedAttack:
 def _white_box(
     name: str, description: str, loss: Loss, sizes: list[float], start: Literal["clean", "uniform"]
 ) -> NamedAttack:
-    def search(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
-        return victim.ascend(x, y, radii, Attack(sizes, loss, victim.norm, start, patience=0))
+    def search(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
+        return attacked.ascend(x, y, radii, Attack(sizes, loss, attacked.norm, start, patience=0))
 
     return NamedAttack(name, description, search, len(sizes) + 1, "iterated" if len(sizes) > 1 else "one-step", loss)
 
@@ -74,16 +74,16 @@ def _black_box(name: str, source: nn.Module, example: Tensor, n_classes: int) ->
             f"The source for {name} has {found} classes, but the model has {n_classes}. Give one with the same classes."
         )
 
-    def search(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
-        with seeded_noise(source, x, victim.seed), frozen(source, x, fast=victim.fast_path) as network:
-            network.check(x[: victim.batch_size])
+    def search(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
+        with seeded_noise(source, x, attacked.seed), frozen(source, x, fast=attacked.fast_path) as network:
+            network.check(x[: attacked.batch_size])
 
             def surrogate(batch: Tensor) -> Tensor:
-                victim.on_pass(len(batch))
+                attacked.on_pass(len(batch))
                 return network(batch.to(network.device).contiguous()).to(batch.device)
 
-            attack = Attack([0.1] * 20, cross_entropy, victim.norm)
-            return ascend(surrogate, x, y, radii, attack, generator=victim.generator, batch_size=victim.batch_size)
+            attack = Attack([0.1] * 20, cross_entropy, attacked.norm)
+            return ascend(surrogate, x, y, radii, attack, generator=attacked.generator, batch_size=attacked.batch_size)
 
     return NamedAttack(name, "PGD-20 with steps of ε/10 on the source model, transferred", search, 21, "black-box")
 

@@ -11,14 +11,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import torch
 from torch import Tensor
 
-from .attacked_model import Victim
+from .attacked_model import AttackedModel
 from .masking import check_fidelity
 from .suite import NamedAttack
 from ..models.checks import check_gradients
 
 # %% ../../nbs/library/evaluation/trust.ipynb #b6abd553
-def check_repeatable(victim: Victim, x: Tensor) -> Iterator[str]:
-    first, second = (victim.logits(x).nan_to_num(0, 0, 0) for _ in range(2))
+def check_repeatable(attacked: AttackedModel, x: Tensor) -> Iterator[str]:
+    first, second = (attacked.logits(x).nan_to_num(0, 0, 0) for _ in range(2))
     if (first - second).abs().max() > 1e-4 * first.abs().max():
         yield (
             "The model's outputs are random: the same images gave different logits in eval mode. These attacks "
@@ -27,12 +27,12 @@ def check_repeatable(victim: Victim, x: Tensor) -> Iterator[str]:
         )
 
 # %% ../../nbs/library/evaluation/trust.ipynb #63e414e0
-def check_white_box(victim: Victim, x: Tensor, y: Tensor, radii: Tensor) -> list[str]:
+def check_white_box(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> list[str]:
     """Why gradient attacks may have failed on these samples."""
     return (
-        list(check_repeatable(victim, x[:8]))
-        or list(check_gradients(victim.logits, x[: min(32, victim.batch_size)]))
-        or list(check_fidelity(victim, x, y, radii))
+        list(check_repeatable(attacked, x[:8]))
+        or list(check_gradients(attacked.logits, x[: min(32, attacked.batch_size)]))
+        or list(check_fidelity(attacked, x, y, radii))
     )
 
 # %% ../../nbs/library/evaluation/trust.ipynb #6311553d
@@ -49,7 +49,7 @@ def check_order(attacks: Sequence[NamedAttack], survived: Mapping[str, Tensor]) 
             )
 
 # %% ../../nbs/library/evaluation/trust.ipynb #95544051
-def check_accuracy(victim: Victim, x: Tensor, y: Tensor, clean: float, n_classes: int) -> Iterator[str]:
+def check_accuracy(attacked: AttackedModel, x: Tensor, y: Tensor, clean: float, n_classes: int) -> Iterator[str]:
     advice = "If the model expects normalised images, wrap it: dt.models.normalized(model, mean, std)."
     chance = 1 / n_classes
     if len(x) < 10 or clean > 0.6:
@@ -59,7 +59,7 @@ def check_accuracy(victim: Victim, x: Tensor, y: Tensor, clean: float, n_classes
         return
     std, mean = torch.std_mean(x, [0, *range(2, x.ndim)], keepdim=True)
     try:
-        plain, normalised = victim.fooled(x, y), victim.fooled((x - mean) / std.clamp_min(1e-3), y)
+        plain, normalised = attacked.fooled(x, y), attacked.fooled((x - mean) / std.clamp_min(1e-3), y)
     except Exception:  # A model that refuses values outside [0, 1] does not expect normalised images.
         return
     mended, spoilt = int((plain & ~normalised).sum()), int((normalised & ~plain).sum())
