@@ -21,7 +21,7 @@ from daat_toolkit.evaluation.masking import TRUSTED, gradient_fidelity
 def fidelities(model: nn.Module, samples: Samples, eps: float, enough: float) -> dict[str, float]:
     x, y = samples
     right = dt.models.predict(model, x).argmax(1) == y
-    balls = {"L∞ ε": ("linf", eps), "L∞ 1": ("linf", 1.0), "L2 0.5": ("l2", 0.5), "L2 2": ("l2", 2.0)}
+    balls = {"L∞ ε": ("linf", eps), "L∞ 1": ("linf", 1.0), "L2 1": ("l2", 1.0), "L2 10": ("l2", 10.0)}
     found = {}
     for name, (norm, radius) in balls.items():
         with under_attack(model, x[right], y[right], norm=norm, batch_size=128, seed=0) as (attacked, labels):

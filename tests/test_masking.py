@@ -77,6 +77,11 @@ def test_a_true_gradient_gets_no_warning(network, tiny, front, norm, eps):
     assert report.robust > 0 and report.warnings == []
 
 
+def test_a_model_with_autocast_inside_gets_no_warning(network, tiny):
+    mixed = Behind(lambda x: x, torch.autocast("cpu", torch.bfloat16)(network.forward))
+    assert dt.evaluate(mixed, tiny.test[:16], "1/255", "fgsm").warnings == []
+
+
 @pytest.mark.parametrize("name", PROVEN)
 def test_the_outside_networks_get_no_warning_in_l2(real_data, name):
     report = dt.evaluate(outside_network(real_data, name), verified_images(real_data), 0.5, "pgd-2", norm="l2")

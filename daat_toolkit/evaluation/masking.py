@@ -30,7 +30,7 @@ def _predicted_change(attacked: AttackedModel, start: Tensor, end: Tensor, class
     return torch.cat(slopes, 1).mean(0)
 
 # %% ../../nbs/library/evaluation/masking.ipynb #7a9f4f22
-SAMPLES, SEGMENTS, NARROWEST = 16, 96, 8 / 255
+SAMPLES, SEGMENTS, NARROWEST = 16, 96, 0.1
 
 
 def _corners(x: Tensor, radii: Tensor, norm: str, generator: torch.Generator) -> Tensor:
