@@ -22,7 +22,8 @@ from .matching import are_positions, check_renaming, label_values, match_classes
 from .raw_split import RawSplit, ReadOptions
 from .sources import read_splits, recorded_form, source_name
 from .split import Split
-from ..models.inference import checked_logits
+from ..models.inference import checked_logits, eval_mode, placement
+from ..runtime.generators import borrowed_generators
 
 # %% ../../nbs/library/data/for_model.ipynb #03da9020
 def _from_splits(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]:
@@ -90,7 +91,8 @@ def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | No
     """A Data, a split, (x, y), a Dataset, a path or a dictionary of splits, labelled for this model."""
     given = None if classes is None else [tidy(str(name)) for name in classes]
     raw, origin = _choose(source, given)
-    outputs, own, doubts = checked_logits(model, raw.x[:2]).shape[1], raw.label_names, list(raw.doubts)
+    with eval_mode(model), borrowed_generators(placement(model, raw.x)[0]):  # The model may draw random numbers.
+        outputs, own, doubts = checked_logits(model, raw.x[:2]).shape[1], raw.label_names, list(raw.doubts)
     labels, names = _model_numbers(raw.labels, own, given, outputs)
     matched = own and given and numbers_by_name(raw.labels, own, given) is not None
     if own and len(own) != outputs and not (matched or are_positions(own) or label_values(own, outputs)):
