@@ -1,7 +1,7 @@
 """How far honest and masked networks lie from the threshold of the check for partly masked gradients.
 
 Each cell is the gradient's fidelity on the first 16 images that the network gets right, with the integral refined until
-it reaches 0.97 on honest networks, or the threshold on masked ones. The residual networks get no masks.
+it reaches 0.97 on honest networks, or the threshold on masked ones. Each mask is put on four of the networks.
 """
 
 import argparse
@@ -16,6 +16,8 @@ import daat_toolkit as dt
 from daat_toolkit.display.tables import to_markdown
 from daat_toolkit.evaluation.attacked_model import under_attack
 from daat_toolkit.evaluation.masking import TRUSTED, gradient_fidelity
+
+MASKED = ("cifar_cnn_a_adv", "The example run", "Natural CNN", "MNIST, PGD-trained")
 
 
 def fidelities(model: nn.Module, samples: Samples, eps: float, enough: float) -> dict[str, float]:
@@ -39,7 +41,7 @@ def main() -> None:
         report = dt.evaluate(model, (x[:64], y[:64]), eps, progress=False)
         figures = {"ε": f"{eps:.3g}", "Robust": f"{report.robust:.0%}", "Warnings": len(report.warnings)}
         honest.append({"Network": name, **figures, **fidelities(model, (x, y), eps, 0.97)})
-        for mask, body in MASKS.items() if "ResNet" not in name and "WRN" not in name else ():
+        for mask, body in MASKS.items() if name in MASKED else ():
             torch.manual_seed(0)
             masked.append({"Mask": mask, **fidelities(Masked(model, x, body), (x, y), eps, TRUSTED)})
     ranges = pd.DataFrame(masked).groupby("Mask", sort=False).agg(lambda cell: f"{cell.min():.2f} to {cell.max():.2f}")
