@@ -188,7 +188,7 @@ def new_page(browser: Browser, *, width: int = 1280, height: int = 720, scale: f
 
 
 def show_page(
-    browser: Browser, path: Path, *, width: int = 880, height: int = 590, dark: bool = False, address: str = ""
+    browser: Browser, path: Path, *, width: int = 848, height: int = 590, dark: bool = False, address: str = ""
 ) -> Screen:
     """An exported widget with no network, and by default at the size that it has in JupyterLab."""
     screen = Screen(new_page(browser, width=width, height=height))

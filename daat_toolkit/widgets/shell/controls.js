@@ -148,12 +148,12 @@ export function pager(app, name, pages, noun = "page") {
     return element;
   };
   const label = h("span");
-  app.watch(() => label.textContent = `${noun} ${page()} of ${pages().toLocaleString("en")}`);
+  app.watch(() => label.textContent = `${noun} ${page()} of ${pages().toLocaleString("en")}`.trim());
   return h(
     "div",
     { class: `daat-pager daat-control-${name}` },
-    arrow("‹", `Previous ${noun}`, -1, () => page() <= 1),
+    arrow("‹", `Previous ${noun || "page"}`, -1, () => page() <= 1),
     label,
-    arrow("›", `Next ${noun}`, 1, () => page() >= pages()),
+    arrow("›", `Next ${noun || "page"}`, 1, () => page() >= pages()),
   );
 }

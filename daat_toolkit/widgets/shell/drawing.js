@@ -119,6 +119,17 @@ export function textWidth(text, size = 12.5) {
   return ruler.measureText(text).width;
 }
 
+/** A name that ends at (x, y), whole: on two lines or in smaller type where it is too long for one. */
+export function fittedText(name, { x, y, width, height, ...attributes }) {
+  const gaps = [...name.matchAll(/[\s_/-]/g)].map(({ index }) => index + 1);
+  const [cut] = gaps.sort((a, b) => Math.abs(2 * a - name.length) - Math.abs(2 * b - name.length));
+  const breaks = textWidth(name) > width && height >= 19;
+  const lines = breaks ? [name.slice(0, cut ?? name.length / 2), name.slice(cut ?? name.length / 2)] : [name];
+  const size = Math.min(12.5, height / lines.length, ...lines.map((line) => 12.5 * width / textWidth(line)));
+  const spans = lines.map((line, n) => s("tspan", { x, y: y + size * (n + 0.85 - lines.length / 2) }, line));
+  return s("text", { "text-anchor": "end", "font-size": size, ...attributes }, spans);
+}
+
 const hiddenByApp = new WeakMap();
 
 function hiddenEntries(app, name) {
@@ -130,8 +141,8 @@ function hiddenEntries(app, name) {
 export function legend(app, name, entries, { x, y, right = Infinity }) {
   const hidden = hiddenEntries(app, name);
   let [across, down] = [x, y];
-  const nodes = entries.map(({ label, color, dash, box }) => {
-    const indent = box ? 15 : 24, width = indent + textWidth(label);
+  const nodes = entries.map(({ label, text = label, color, dash, box }) => {
+    const indent = box ? 15 : 24, width = indent + textWidth(text);
     if (across > x && across + width > right) [across, down] = [x, down + 17];
     const transform = `translate(${across} ${down})`;
     across += width + 12;
@@ -154,7 +165,7 @@ export function legend(app, name, entries, { x, y, right = Infinity }) {
       box
         ? s("rect", { y: -10, width: 11, height: 11, rx: 2, fill: color })
         : s("line", { x2: 20, y1: -4, y2: -4, stroke: color, "stroke-width": 2.5, "stroke-dasharray": dash }),
-      s("text", { x: indent }, label),
+      s("text", { x: indent }, text),
     );
   });
   return { node: s("g", { class: "daat-legend" }, nodes), shows: (label) => !hidden.has(label), bottom: down + 4 };

@@ -1,0 +1,118 @@
+// One sample under attack: its three pictures, what the heads say, and their probabilities.
+import { slider } from "./shell/controls.js";
+import { axes, drawing, fittedText, legend, s, textWidth } from "./shell/drawing.js";
+import { column, following, h, note, tiles } from "./shell/layout.js";
+import { percent, short } from "./shell/numbers.js";
+import { image, radiusText, sampleName } from "./shell/thumbnails.js";
+
+const MOST_CLASSES = 5;
+const VIEWS = [{ label: "clean", color: "#2e8bd0", box: true }, {
+  label: "adversarial",
+  color: "var(--daat-attackable)",
+  box: true,
+}];
+
+function trio(app, { width, height }) {
+  const { card, images = [card.image], magnification } = app.parts.close_up;
+  const size = Math.min((width - 38) / 3, height - 20), gap = (width - 2 - 3 * size) / 2;
+  const captions = ["clean", magnification ? `change × ${short(magnification, 2)}` : "no change", "adversarial"];
+  return images.map((href, n) => {
+    const x = 1 + n * (size + gap), middle = { "text-anchor": "middle" };
+    return [
+      image(href, { x, y: 1, size }, { "data-view": ["clean", "change", "adversarial"][n] }),
+      s("text", { x: x + size / 2, y: size + 16, ...middle }, captions[n]),
+      n > 0 && s("text", { x: x - gap / 2, y: size / 2 + 5, class: "daat-heading", ...middle }, " +="[n]),
+    ];
+  });
+}
+
+function verdicts(app) {
+  const { heads, card } = app.parts.close_up;
+  return !heads ? [] : heads.f.map((probabilities, n) => {
+    const confidence = Math.max(...probabilities),
+      label = probabilities.indexOf(confidence),
+      right = label === card.label;
+    return {
+      label: `f, ${VIEWS[n].label}`,
+      value: app.parts.overview.classes[label].name,
+      detail: `${right ? "✓ right" : "✗ wrong"}, ${percent(confidence, 0)}`,
+      color: right ? "var(--daat-robust)" : "var(--daat-attackable)",
+    };
+  });
+}
+
+/** A panel for each head, with the sample's own class and the likeliest others. */
+function probabilities(app, { width, height }) {
+  const { heads, card } = app.parts.close_up, { classes } = app.parts.overview;
+  if (!heads) return [];
+  const peak = (label) =>
+    (label === card.label) + Math.max(...Object.values(heads).flat().map((values) => values[label]));
+  const labels = [...classes.keys()].sort((a, b) => peak(b) - peak(a)).slice(0, MOST_CLASSES).sort((a, b) => a - b);
+  const names = labels.map((label) => `${label === card.label ? "✓ " : ""}${classes[label].name}`);
+  const left = Math.min(0.4 * width, 8 + Math.max(...names.map((name) => textWidth(name))));
+  const key = legend(app, "probabilities", VIEWS, { x: left, y: height - 4 }),
+    each = (width - left) / Object.keys(heads).length;
+  const panels = Object.entries(heads).map(([head, pair], n) => {
+    const margin = { left: left + n * each, right: width - left - (n + 1) * each + 8, top: 20, bottom: 38 };
+    const x = { range: [0, 1], ticks: [0.5], format: (value) => percent(value, 0) };
+    const frame = axes({ width, height, x, y: { range: [labels.length, 0], ticks: [] }, margin });
+    const pitch = frame.y(1) - frame.y(0), tall = Math.min(14, 0.4 * pitch);
+    const bar = (values, view) => (label, row) =>
+      s("rect", {
+        x: frame.left,
+        y: frame.y(row + 0.5) + (view - 1) * tall,
+        width: frame.x(values[label]) - frame.left,
+        height: tall,
+        fill: VIEWS[view].color,
+      }, s("title", {}, percent(values[label])));
+    return [
+      frame.nodes,
+      s("text", { x: frame.left, y: 14, "font-weight": 600 }, { f: "model f", c: "calibrator c" }[head]),
+      pair.map((values, view) => key.shows(VIEWS[view].label) && labels.map(bar(values, view))),
+      !n &&
+      names.map((name, row) =>
+        fittedText(name, { x: left - 5, y: frame.y(row + 0.5), width: left - 6, height: pitch })
+      ),
+    ];
+  });
+  return [panels, key.node];
+}
+
+function heading(app) {
+  const { card } = app.parts.close_up;
+  return [
+    h("b", {}, sampleName(card, app.parts.overview.classes)),
+    h("br"),
+    `radius ${radiusText(card.radius)}`,
+    card.wrong && ", already wrong",
+  ];
+}
+
+function method(app) {
+  const { why_not, eps, rounded } = app.parts.close_up;
+  if (why_not) return why_not;
+  const nearest = Math.abs(eps - app.state.attack_eps) > 1e-9 && !app.live;
+  const ending = nearest
+    ? ": the nearest in this file. Others need the model."
+    : rounded
+    ? ", judged on the 8-bit image."
+    : ".";
+  return h("small", {}, `PGD-20 on f at ε = ${radiusText(eps)}${ending}`);
+}
+
+export function closeUp(app) {
+  const deps = () => [app.parts.close_up];
+  const panel = column(
+    following(app, h("div", { class: "daat-open" }), deps, () => heading(app)),
+    drawing(app, "attack", (size) => trio(app, size), { label: "The image, its change and the result", deps }),
+    slider(app, "attack_eps"),
+    tiles(app, () => verdicts(app)),
+    following(app, note(), () => [...deps(), app.state.attack_eps], () => method(app)),
+    drawing(app, "probabilities", (size) => probabilities(app, size), {
+      label: "Probabilities of the likeliest classes",
+      deps,
+    }),
+  );
+  panel.classList.add("daat-close-up");
+  return panel;
+}

@@ -1,0 +1,69 @@
+// Samples as pictures that can be picked, by pointer or by keyboard, inside a drawing.
+import { s } from "./drawing.js";
+import { short } from "./numbers.js";
+
+export const radiusText = (radius) =>
+  radius === null ? "∞" : radius ? `${short(radius)} (${short(255 * radius)}/255)` : "0";
+
+export function sampleName({ row, label, name }, classes) {
+  return `Sample ${row}: ${classes[label].name}${name ? `, ${name}` : ""}`;
+}
+
+export function image(href, { x, y, size }, attributes) {
+  return [
+    s("image", { href, x, y, width: size, height: size, class: "daat-pixels", ...attributes }),
+    s("rect", { x, y, width: size, height: size, class: "daat-edge" }),
+  ];
+}
+
+/** The mark of a sample that the model gets wrong without any attack. */
+export function cross(x, y) {
+  const path = s("path", { d: "M-2.3,-2.3L2.3,2.3M-2.3,2.3L2.3,-2.3" });
+  return s("g", { class: "daat-cross", transform: `translate(${x} ${y})` }, s("circle", { r: 5.2 }), path);
+}
+
+/** Arrow keys go to the nearest picture in their direction. */
+function moveFocus(event, from) {
+  const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const start = from.getBBox();
+  const ahead = [...from.parentNode.children].map((element) => {
+    const { x, y } = element.getBBox(), [across, down] = [x - start.x, y - start.y];
+    return { element, along: across * step[0] + down * step[1], aside: Math.abs(across * step[1] + down * step[0]) };
+  }).filter(({ along }) => along > start.width / 2);
+  ahead.sort((a, b) => a.along + 9 * a.aside - b.along - 9 * b.aside)[0]?.element.focus();
+}
+
+/** `placed` is [{card, x, y, size}]. A pick sets the state's `sample`. */
+export function thumbnails(app, placed) {
+  const { classes } = app.parts.overview, picked = placed.find(({ card }) => card.row === app.state.sample);
+  const nodes = placed.map((place) => {
+    const { card, x, y, size } = place, pick = () => app.set({ sample: card.row });
+    const about = `${sampleName(card, classes)}, radius ${radiusText(card.radius)}${
+      card.wrong ? ", already wrong" : ""
+    }`;
+    const attributes = {
+      class: "daat-thumbnail",
+      role: "button",
+      tabindex: place === (picked ?? placed[0]) ? 0 : -1,
+      "aria-pressed": String(place === picked),
+      "data-sample": card.row,
+      "data-key": card.row,
+      onclick: pick,
+      onkeydown: (event) => event.key === "Enter" ? pick() : moveFocus(event, event.currentTarget),
+    };
+    return s(
+      "g",
+      attributes,
+      s("title", {}, about),
+      image(card.image, place),
+      card.wrong && cross(x + size - 5.5, y + 5.5),
+    );
+  });
+  const { x, y, size } = picked ?? {};
+  const outline = picked && s("rect", { x, y, width: size, height: size, class: "daat-outline daat-screen-only" });
+  return [s("g", {}, nodes), outline];
+}
+
+export const crossKey = (x, y, text) => [cross(x + 6, y - 4), s("text", { x: x + 16, y, class: "daat-aside" }, text)];
