@@ -74,7 +74,7 @@ class Screen:
 
     def slide(self, name: str, value: float | str) -> None:
         """Set a slider exactly, by typing in its number field."""
-        field = self.control(name).locator(".daat-number, .widget-readout")
+        field = self.control(name).locator(".daat-number")
         field.fill(str(value))
         field.press("Enter")
 

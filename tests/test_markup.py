@@ -23,7 +23,6 @@ MARKUP = re.compile(
 )
 # Plotly's labels have a small markup of their own.
 PLOTLY_LABEL = re.compile(r"</?(?:b|i|br|sub|sup|span)\b>?")
-NOT_YET_MOVED = ("widgets/",)
 
 
 def markup_in(source, charts=False):
@@ -45,7 +44,7 @@ def test_no_python_string_outside_display_holds_markup():
     found = {
         name: markup_in(path.read_text(encoding="utf-8"), charts=name.startswith("plots/"))
         for name, path in modules.items()
-        if not name.startswith(("display/", *NOT_YET_MOVED))
+        if not name.startswith("display/")
     }
     assert {name: markup for name, markup in found.items() if markup} == {}
 
