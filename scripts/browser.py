@@ -21,6 +21,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
+from nbconvert import HTMLExporter
 from playwright.sync_api import Page, expect
 from screen import HOST, PATIENCE_S, Screen, new_page, open_browser
 
@@ -128,6 +129,11 @@ class Lab(Screen):
             if not gave_up.count():
                 return
         raise RuntimeError("JupyterLab did not restore the widget in five reloads.")
+
+    def as_html(self) -> str:
+        """Save the scratch notebook, and pass it through nbconvert."""
+        self._command("docmanager:save")
+        return str(HTMLExporter().from_filename(str(self.folder / "scratch.ipynb"))[0])  # type: ignore[no-untyped-call]
 
     def set_theme(self, theme: str) -> None:
         """Switch to the "light" or "dark" theme."""

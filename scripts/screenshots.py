@@ -43,7 +43,9 @@ SCENES = {
     "theorem-explorer-daat": Scene("dt.widgets.TheoremExplorer(preset='daat')", theme="dark"),
     "boundary-playground": Scene("dt.widgets.BoundaryPlayground(noise=0.05, eps=0.1, epoch=50)"),
     "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
-    "sample-gallery": Scene("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.25)", theme="dark"),
+    "sample-gallery": Scene(
+        "dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.25)", lambda lab: lab.press("Looks"), "dark"
+    ),
     "sample-gallery-cifar10": Scene(CIFAR_GALLERY, needs="DAAT_TEST_DATA"),
     "training-lab": Scene(THREE_RUNS, act=lambda lab: lab.chart(1)),
 }
@@ -58,7 +60,7 @@ def main() -> None:
     if unknown := set(options.names) - set(SCENES):
         parser.error(f"no scene named {', '.join(sorted(unknown))}")
     options.out.mkdir(parents=True, exist_ok=True)
-    with open_lab() as lab:
+    with open_lab(height=900) as lab:
         for name in options.names or SCENES:
             scene = SCENES[name]
             if scene.needs and not os.environ.get(scene.needs):

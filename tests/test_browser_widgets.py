@@ -3,9 +3,15 @@
 A new widget joins with a row in WIDGETS.
 """
 
+import base64
+import csv
+import io
+import json
 from dataclasses import dataclass
 
 import pytest
+import torch
+from PIL import Image
 from playwright.sync_api import expect
 
 import daat_toolkit as dt
@@ -26,7 +32,8 @@ class Case:
 WIDGETS = {
     "playground": Case("dt.widgets.BoundaryPlayground()", "epoch"),
     "training": Case("dt.widgets.TrainingLab(dt.load_data().subset(64, 16, 16))", "eps", in_export=False),
-    "demo": Case("__import__('demo_widget').Demo(x=5)", "x"),
+    "radii": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch", most_kb=1200),
+    "gallery": Case("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.2)", "attack_eps", most_kb=1200),
     "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
 }
 PROGRAMS = [
@@ -52,8 +59,7 @@ def drag_slider(screen, name):
 
 @pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
 @each_widget
-def test_in_a_notebook(lab, case, request):
-    lab.execute(f"import sys; sys.path.append({str(request.path.parent)!r})")
+def test_in_a_notebook(lab, case):
     lab.run(f"widget = {case.code}; widget")
     lab.settle()
     assert lab.widget.evaluate("root => root.closest('.jp-OutputArea').offsetHeight") <= 600
@@ -132,6 +138,78 @@ def test_drawing_in_the_playground(lab):
     lab.wait_for_kernel("(widget.state['selected'], widget.state['epoch']) == (6, 0)")
     lab.execute(f"assert ({lab.copy_code()}).state == widget.state")
     expect(lab.error).to_have_count(0)
+
+
+@pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
+def test_a_drag_across_the_histogram_shows_those_images(lab):
+    radii = dt.example_run().radii[11]
+    lab.run("run = dt.example_run(); widget = dt.widgets.RadiusExplorer(run); widget")
+    lab.slide("epoch", 12)
+    expect(lab.chart("histogram")).to_contain_text("after epoch 12")
+    lab.drag(*(lab.spot(lab.chart("histogram").locator(f'[data-bin="{bin}"]')) for bin in (19, 28)))
+    lab.settle()
+    # Thirty bins lie between ε/310 and ε, and seven below.
+    low, high = json.loads(lab.execute("print(widget.state['selection'])"))
+    assert [low, high] == pytest.approx([0.1 * 310 ** (edge / 30) for edge in (19 - 37, 29 - 37)])
+    inside, thumbnails = ((radii >= low) & (radii < high)).nonzero()[:, 0].tolist(), lab.widget.locator("[data-sample]")
+    expect(lab.widget).to_contain_text(f"{len(inside):,} samples with")
+    assert thumbnails.evaluate_all("all => all.map(one => +one.dataset.sample)") == inside[:48]
+    thumbnails.nth(13).click()
+    expect(lab.chart("sample")).to_contain_text(f"Sample {inside[13]}:")
+    lab.execute(f"assert ({lab.copy_code()}).state == widget.state")
+
+
+def pixels_of(image):
+    content = base64.b64decode(image.get_attribute("href").partition(",")[2])
+    return torch.tensor(list(Image.open(io.BytesIO(content)).tobytes()))
+
+
+@pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
+def test_the_gallery_attacks_the_picture_that_is_clicked(lab):
+    example, names = dt.example_run(), ["<b>x</b>", "=1+1", "$a$", *"3456789"]
+    lab.run(f"dt.widgets.SampleGallery(dt.example_run(), classes={names})")
+    expect(lab.widget.locator(".daat-class-name")).to_have_text(names)
+    thumbnail = lab.widget.locator(".daat-thumbnail").nth(20)
+    row, clean = int(thumbnail.get_attribute("data-sample")), pixels_of(thumbnail.locator("image"))
+    assert example.labels[row] == 1 and clean.tolist() == example.data.train.x[row].flatten().tolist()
+    thumbnail.click()
+    expect(lab.widget.locator(".daat-open")).to_contain_text(f"Sample {row}: =1+1")
+
+    lab.slide("attack_eps", "51/255")
+    expect(lab.widget).to_contain_text("ε = 0.2 (51/255)")
+    adversarial = pixels_of(lab.widget.locator("[data-view=adversarial]"))
+    assert (adversarial - clean).abs().max() == 51
+    confidence, label = example.model(adversarial.view(1, 1, 28, 28) / 255).softmax(1)[0].max(0)
+    expect(lab.tile("f, adversarial")).to_have_text(names[label])
+    expect(lab.tile("f, adversarial").locator("..")).to_contain_text(f"{confidence.item():.0%}")
+
+    with lab.page.expect_download() as download:
+        lab.press("Save CSV")
+    table = list(csv.DictReader(download.value.path().read_text().splitlines()))
+    assert len(table) == 8000 and table[row]["class"] == "'=1+1" and "c_prefers" in table[row]
+
+
+@pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
+def test_a_fault_shows_and_the_saved_picture_follows_the_scene(lab, request):
+    lab.execute(f"import sys; sys.path.append({str(request.path.parent)!r})")
+    lab.run("from demo_widget import Demo; Demo()")
+    lab.slide("x", 0)
+    expect(lab.error).to_have_text("<b>x</b> is zero")
+    expect(lab.tile("square")).to_have_text("4")
+    lab.slide("x", 7)
+    expect(lab.error).to_have_count(0)
+    expect(lab.page.get_by_alt_text("x is 7")).to_be_attached()
+    assert 'alt="x is 7"' in lab.as_html()
+    lab.set_theme("dark")
+    expect(lab.chart("bars").locator(".xtick text").first).to_have_css("fill", "rgb(255, 255, 255)")
+    lab.set_theme("light")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
+def test_a_chart_saves_as_pdf(lab):
+    lab.run("dt.widgets.RadiusExplorer(dt.example_run())")
+    assert lab.save("histogram", "PDF").startswith(b"%PDF")
 
 
 SLOW = """

@@ -1,10 +1,9 @@
-"""RadiusExplorer and SampleGallery, in Python and in JupyterLab."""
+"""RadiusExplorer and SampleGallery, in Python and as exported pages. test_browser_widgets.py has them in JupyterLab."""
 
-import base64
 import copy
-import csv
-import io
+import gc
 import json
+import weakref
 
 import pytest
 import torch
@@ -42,14 +41,9 @@ def own(tiny):
     return data, model, method, dt.train(data, method, model, epochs=3, progress=False, **QUICK)
 
 
-def markup(widget):
-    """All the HTML that a widget sends to the browser."""
-    own = widget.value if type(widget).__name__ == "HTML" else getattr(widget, "html", "")
-    return (
-        own
-        + getattr(widget, "_figure", "").replace("\\u003c", "<").replace("\\u003e", ">")
-        + "".join(map(markup, getattr(widget, "children", ())))
-    )
+def parts(widget):
+    """All that a widget sends to the browser."""
+    return {name: json.loads(getattr(widget, f"_part_{name}")) for name in widget._frame["parts"]}
 
 
 @pytest.mark.parametrize(
@@ -66,7 +60,7 @@ def test_a_scene_is_saved_and_restored(name, scene, example):
     widget = getattr(dt.widgets, name)(example)
     widget.update(**scene)
     again = getattr(dt.widgets, name)(example, **json.loads(json.dumps(widget.state)))
-    assert again.state == widget.state | scene and markup(again) == markup(widget)
+    assert again.state == widget.state | scene and parts(again) == parts(widget)
     assert again.figure().to_json() == widget.figure().to_json()
 
 
@@ -92,18 +86,17 @@ def test_own_methods_models_and_odd_names_in_the_explorer(own):
     assert explorer.figure("sample").data[0].y == pytest.approx([0.05, 0.025, 0.0125])
     assert explorer.figure("sample").data[1].y == pytest.approx([0.1, 0.1])
     assert explorer.figure().data[-1].name == "at (second run), epoch 2"
-    assert "<b>30 samples</b>" in markup(explorer) and "&lt;i&gt;1&lt;/i&gt;.png" in markup(explorer)
-    for scene in [{}, {"by_class": True}, {"by_class": False, "label": 0}]:
-        explorer.update(**scene)
-        assert not any(tag in markup(explorer) for tag in ("<b>x", "<i>", "<b>half"))
-    assert "gave every sample the same radius" in markup(dt.widgets.RadiusExplorer(other))
+    wall = parts(explorer)["wall"]
+    assert (wall["total"], wall["cards"][0]["name"]) == (30, "<i>1</i>.png")
+    assert not any(tag in explorer._picture() for tag in ("<b>x", "<i>", "<b>half"))
+    assert "gave every sample the same radius" in parts(dt.widgets.RadiusExplorer(other))["overview"]["no_spread"]
 
 
 def test_a_folder_without_its_data_or_model_says_what_to_pass(own, tmp_path):
     own[-1].save(tmp_path)
-    assert "Pass data=" in markup(dt.widgets.RadiusExplorer(dt.load_run(tmp_path)))
+    assert "Pass data=" in parts(dt.widgets.RadiusExplorer(dt.load_run(tmp_path)))["wall"]["why_not"]
     gallery = dt.widgets.SampleGallery(dt.load_run(tmp_path, data=own[0]))
-    assert "Pass model=" in markup(gallery) and "data-sample" in markup(gallery)
+    assert "Pass model=" in parts(gallery)["close_up"]["why_not"] and parts(gallery)["sheet"]["cards"]
     with pytest.warns(UserWarning, match="no predictions"):
         assert len(gallery.to_frame()) == 60
 
@@ -115,7 +108,8 @@ def test_the_gallery_leaves_the_model_and_the_generator_alone(own, tmp_path):
     gallery.update(sample=3)
     gallery.to_png(tmp_path / "gallery.png")
     assert gallery.to_frame()["name"][3] == "<i>3</i>.png" and Image.open(tmp_path / "gallery.png").format == "PNG"
-    assert "&lt;i&gt;3&lt;/i&gt;.png" in markup(gallery) and not any(tag in markup(gallery) for tag in ("<b>x", "<i>"))
+    assert parts(gallery)["close_up"]["card"]["name"] == "<i>3</i>.png"
+    assert not any(tag in gallery._picture() for tag in ("<b>x", "<i>"))
     assert model.training and all(parameter.grad is None for parameter in model.parameters())
     torch.testing.assert_close(model.state_dict(), weights, rtol=0, atol=0)
     assert torch.equal(torch.get_rng_state(), random)
@@ -141,85 +135,72 @@ def test_the_gallery_pages_through_many_classes_and_draws_points():
     assert sum(len(trace.x) for trace in gallery.figure("plane").data) == 50
 
 
-def shown_rows(lab):
-    return lab.widget.locator(".daat-thumb").evaluate_all("thumbs => thumbs.map(thumb => +thumb.dataset.sample)")
+@pytest.mark.parametrize("name", ["RadiusExplorer", "SampleGallery"])
+def test_a_closed_widget_lets_go_of_its_run(name, own, tmp_path):
+    own[-1].save(tmp_path)
+    run = dt.load_run(tmp_path, data=own[0], model=own[1])
+    widget, alive = getattr(dt.widgets, name)(run), weakref.ref(run)
+    widget.close()
+    del run
+    gc.collect()
+    assert alive() is None
 
 
-def pixels_of(image):
-    return torch.tensor(
-        list(Image.open(io.BytesIO(base64.b64decode(image.get_attribute("src").partition(",")[2]))).tobytes())
-    )
-
-
-@pytest.mark.browser
-def test_radius_explorer_in_jupyterlab(lab, example):
-    lab.run("explorer = dt.widgets.RadiusExplorer(dt.example_run()); explorer")
-    lab.slide("epoch", 12)
-    radii = example.radii[11]
-    expect(lab.tile("robust")).to_have_text(f"{int((radii >= 0.09999995).sum()) / 8000:.1%}")
-    lab.wait_for_chart("plot.layout.title.text.endsWith('12')")
-
-    lab.drag(lab.pixel(0.003, 0.1), lab.pixel(0.02, 0.1))
-    lab.wait_for_kernel("explorer.state['selection'][0] > 0")
-    low, high = json.loads(lab.execute("print(explorer.state['selection'])"))
-    assert 0.0024 < low < 0.0031 and 0.019 < high < 0.025
-    inside = ((radii >= low) & (radii < high)).nonzero()[:, 0].tolist()
-    expect(lab.widget).to_contain_text(f"{len(inside):,} samples with")
-    expect(lab.widget.locator(".daat-thumb").first).to_have_attribute("data-sample", str(inside[0]))
-    assert shown_rows(lab) == inside[:48]
-
-    lab.widget.locator(".daat-thumb").nth(13).click()
-    lab.wait_for_chart(f"plot.layout.title.text.startsWith('Sample {inside[13]}:')", chart=2)
-    assert lab.traces(2)[0]["y"] == pytest.approx(example.radii[:, inside[13]].tolist())
-
-    lab.widget.locator(".widget-play button").first.click()
-    lab.wait_for_chart("plot.layout.title.text.endsWith('15')")
-    lab.reload()
-    lab.wait_for_chart("plot.layout.title.text.endsWith('15')")
-    lab.slide("epoch", 1)
-    expect(lab.tile("robust")).to_have_text("100.0%")
+def shown_rows(screen):
+    screen.settle()
+    return screen.widget.locator(".daat-thumbnail").evaluate_all("all => all.map(one => +one.dataset.sample)")
 
 
 @pytest.mark.browser
-def test_sample_gallery_in_jupyterlab(lab, example):
-    lab.run("dt.widgets.SampleGallery(dt.example_run(), classes=['<b>x</b>', '=1+1', '$a$', *'3456789'])")
-    expect(lab.widget.locator(".daat-class").nth(2)).to_have_text("$a$")
-    expect(lab.widget.locator(".daat-class").first).to_have_text("<b>x</b>")
-    thumb = lab.widget.locator(".daat-strip").nth(3).locator(".daat-thumb").nth(2)
-    row = int(thumb.get_attribute("data-sample"))
-    assert example.labels[row] == 1 and example.radii[-1, row] == 0.1
-    thumb.click()
-    expect(lab.widget.locator(".daat-open")).to_contain_text(f"Sample {row}: =1+1")
-    expect(lab.widget.locator("img[alt=clean]")).to_have_attribute("src", thumb.get_attribute("src"))
-    assert pixels_of(thumb).tolist() == example.data.train.x[row].flatten().tolist()
+def test_the_exported_explorer_counts_and_selects(exported, example):
+    screen = exported(dt.widgets.RadiusExplorer(example))
+    selection, radii = screen.widget.locator(".daat-selection"), example.radii[14]
+    expect(selection).to_contain_text(f"{int((radii < 0.1 / 310).sum())} samples")
+    expect(screen.chart("images").locator(".daat-cross")).to_have_count(48)
 
-    lab.slide("attack_eps", 0.2)
-    expect(lab.widget).to_contain_text("ε = 0.2 (51/255)")
-    adversarial = pixels_of(lab.widget.locator("img[alt=adversarial]"))
-    assert (adversarial - pixels_of(thumb)).abs().max() == 51
-    confidence, label = example.model(adversarial.view(1, 1, 28, 28) / 255).softmax(1)[0].max(0)
-    expect(lab.tile("f, adversarial")).to_have_text(["<b>x</b>", "=1+1", "$a$", *"3456789"][label])
-    expect(lab.tile("f, adversarial").locator("..")).to_contain_text(f"{confidence.item():.0%}")
+    screen.press("By class")
+    bar = screen.chart("histogram").locator('[data-label="6"] [data-bin="0"]')
+    screen.page.mouse.click(*screen.spot(bar))
+    lowest = (radii < 0.1 / 310 * 310 ** (-6 / 30)) & (example.labels == 6)
+    expect(selection).to_contain_text(f"{int(lowest.sum())} samples of Shirt")
+    rows = shown_rows(screen)
+    assert rows and lowest[rows].all()
 
-    with lab.page.expect_download() as download:
-        lab.press("Save CSV")
-    table = list(csv.DictReader(download.value.path().read_text().splitlines()))
-    assert len(table) == 8000 and table[row]["class"] == "'=1+1" and "c_prefers" in table[row]
+    screen.widget.locator(".daat-thumbnail").first.press("ArrowRight")
+    screen.page.keyboard.press("Enter")
+    expect(screen.chart("sample")).to_contain_text(f"Sample {rows[1]}: Shirt")
 
-    lab.reload()
-    expect(lab.widget.locator(".daat-picked")).to_have_attribute("data-sample", str(row))
-    lab.press("›")
-    expect(lab.widget).to_contain_text("page 2 of")
-    expect(lab.widget.locator(".daat-picked")).to_have_count(0)
+    screen.page.evaluate("location.hash = 'epoch=6'")
+    expect(selection).to_contain_text("None is attackable; these have the smallest radii")
+    expect(screen.tile("robust")).to_have_text(f"{int((example.radii[5] >= 0.09999995).sum()) / 8000:.1%}")
 
 
-# Each batch sleeps, so that the run outlasts the test on any machine and leaves the processor to the browser.
 @pytest.mark.browser
-def test_the_line_on_a_second_axis_stays_while_the_epoch_moves(lab):
-    lab.run("dt.widgets.RadiusExplorer(dt.example_run())")
-    lines = lab.chart(1).locator(".scatterlayer .js-line")
-    expect(lines).to_have_count(4)
-    drawn = lab.chart(1).get_attribute("data-drawn")
-    lab.slide("epoch", 7)
-    expect(lab.chart(1)).not_to_have_attribute("data-drawn", drawn)
-    assert (lines.count(), lab.traces(1)[3]["x"]) == (4, [7, 7])
+def test_long_and_odd_names_stay_whole_and_stay_text(exported, own):
+    names = ["<b>x</b>", "a class with a name that is far too long for one line of a chart, 猫"]
+    data = dt.Data(own[0].train, own[0].val, own[0].test, classes=names)
+    run, other = (dt.train(data, own[2], "mlp", epochs=epochs, progress=False, **QUICK) for epochs in (3, 2))
+    explorer = exported(dt.widgets.RadiusExplorer(run, other, by_class=True))
+    expect(explorer.chart("histogram").locator(".daat-overlay")).to_have_count(2)
+    gallery = exported(dt.widgets.SampleGallery(run))
+    for chart, labels in [(explorer.chart("histogram"), "[data-label] > text"), (gallery.chart(0), ".daat-class-name")]:
+        expect(chart.locator(labels)).to_have_text(names)
+        assert min(chart.locator(labels).evaluate_all("all => all.map(text => text.getBBox().x)")) >= 0
+
+
+@pytest.mark.browser
+def test_the_exported_gallery_cuts_where_the_ranking_does(exported, example):
+    gallery = dt.widgets.SampleGallery(example)
+    screen = exported(gallery)
+    for below, start in [(0.01, 0.05), (0.0001, 0.1), (0.06, 0.02)]:
+        screen.slide("attackable_below", below)
+        screen.slide("robust_from", start)
+        ranking = gallery.ranking.with_thresholds(attackable_below=below, robust_from=start)
+        assert shown_rows(screen) == [row for line in ranking.lines() for row in (*line.attackable, *line.robust)]
+        expect(screen.sentence).to_contain_text(f"{(ranking.kinds == 'robust').sum():,} are robust")
+        expect(screen.chart("gallery")).to_contain_text(ranking.titles[0].replace(": ", "").replace("; ", ""))
+    screen.slide("attack_eps", 0.26)
+    expect(screen.widget).to_contain_text("ε = 0.25 (63.8/255): the nearest in this file")
+    screen.widget.locator(".daat-thumbnail").nth(3).click()
+    expect(screen.widget).to_contain_text("Attacking this one needs the model")
+    expect(screen.widget.get_by_role("button", name="Save CSV")).to_be_disabled()

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import sys
 import threading
 import weakref
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from demo_widget import Demo
 
-from daat_toolkit.widgets import shell
+from daat_toolkit.widgets import assets, shell
 
 VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -99,3 +100,13 @@ def test_colab_gets_its_widget_manager_and_its_metadata(outputs, monkeypatch):
     enable_custom_widget_manager_once.cache_clear()
     Demo()._ipython_display_()
     assert outputs[0][1]["metadata"] == {VIEW: {"colab": {"custom_widget_manager": {"url": "manager.js"}}}}
+
+
+def test_every_import_of_a_view_finds_its_export():
+    """Views are joined as text, which sees one name in each `export`. Any other would silently be undefined."""
+    for path in assets.FOLDER.rglob("*.js"):
+        for names, source in re.findall(r'^import \{([^}]*)\} from "([^"]+)"', path.read_text("utf-8"), re.MULTILINE):
+            exports = re.findall(
+                r"^export (?:async )?\w+ (\w+)", (path.parent / source).read_text("utf-8"), re.MULTILINE
+            )
+            assert {name.split()[0] for name in names.split(",") if name.strip()} <= set(exports), path.name

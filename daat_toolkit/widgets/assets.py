@@ -25,7 +25,7 @@ _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(\.[^"]+)";', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async function|function|const|class) ([\w$]+))", re.MULTILINE)
 
 
-def _link(path: Path, modules: dict[Path, str]) -> str:
+def _link(path: Path, modules: dict[Path, tuple[str, list[str]]]) -> str:
     """Add the file and its imports to `modules`, and return the name under which its exports are found."""
 
     def imported(match: re.Match[str]) -> str:
@@ -34,16 +34,15 @@ def _link(path: Path, modules: dict[Path, str]) -> str:
 
     if path not in modules:
         source = _IMPORT.sub(imported, path.read_text(encoding="utf-8"))
-        names, body = ", ".join(name for _, name in _EXPORT.findall(source)), _EXPORT.sub(r"\1", source)
-        modules[path] = f"const module{len(modules)} = (() => {{\n{body}\nreturn {{ {names} }};\n}})();\n"
+        modules[path] = _EXPORT.sub(r"\1", source), [name for _, name in _EXPORT.findall(source)]
     return f"module{list(modules).index(path)}"
 
 # %% ../../nbs/library/widgets/assets.ipynb #37c365d2
 def script(view: Path, host: str) -> str:
     """The module that runs a view, in the host "notebook" or "page"."""
-    modules: dict[Path, str] = {}
+    modules: dict[Path, tuple[str, list[str]]] = {}
     shell, own = _link(FOLDER / "shell" / f"{host}.js", modules), _link(view.with_suffix(".js"), modules)
-    return f"{''.join(modules.values())}export default {shell}.host({own});\n"
+    return render("widget_script.js", modules=modules.values(), host=shell, view=own)
 
 
 def styles(view: Path) -> str:

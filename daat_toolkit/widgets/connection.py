@@ -15,14 +15,14 @@ import ipywidgets
 import traitlets
 from plotly.io.json import to_json_plotly
 
-from .assets import packed_plotly
+from .assets import FOLDER, packed_plotly
 from .scene import Download, Scene
 
 AnyScene = TypeVar("AnyScene", bound=Scene)
 
 # %% ../../nbs/library/widgets/connection.ipynb #5589a34b
 class PlotlyLibrary(anywidget.AnyWidget):
-    _esm = "export default {}"
+    _esm = (FOLDER / "shell" / "no_view.js").read_text(encoding="utf-8")
     source = traitlets.Bytes().tag(sync=True)
     _shared: ClassVar["PlotlyLibrary | None"] = None
 

@@ -1,4 +1,4 @@
-import { binOf, binsOf, countsOf, histogram, radiusAxis, sum } from "./radius_histogram.js";
+import { binOf, binsOf, countsOf, histogram, radiusAxis, sum } from "./radii/histogram.js";
 import { choice, menu, pager, player, slider, toggle } from "./shell/controls.js";
 import { axes, drag, drawing, legend, s } from "./shell/drawing.js";
 import { column, following, h, note, row, share, tabs, tiles } from "./shell/layout.js";

@@ -1,5 +1,5 @@
-import { closeUp } from "./sample_close_up.js";
-import { looks } from "./sample_looks.js";
+import { closeUp } from "./gallery/close_up.js";
+import { looks } from "./gallery/looks.js";
 import { button, pager, slider } from "./shell/controls.js";
 import { drawing, fittedText, s, textWidth } from "./shell/drawing.js";
 import { column, following, h, note, row, share, tabs } from "./shell/layout.js";

@@ -7,7 +7,6 @@ __all__ = ['NotebookOutput', 'Widget']
 
 # %% ../../nbs/library/widgets/shell.ipynb #9de82e7f
 import secrets
-import tempfile
 from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,8 +16,8 @@ import plotly.graph_objects as go
 from IPython.display import display
 from plotly.io.json import to_json_plotly
 
-from .. import plots
 from ..display.markup import render
+from ..plots.saving import image_bytes
 from . import assets
 from .connection import AnyScene, Connection, PlotlyLibrary
 from .scene import Download
@@ -113,6 +112,4 @@ class Widget(NotebookOutput[AnyScene]):
 
 def _as_pdf(figure: go.Figure, name: str, hidden: list[str]) -> Download:
     figure.for_each_trace(lambda trace: trace.update(visible=False), lambda trace: trace.name in hidden)
-    with tempfile.TemporaryDirectory() as folder:
-        plots.save(figure, path := Path(folder, "chart.pdf"))
-        return Download(f"{name}.pdf", path.read_bytes())
+    return Download(f"{name}.pdf", image_bytes(figure, "pdf"))

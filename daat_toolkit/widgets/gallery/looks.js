@@ -1,7 +1,7 @@
 // How the two kinds of sample differ: in backgrounds and outlines, or in where they lie in the plane.
-import { axes, drawing, fittedText, legend, s, textWidth } from "./shell/drawing.js";
-import { following, h, note } from "./shell/layout.js";
-import { count, short } from "./shell/numbers.js";
+import { axes, drawing, fittedText, legend, s, textWidth } from "../shell/drawing.js";
+import { following, h, note } from "../shell/layout.js";
+import { count, short } from "../shell/numbers.js";
 
 const MEASURES = { background: "Busier background →", blur: "Blurrier outline →" };
 const VERDICTS = { agrees: "#2e8bd0", opposite: "#e69f00", unclear: "var(--daat-between)" };

@@ -1,9 +1,9 @@
 // One sample under attack: its three pictures, what the heads say, and their probabilities.
-import { slider } from "./shell/controls.js";
-import { axes, drawing, fittedText, legend, s, textWidth } from "./shell/drawing.js";
-import { column, following, h, note, tiles } from "./shell/layout.js";
-import { percent, short } from "./shell/numbers.js";
-import { image, radiusText, sampleName } from "./shell/thumbnails.js";
+import { slider } from "../shell/controls.js";
+import { axes, drawing, fittedText, legend, s, textWidth } from "../shell/drawing.js";
+import { column, following, h, note, tiles } from "../shell/layout.js";
+import { percent, short } from "../shell/numbers.js";
+import { image, radiusText, sampleName } from "../shell/thumbnails.js";
 
 const MOST_CLASSES = 5;
 const VIEWS = [{ label: "clean", color: "#2e8bd0", box: true }, {

@@ -1,6 +1,6 @@
 // The histogram of one epoch's radii. Dragging across it, clicking a bar or the arrow keys select a range.
-import { axes, drag, drawing, fittedText, legend, s, textWidth } from "./shell/drawing.js";
-import { count, short } from "./shell/numbers.js";
+import { axes, drag, drawing, fittedText, legend, s, textWidth } from "../shell/drawing.js";
+import { count, short } from "../shell/numbers.js";
 
 const KINDS = ["attackable", "between", "robust"];
 const MOST_ROWS = 20;

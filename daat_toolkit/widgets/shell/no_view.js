@@ -1,0 +1,2 @@
+// The widget that carries plotly.js has no view.
+export default {};
