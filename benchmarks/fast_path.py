@@ -55,7 +55,7 @@ def wide_layer() -> nn.Module:
 
 def attack(
     model: nn.Module, x: Tensor, steps: int, switch: Switch = nullcontext, fast: bool = True
-) -> Callable[[], None]:
+) -> Callable[[], object]:
     with switch():
         network = Frozen(model, x, fast=fast)
     assert network.is_fast == fast, network.path

@@ -31,6 +31,10 @@ def fidelities(model: nn.Module, samples: Samples, eps: float, enough: float) ->
     return found
 
 
+def span(values: "pd.Series[float]") -> str:
+    return f"{values.min():.2f} to {values.max():.2f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a folder for the networks that are trained here")
@@ -44,7 +48,7 @@ def main() -> None:
         for mask, body in MASKS.items() if name in MASKED else ():
             torch.manual_seed(0)
             masked.append({"Mask": mask, **fidelities(Masked(model, x, body), (x, y), eps, TRUSTED)})
-    ranges = pd.DataFrame(masked).groupby("Mask", sort=False).agg(lambda cell: f"{cell.min():.2f} to {cell.max():.2f}")
+    ranges = pd.DataFrame(masked).groupby("Mask", sort=False).agg(span)
     print(to_markdown(pd.DataFrame(honest), number=".2f"), to_markdown(ranges.reset_index()), sep="\n\n")
 
 

@@ -21,12 +21,12 @@ from ..values.norms import get_norm
 
 # %% ../../nbs/library/evaluation/masking.ipynb #534fd3ea
 def _predicted_change(attacked: AttackedModel, start: Tensor, end: Tensor, classes: Tensor, points: int) -> Tensor:
-    def slope(a: Tensor, b: Tensor, target: Tensor, t: float) -> Tensor:
+    def slope(t: float, a: Tensor, b: Tensor, target: Tensor) -> Tensor:
         gradient = logits_and_gradient(attacked, targeted_lead, a.lerp(b, t), target)[1]
         return (gradient * (b - a)).flatten(1).sum(1).nan_to_num(0, 0, 0)
 
     batches = zip(*(part.split(attacked.batch_size) for part in (start, end, classes)), strict=True)
-    slopes = [torch.stack([slope(*batch, (k + 0.5) / points) for k in range(points)]) for batch in batches]
+    slopes = [torch.stack([slope((k + 0.5) / points, *batch) for k in range(points)]) for batch in batches]
     return torch.cat(slopes, 1).mean(0)
 
 # %% ../../nbs/library/evaluation/masking.ipynb #7a9f4f22
