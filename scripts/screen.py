@@ -27,6 +27,7 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
 ]
+FIREFOX: dict[str, str | float | bool] = {"network.dns.disabled": True}
 
 
 class Screen:
@@ -176,7 +177,8 @@ def open_browser(name: str = "chromium") -> Iterator[Browser]:
             stack.callback(_running.clear)
         if name == "firefox":
             # This channel speaks WebDriver BiDi, which an unpatched Firefox understands.
-            yield stack.enter_context(_running[0].firefox.launch(executable_path=path, channel="moz-firefox"))
+            launch = _running[0].firefox.launch
+            yield stack.enter_context(launch(executable_path=path, channel="moz-firefox", firefox_user_prefs=FIREFOX))
         else:
             yield stack.enter_context(_running[0].chromium.launch(executable_path=path, args=CHROMIUM_FLAGS))
 

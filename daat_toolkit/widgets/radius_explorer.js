@@ -1,7 +1,7 @@
 import { binOf, binsOf, countsOf, histogram, radiusAxis, sum } from "./radii/histogram.js";
 import { choice, menu, pager, player, slider, toggle } from "./shell/controls.js";
 import { axes, drag, drawing, legend, s } from "./shell/drawing.js";
-import { column, following, h, note, row, share, tabs, tiles } from "./shell/layout.js";
+import { following, h, note, row, share, tabs, tiles } from "./shell/layout.js";
 import { count, percent, short } from "./shell/numbers.js";
 import { cross, image, radiusText, sampleName, thumbnails } from "./shell/thumbnails.js";
 
