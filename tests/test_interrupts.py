@@ -124,9 +124,11 @@ def test_an_interrupt_stops_run_all_in_a_real_kernel(tmp_path):
 
     def run_all(*cells):
         async def send():
-            for cell in cells:
-                client.kc.execute(cell)
-            return [(await client.kc.get_shell_msg(timeout=120))["content"] for _ in cells]
+            sent, replies = [client.kc.execute(cell) for cell in cells], {}
+            while not replies.keys() >= set(sent):
+                reply = await client.kc.get_shell_msg(timeout=120)
+                replies[reply["parent_header"]["msg_id"]] = reply["content"]
+            return [replies[message] for message in sent]
 
         return run_sync(send)()
 

@@ -19,6 +19,11 @@ def own_model():
     return nn.Sequential(*layers)
 
 
+def clean_loss(model, data):
+    x, y = data.train[:]
+    return nn.functional.cross_entropy(dt.models.predict(model, x), y)
+
+
 @pytest.mark.parametrize("method", dt.methods.NAMES)
 def test_every_method_trains_an_own_model_and_resumes_exactly(tiny, tmp_path, method):
     model, options = own_model(), {"epochs": 4, "augment": True, "average": 0.9}
@@ -30,7 +35,7 @@ def test_every_method_trains_an_own_model_and_resumes_exactly(tiny, tmp_path, me
     assert_same_run(dt.load_run(tmp_path, model=model, device="cpu"), whole)
     assert_same_weights(model, before)
     assert whole.adaptive == ("aat" in method)
-    assert whole.history.loss.iloc[-1] != whole.history.loss.iloc[0]
+    assert clean_loss(whole.model, tiny) < clean_loss(before, tiny) - 0.1
 
 
 @pytest.mark.parametrize(
@@ -203,7 +208,7 @@ def test_fine_tuning_a_pretrained_timm_resnet(colour):
     timm = pytest.importorskip("timm")
     try:
         pretrained = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=10)
-    except Exception as error:
+    except OSError as error:
         pytest.skip(f"the pretrained weights cannot be fetched: {error}")
     model = dt.models.normalized(pretrained, pretrained.pretrained_cfg["mean"], pretrained.pretrained_cfg["std"])
     tuned = train(colour, model=model, epochs=1, warmup=0, lr=0.001).model.model.conv1.weight
@@ -211,11 +216,16 @@ def test_fine_tuning_a_pretrained_timm_resnet(colour):
 
 
 def test_fine_tuning_recipe_starts_from_the_natural_run(tiny, tmp_path):
-    options = {"recipe": "svhn-finetune", "model": "small_cnn", "out": tmp_path / "mart", "lr": {0: 0.0}}
-    train(tiny, "mart", **options)
-    natural, tuned = dt.load_run(tmp_path / "mart-natural"), dt.load_run(tmp_path / "mart")
+    class FirstWeights(dt.Observer):
+        def on_start(self, trainer):
+            starts.append(copy.deepcopy(trainer.model))
+
+    starts = []
+    train(tiny, "mart", recipe="svhn-finetune", model="small_cnn", out=tmp_path / "mart", observers=[FirstWeights()])
+    natural = dt.load_run(tmp_path / "mart-natural", device="cpu")
     assert len(natural.history) == 4 and natural.settings.batch_size == 64
-    assert torch.equal(natural.model.head.weight, tuned.model.head.weight)
+    assert_same_weights(starts[1], natural.model)
+    assert not torch.equal(starts[0].head.weight, natural.model.head.weight)
 
 
 @pytest.mark.parametrize(
