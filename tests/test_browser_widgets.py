@@ -277,9 +277,8 @@ def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
     expect(lab.page.get_by_alt_text("Radii after epoch 2")).to_be_visible()
     expect(lab.page.locator(".jp-OutputArea progress")).to_be_visible()
     lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")
-    expect(lab.page.locator(".jp-Notebook:visible")).to_contain_text("2 of 4 epochs are finished and kept")
-
-    lab.run("resumed = dt.resume(dt.interrupted_run(), progress=False); resumed")
+    advice = lab.page.locator(".jp-OutputArea-output", has_text="Training was interrupted").inner_text()
+    lab.run(f"{advice.strip().splitlines()[-1]}\nrun")
     expect(lab.page.locator(".daat-output")).to_contain_text("daat with mlp, 4 epochs")
     whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
-    assert lab.execute(f"print(resumed.radii.equal({whole}.radii))") == "True"
+    assert lab.execute(f"print(run.radii.equal({whole}.radii))") == "True"
