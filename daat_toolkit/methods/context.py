@@ -6,10 +6,7 @@
 __all__ = ['Batch', 'derived_seed', 'split_into_batches', 'Context']
 
 # %% ../../nbs/library/methods/context.ipynb #fcb979cb
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -20,10 +17,8 @@ from ..attacks.engine import Attack, ascend
 from ..attacks.losses import Loss, cross_entropy
 from ..data import Data, to_float
 from ..data.augment import View, random_view
-from ..models.adapter import logits_of
-from ..models.fast import Frozen
+from .model_in_training import ModelInTraining
 from ..rules import FLOOR
-from ..runtime.precision import with_precision
 from ..runtime.processes import World
 from ..values.settings import Settings
 
@@ -52,7 +47,7 @@ def split_into_batches(order: Tensor, batch_size: int, processes: int = 1) -> li
     return batches
 
 # %% ../../nbs/library/methods/context.ipynb #54e46677
-class Context:
+class Context(ModelInTraining):
     """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`.
 
     A sentence added to `warnings` while a method starts is shown, and kept in `run.warnings`.
@@ -62,25 +57,16 @@ class Context:
         self.settings, self.device, self.world, self.n_classes = settings, device, world, len(data.classes)
         self.warnings: list[str] = []
         self.x, self.y = data.train.x.to(device), data.train.y.to(device)
-        self._kept_in_eval = [module for module in model.modules() if model.training and not module.training]
-        self.model = model.to(device).eval()
-        wrap = partial(with_precision, settings=settings, logits_of=logits_of)
-        self._network = Frozen(model, to_float(self.x[:2]), fast=settings.fast_path, wrap=wrap)
-        if self._network.is_fast:
-            for parameter in model.parameters():
-                parameter.data = self._network.arrange(parameter.data)
-        self._forward, self._stale = wrap(model), True
+        super().__init__(model, to_float(self.x[:2]), settings)
         trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.optimizer = torch.optim.SGD(trainable, 0, settings.momentum, weight_decay=settings.weight_decay)
         self.enter_epoch(0)
 
     def enter_epoch(self, epoch: int) -> None:
         """Seed `generator`, which differs between processes, and `shared_generator`, which does not."""
-        self.epoch = epoch
-        self.generator = torch.Generator(self.device).manual_seed(
-            derived_seed(self.settings.seed, epoch, 1, self.world.rank)
-        )
-        self.shared_generator = torch.Generator().manual_seed(derived_seed(self.settings.seed, epoch, 2))
+        self.epoch, seed = epoch, self.settings.seed
+        self.generator = torch.Generator(self.device).manual_seed(derived_seed(seed, epoch, 1, self.world.rank))
+        self.shared_generator = torch.Generator().manual_seed(derived_seed(seed, epoch, 2))
 
     def shuffled_batches(self) -> list[Tensor]:
         order = torch.randperm(len(self.y), generator=self.shared_generator).to(self.device)
@@ -92,43 +78,10 @@ class Context:
         x = x if view is None else view.apply(x)
         return Batch(index, self._network.arrange(x), self.y[index], radii, view=view)
 
-    def logits(self, x: Tensor) -> Tensor:
-        """The model's logits, with gradients for its weights: use this in a loss."""
-        return logits_of(self._forward, x)
-
-    @property
-    def network(self) -> Frozen:
-        """The model with its weights held still: use this to look or to attack."""
-        if self._stale:
-            self._network.refresh()
-            self._stale = False
-        return self._network
-
-    @property
-    def fast_path(self) -> str:
-        """How attacks run the model: "fast", or "plain: " and the reason."""
-        return self._network.path
-
-    def weights_changed(self) -> None:
-        self._network.release()
-        self._stale = True
-
     def wait_for_device(self) -> None:
         """Let queued work finish, so that a clock can be read."""
         if self.device.type in ("cuda", "mps"):
             getattr(torch, self.device.type).synchronize()
-
-    @contextmanager
-    def training(self) -> Iterator[None]:
-        self.weights_changed()
-        self.model.train()
-        for module in self._kept_in_eval:
-            module.training = False
-        try:
-            yield
-        finally:
-            self.model.eval()
-            self.weights_changed()
 
     def attack(
         self,
@@ -142,14 +95,7 @@ class Context:
         """The run's training attack on a batch, at `batch.radii`."""
         settings = self.settings
         attack = Attack([settings.relative_step] * settings.steps, loss, settings.norm, start, patience)
-        inputs = {
-            "x": batch.x,
-            "y": batch.y,
-            "radii": batch.radii,
-            "target": target,
-            "offset": batch.offset,
-            "step_unit": batch.step_unit,
-        }
+        inputs = {key: getattr(batch, key) for key in ("x", "y", "radii", "offset", "step_unit")} | {"target": target}
         given: dict[str, Any] = {name: tensor for name, tensor in inputs.items() if tensor is not None}
         if not settings.shortcuts or (rows := batch.radii > 1.01 * FLOOR * settings.eps).all():
             return ascend(self.network, attack=attack, generator=self.generator, **given)

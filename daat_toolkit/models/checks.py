@@ -116,26 +116,22 @@ def doubts_about(
     model: nn.Module, x: Tensor, y: Tensor | None = None, *, gradients: bool = True, cross_entropy: bool = False
 ) -> list[str]:
     """Reasons not to trust work on this model, which needs its `gradients`, perhaps those of the `cross_entropy`."""
-    outputs: list[object] = []
     with torch.inference_mode(False), eval_mode(model):
-        few = to_float(x[evenly_spaced(len(x), 8)]).to(*placement(model, x))
-        if exported_parts(model):
-            logits, gradient = _logits_and_gradient(partial(logits_of, model), few)
-        else:
-            logits, gradient = _logits_and_gradient(partial(logits_of, partial(_noting, model, outputs)), few)
+        few, noted = to_float(x[evenly_spaced(len(x), 8)]).to(*placement(model, x)), []
+
+        def noting(batch: Tensor) -> object:
+            noted.append(model(batch))
+            return noted[0]
+
+        logits, gradient = _logits_and_gradient(partial(logits_of, model if exported_parts(model) else noting), few)
     doubts = [*check_outputs(logits), *_check_exported(model)]
-    doubts += _check_raw_output(score_tensors(outputs[0]), len(few)) if outputs else []
+    doubts += _check_raw_output(score_tensors(noted[0]), len(few)) if noted else []
     doubts += _gradient_faults(gradient, tolerated=0.5) if gradients else []
     doubts += check_saturation(logits) if cross_entropy else []
     if y is not None and len(x) >= 16 and _one_class(logits):
         rows = evenly_spaced(len(x), 256)
         doubts += check_predictions(predict(model, x[rows]), y[rows]) if len(y[rows].unique()) > 1 else []
     return doubts
-
-
-def _noting(model: nn.Module, outputs: list[object], x: Tensor) -> object:
-    outputs.append(model(x))
-    return outputs[-1]
 
 # %% ../../nbs/library/models/checks.ipynb #cff32646
 def warn_of(doubts: Iterable[str]) -> None:
