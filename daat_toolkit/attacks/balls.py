@@ -24,7 +24,7 @@ def take(x: Tensor, rows: Tensor) -> Tensor:
         return x.permute(0, 2, 3, 1).index_select(0, rows).permute(0, 3, 1, 2)
     return x.index_select(0, rows)
 
-
+# %% ../../nbs/library/attacks/balls.ipynb #fe0df5e2
 class Balls(ABC):
     def __init__(self, centres: Tensor, radii: Tensor) -> None:
         self.centres, self.radii = centres, per_sample(radii, centres)
@@ -44,6 +44,11 @@ class Balls(ABC):
     @abstractmethod
     def project(self, x: Tensor) -> Tensor:
         """A point in the ball and in [0, 1]. It may reuse the memory of `x`."""
+
+    @staticmethod
+    @abstractmethod
+    def pattern_size(pattern: Tensor, peak: int) -> Tensor | int:
+        """The norm of a direction that was stored as whole numbers, the largest of them `peak`."""
 
 # %% ../../nbs/library/attacks/balls.ipynb #645118f1
 class LinfBalls(Balls):
@@ -65,6 +70,10 @@ class LinfBalls(Balls):
 
     def project(self, x: Tensor) -> Tensor:
         return x.clamp_(self.lower, self.upper)
+
+    @staticmethod
+    def pattern_size(pattern: Tensor, peak: int) -> Tensor | int:
+        return peak
 
 # %% ../../nbs/library/attacks/balls.ipynb #d209ef9d
 def lengths(x: Tensor) -> Tensor:
@@ -94,6 +103,10 @@ class L2Balls(Balls):
         offset = x.sub_(self.centres)
         shrink = (self.radii / lengths(offset).clamp_min(torch.finfo(x.dtype).tiny)).clamp_(max=1)
         return offset.mul_(shrink).add_(self.centres).clamp_(0, 1)
+
+    @staticmethod
+    def pattern_size(pattern: Tensor, peak: int) -> Tensor | int:
+        return lengths(pattern).clamp(min=1)
 
 # %% ../../nbs/library/attacks/balls.ipynb #ab6954ef
 class ExactL2Balls(L2Balls):

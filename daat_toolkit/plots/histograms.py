@@ -67,7 +67,7 @@ def histogram_spec(
     radius to leave room for.
     """
     values, others = as_radii(radii), {name: as_radii(other) for name, other in (overlay or {}).items()}
-    bins = Bins(parse_radius(eps, "l2"), log, max(map(largest, [values, *others.values()])) if top is None else top)
+    bins = Bins(parse_radius(eps, None), log, max(map(largest, [values, *others.values()])) if top is None else top)
     counts = bins.count(values) * bool(values.any())
     shares = counts / max(len(values), 1)
     traces = [
@@ -101,7 +101,7 @@ def by_class_spec(
     values, labels = as_radii(radii), np.asarray(labels)
     if labels.shape != values.shape:
         raise ValueError(f"There are {len(values)} radii, but the labels have shape {labels.shape}. Pass run.labels.")
-    bins, names = Bins(parse_radius(eps, "l2"), log, largest(values) if top is None else top), classes[:MOST_ROWS]
+    bins, names = Bins(parse_radius(eps, None), log, largest(values) if top is None else top), classes[:MOST_ROWS]
     counts = bins.count_by_class(values, labels, len(names))
     scale = np.log1p if log_counts else np.asarray
     traces = []

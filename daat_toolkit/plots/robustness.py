@@ -30,7 +30,7 @@ def accuracy_against_radius(min_radii: Any, *, eps: float | str | None = None) -
     up = {"title": {"text": "Robust accuracy"}, "range": [0, 1.02], "tickformat": ".0%", "hoverformat": ".1%"}
     figure = go.Figure(spec(traces, xaxis=across, yaxis=up, height=340, showlegend=isinstance(min_radii, Mapping)))
     if eps is not None:
-        figure.add_vline(parse_radius(eps, "l2"), line={"color": INK, "dash": "dot", "width": 1})
+        figure.add_vline(parse_radius(eps, None), line={"color": INK, "dash": "dot", "width": 1})
     return figure
 
 # %% ../../nbs/library/plots/robustness.ipynb #ddd97ac8

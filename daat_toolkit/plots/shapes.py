@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .style import Spec
+from ..values.norms import get_norm
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -25,8 +26,7 @@ def ring(corners: int = 48) -> Floats:
 
 def balls(centres: Floats, radii: Floats, norm: str) -> Floats:
     """The outline of each point's ball, with shape (points, corners, 2): circles for L2 and squares for L∞."""
-    unit = ring(20) if norm == "l2" else np.array([[1.0, 1], [-1, 1], [-1, -1], [1, -1]])
-    return centres[:, None] + radii[:, None, None] * unit
+    return centres[:, None] + radii[:, None, None] * get_norm(norm).outline()
 
 # %% ../../nbs/library/plots/shapes.ipynb #1b53d7a6
 def line(points: ArrayLike, color: str, *, width: float = 2.5, dash: str = "solid", name: str = "") -> Spec:

@@ -74,7 +74,7 @@ def sample_spec(
 ) -> Spec:
     """One sample's radius by epoch, from `run.radii[:, i]`."""
     paths = [("this run", as_radii(radii)), *((name, as_radii(other)) for name, other in (overlay or {}).items())]
-    bins = Bins(parse_radius(eps, "l2"), log, max(largest(path) for _, path in paths))
+    bins = Bins(parse_radius(eps, None), log, max(largest(path) for _, path in paths))
     traces = []
     for number, (name, path) in enumerate(paths):
         marker = {"color": [KIND_COLORS[kind] for kind in bins.kinds[bins.index(path)]], "size": 8}

@@ -19,6 +19,7 @@ from ..display.svg import chart_images
 from ..plots.accuracy import curves_spec
 from ..plots.histograms import histogram_spec
 from ..plots.style import Spec
+from ..values.norms import get_norm
 from ..values.radius import format_radius
 
 # %% ../../nbs/library/runs/summary.ipynb #07254b3a
@@ -44,7 +45,8 @@ def in_words(settings: dict[str, Any]) -> dict[str, str]:
 
 def main_settings(record: dict[str, Any]) -> dict[str, str]:
     settings, data, options = record["settings"], record["data"], record["method"]["options"]
-    radius = f"{format_radius(settings['eps'])}, L∞" if settings["norm"] == "linf" else f"{settings['eps']:.3g}, L2"
+    norm = get_norm(settings["norm"])
+    radius = f"{norm.format(settings['eps'])}, {norm.label}"
     pairs = {
         "data": f"{data['name']}: {data['sizes']['train']:,} training samples, {len(data['classes']):,} classes",
         "ε": radius,

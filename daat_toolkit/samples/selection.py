@@ -19,7 +19,7 @@ def checked_range(limits: Any) -> list[float]:
     """Two radii, the smaller first."""
     if not isinstance(limits, list | tuple) or len(limits) != 2:
         raise ValueError(f"selection={limits!r} is not a range. Give two radii, such as [0, '1/255'].")
-    return sorted(parse_radius(limit, "l2", "selection") for limit in limits)
+    return sorted(parse_radius(limit, None, "selection") for limit in limits)
 
 
 def rows_between(radii: NDArray[Any], low: float, high: float, among: NDArray[np.bool_] | None = None) -> Rows:

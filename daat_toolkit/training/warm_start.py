@@ -9,7 +9,7 @@ __all__ = ['WarmStart']
 import torch
 from torch import Tensor
 
-from ..attacks.balls import lengths, per_sample
+from ..attacks.balls import BALLS, per_sample
 from ..methods.base import Part
 from ..methods.context import Batch, Context
 
@@ -27,7 +27,7 @@ class WarmStart(Part):
     def recall(self, batch: Batch) -> Tensor:
         direction = self.directions[batch.index].float()
         direction = direction if batch.view is None else batch.view.apply(direction)
-        size = 127 if self.norm == "linf" else lengths(direction).clamp(min=1)
+        size = BALLS[self.norm].pattern_size(direction, peak=127)
         return direction * (per_sample(batch.radii, direction) / size)
 
     def keep(self, batch: Batch, x_adv: Tensor) -> None:

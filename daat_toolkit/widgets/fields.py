@@ -36,7 +36,7 @@ def _from_text(text: str) -> float | str:
     """The number that the text stands for, or else the text."""
     written = text.strip().replace("−", "-")
     with suppress(ValueError):
-        size = parse_radius(written.removeprefix("-").removesuffix("%"), norm="l2")
+        size = parse_radius(written.removeprefix("-").removesuffix("%"), norm=None)
         return size / (100 if written.endswith("%") else 1) * (-1 if written.startswith("-") else 1)
     return text
 
