@@ -26,6 +26,9 @@ def take(x: Tensor, rows: Tensor) -> Tensor:
 
 # %% ../../nbs/library/attacks/balls.ipynb #fe0df5e2
 class Balls(ABC):
+    tightest: str  # The entry of BALLS whose projection wastes no radius.
+    momentum, patchwork_step, wide_restarts = 0.0, 1.0, False
+
     def __init__(self, centres: Tensor, radii: Tensor) -> None:
         self.centres, self.radii = centres, per_sample(radii, centres)
 
@@ -52,6 +55,8 @@ class Balls(ABC):
 
 # %% ../../nbs/library/attacks/balls.ipynb #645118f1
 class LinfBalls(Balls):
+    tightest, momentum, patchwork_step = "linf", 0.5, 0.5
+
     def __init__(self, centres: Tensor, radii: Tensor) -> None:
         super().__init__(centres, radii)
         self.lower, self.upper = (centres - self.radii).clamp_(min=0), (centres + self.radii).clamp_(max=1)
@@ -82,6 +87,8 @@ def lengths(x: Tensor) -> Tensor:
 
 
 class L2Balls(Balls):
+    tightest, wide_restarts = "l2-exact", True
+
     def random_offset(self, generator: torch.Generator | None) -> Tensor:
         x = self.centres
         heading = self.direction(torch.randn(x.shape, dtype=x.dtype, device=x.device, generator=generator))

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from .. import __version__, recipes
 from ..experiments.paper import EXPERIMENTS
+from ..values.norms import NORMS
 
 # %% ../../nbs/library/cli/arguments.ipynb #45e22cdd
 def schedule(text: str) -> float | dict[int, float]:
@@ -62,7 +63,7 @@ DATA_FLAGS: Flags = {
 TRAINING_FLAGS: Flags = {
     "model": {"help": "small_cnn (default), mlp, resnet18, wrn or wrn-DEPTH-WIDTH"},
     "eps": {"help": "the radius, such as 0.1 or 8/255 (default: 0.1 for grey images, 8/255 for colour)"},
-    "norm": {"help": "linf (default) or l2"},
+    "norm": {"help": f"{' or '.join(NORMS)} (default: linf)"},
     "epochs": {"type": int, "help": "default: 15, or the recipe's"},
     "recipe": {"choices": recipes.NAMES, "help": "one of the paper's recipes, or the fast one"},
     "lr": {"type": schedule, "help": "the first learning rate, or a schedule such as 0:0.1,60:0.01"},

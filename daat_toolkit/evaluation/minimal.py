@@ -16,7 +16,7 @@ from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack
 from ..attacks.losses import lead, targeted_lead
 from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
-from .cascade import TUNING, annealed, likeliest_rivals
+from .cascade import annealed, likeliest_rivals
 from .trust import check_white_box
 from ..models.checks import doubts_about, warn_of
 from ..values.norms import get_norm
@@ -57,7 +57,7 @@ class Nearest:
 
     def shrink(self, rows: Tensor, halvings: int, judge: AttackedModel) -> None:
         """Bisect for the smallest ball onto which each example can be projected and still fool the `judge`."""
-        balls = BALLS[TUNING[judge.norm].ball]
+        balls = BALLS[BALLS[judge.norm].tightest]
         for batch in rows.split(judge.batch_size) if len(rows) else ():
             x, y, points, high = take(self.x, batch), self.y[batch], take(self.points, batch), self.radii[batch]
             low = torch.zeros_like(high)

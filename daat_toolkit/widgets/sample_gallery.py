@@ -26,6 +26,7 @@ from ..samples.ranking import CLASSES_PER_PAGE, PER_ROW, Ranking
 from ..samples.thumbnails import example_grid
 from ..values.bins import largest
 from ..values.counts import checked_count
+from ..values.norms import get_norm
 from ..values.radius import parse_radius
 from . import gallery_parts
 from .fields import Number, Value
@@ -34,7 +35,7 @@ from .shell import Widget
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #15eebeec
 def _limits(ranking: Ranking) -> dict[str, float]:
-    reach = min(3 * ranking.eps, 1.0) if ranking.norm == "linf" else 3 * ranking.eps
+    reach = min(3 * ranking.eps, get_norm(ranking.norm).largest_radius)
     return {"top": max(largest(ranking.radii), ranking.eps), "reach": reach}
 
 
