@@ -31,9 +31,6 @@ def seeded_noise(model: nn.Module, example: Tensor, seed: int | None) -> Iterato
     """Make the model's own random draws follow `seed`, if there is one."""
     with eval_mode(model):
         device = placement(model, example)[0]
-    with (
-        borrowed_generators(device, seed)
-        if seed is not None and _draws_numbers(model, example, device)
-        else nullcontext()
-    ):
+    needed = seed is not None and _draws_numbers(model, example, device)
+    with borrowed_generators(device, seed) if needed else nullcontext():
         yield

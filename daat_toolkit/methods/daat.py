@@ -7,8 +7,6 @@ __all__ = ['default_rho', 'Calibrated']
 
 # %% ../../nbs/library/methods/daat.ipynb #46759fc8
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -64,20 +62,15 @@ class Calibrated(RadiusPolicy):
     @torch.no_grad()
     def after_attack(self, context: Context, batch: Batch, x_adv: Tensor) -> None:
         if context.epoch >= (self.warmup or 0):
-            with self._timed():
-                probabilities = (self._calibrator.logits(context, x_adv) / self.temperature).softmax(1)
-                factor = self._rule(*true_and_rival(probabilities, batch.y), value_at(self._rho, context.epoch))
-                self.radii[batch.index] = rescale(batch.radii, factor, context.settings.eps).float()
+            started = time.perf_counter()
+            probabilities = (self._calibrator.logits(context, x_adv) / self.temperature).softmax(1)
+            factor = self._rule(*true_and_rival(probabilities, batch.y), value_at(self._rho, context.epoch))
+            self.radii[batch.index] = rescale(batch.radii, factor, context.settings.eps).float()
+            self._timings.append(time.perf_counter() - started)
 
     def end_epoch(self, context: Context) -> dict[str, float]:
-        with self._timed():
-            self._calibrator.fit(context, context.epoch + 1 >= min(self.warmup or 0, context.settings.epochs))
-            context.wait_for_device()
-        seconds, self._timings = sum(self._timings), []
-        return {"rho": value_at(self._rho, context.epoch), "calibration_seconds": seconds}
-
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
         started = time.perf_counter()
-        yield
-        self._timings.append(time.perf_counter() - started)
+        self._calibrator.fit(context, context.epoch + 1 >= min(self.warmup or 0, context.settings.epochs))
+        context.wait_for_device()
+        seconds, self._timings = sum(self._timings) + time.perf_counter() - started, []
+        return {"rho": value_at(self._rho, context.epoch), "calibration_seconds": seconds}
