@@ -153,7 +153,8 @@ class Lab(Screen):
 
 
 @contextmanager
-def _server(program: str, home: Path, folder: Path, environment: dict[str, str]) -> Iterator[str]:
+def serve(program: str, home: Path, folder: Path, environment: dict[str, str]) -> Iterator[str]:
+    """Run a server on `folder`, with its settings in `home`, and give the address of its first page."""
     for plugin, settings in SETTINGS.items():
         path = home / "JUPYTERLAB_SETTINGS_DIR" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -188,12 +189,11 @@ def open_lab(
     height: int = 720,
     scale: float = 1,
     program: str = "jupyterlab",
-    browser: str = "chromium",
 ) -> Iterator[Lab]:
-    """Start "jupyterlab" or "notebook" and a browser, and stop both afterwards. Kernels get `environment`."""
+    """Start "jupyterlab" or "notebook" and Chromium, and stop both afterwards. Kernels get `environment`."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         home = Path(temporary)
         folder = home / "notebooks"
         folder.mkdir()
-        with _server(program, home, folder, environment or {}) as url, open_browser(browser) as opened:
+        with serve(program, home, folder, environment or {}) as url, open_browser() as opened:
             yield Lab(new_page(opened, height=height, scale=scale), url, folder)

@@ -17,7 +17,6 @@ from playwright.sync_api import Browser, Locator, Page, Playwright, expect, sync
 
 HOST = "127.0.0.1"
 PATIENCE_S = 180
-COMMANDS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -27,7 +26,6 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
 ]
-FIREFOX: dict[str, str | float | bool] = {"network.dns.disabled": True}
 
 
 class Screen:
@@ -157,30 +155,25 @@ class Screen:
             picture.convert("RGB").point(lambda level: round(level / 5) * 5).save(path, optimize=True)
 
 
-def find_browser(name: str = "chromium") -> str | None:
-    """The path of "chromium" (or Chrome) or of "firefox", if it is on PATH."""
-    return next(filter(None, map(shutil.which, COMMANDS[name])), None)
+def find_browser() -> str | None:
+    """The path of Chromium or Chrome, if one is on PATH."""
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 _running: list[Playwright] = []
 
 
 @contextmanager
-def open_browser(name: str = "chromium") -> Iterator[Browser]:
-    """The system's own browser. Playwright runs once in a thread, so browsers that are open together share it."""
-    if (path := find_browser(name)) is None:
-        raise RuntimeError(f"{name} is not on PATH. On Debian: apt-get install chromium firefox-esr")
+def open_browser() -> Iterator[Browser]:
+    """The system's Chromium. Playwright runs once in a thread, so browsers that are open together share it."""
+    if (path := find_browser()) is None:
+        raise RuntimeError("Chromium is not on PATH. On Debian or Ubuntu: apt-get install chromium")
     expect.set_options(timeout=PATIENCE_S * 1000 / 3)
     with ExitStack() as stack:
         if not _running:
             _running.append(stack.enter_context(sync_playwright()))
             stack.callback(_running.clear)
-        if name == "firefox":
-            # This channel speaks WebDriver BiDi, which an unpatched Firefox understands.
-            launch = _running[0].firefox.launch
-            yield stack.enter_context(launch(executable_path=path, channel="moz-firefox", firefox_user_prefs=FIREFOX))
-        else:
-            yield stack.enter_context(_running[0].chromium.launch(executable_path=path, args=CHROMIUM_FLAGS))
+        yield stack.enter_context(_running[0].chromium.launch(executable_path=path, args=CHROMIUM_FLAGS))
 
 
 def new_page(browser: Browser, *, width: int = 1280, height: int = 720, scale: float = 1) -> Page:

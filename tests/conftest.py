@@ -48,22 +48,21 @@ def tiny(fashion):
     return fashion.subset(train=192, val=48, test=48)
 
 
-def require_browser(name="chromium"):
+def require_chromium():
     from screen import find_browser
 
-    if find_browser(name) is None:
+    if find_browser() is None:
         stop = pytest.fail if os.environ.get("DAAT_REQUIRE_BROWSER") == "1" else pytest.skip
-        stop(f"{name} is not on PATH, so the widgets cannot be tested in it")
+        stop("Chromium is not on PATH, so the widgets cannot be tested in a browser")
 
 
 @pytest.fixture(scope="module")
 def lab(request):
-    """JupyterLab in Chromium, or the (program, browser) given, with one kernel for the module's tests."""
+    """JupyterLab, or the program given, in Chromium, with one kernel for the module's tests."""
     from browser import open_lab
 
-    program, browser = getattr(request, "param", ("jupyterlab", "chromium"))
-    require_browser(browser)
-    with open_lab(program=program, browser=browser) as lab:
+    require_chromium()
+    with open_lab(program=getattr(request, "param", "jupyterlab")) as lab:
         yield lab
         assert lab.outside_requests == []
 
@@ -72,7 +71,7 @@ def lab(request):
 def chromium():
     from screen import open_browser
 
-    require_browser()
+    require_chromium()
     with open_browser() as browser:
         yield browser
 

@@ -1,6 +1,6 @@
-"""What every widget promises, in JupyterLab, in Notebook 7, in Firefox and as an exported page.
+"""What every widget promises, in JupyterLab, in Notebook 7 and as an exported page.
 
-A new widget joins with a row in WIDGETS.
+A new widget joins with a row in WIDGETS, which test_browser_firefox.py reads too.
 """
 
 import base64
@@ -36,11 +36,7 @@ WIDGETS = {
     "gallery": Case("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.2)", "attack_eps", most_kb=1200),
     "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
 }
-PROGRAMS = [
-    pytest.param(("jupyterlab", "chromium"), id="lab"),
-    pytest.param(("notebook", "chromium"), id="notebook7", marks=pytest.mark.full),
-    pytest.param(("jupyterlab", "firefox"), id="firefox", marks=pytest.mark.full),
-]
+PROGRAMS = [pytest.param("jupyterlab", id="lab"), pytest.param("notebook", id="notebook7", marks=pytest.mark.full)]
 each_widget = pytest.mark.parametrize("case", WIDGETS.values(), ids=WIDGETS)
 # Elements that reach out of the widget's box, other than in a part that scrolls or clips.
 SPILLS = """root => [root, ...root.querySelectorAll(".daat-body, .daat-page, .daat-sentence, .daat-group")]
