@@ -24,6 +24,7 @@ __all__ = [
     "example_run",
     "fgsm",
     "interrupted_run",
+    "label_issues",
     "load_data",
     "load_run",
     "methods",
@@ -53,7 +54,7 @@ if TYPE_CHECKING:
     from .training.trainer import Observer, StopTraining
     from .runs import Run, example_run, load_run
     from .runs.checkpoint import TrainingError
-    from .samples import rank_samples
+    from .samples import label_issues, rank_samples
 else:
     _HOMES = {
         "training": ["interrupted_run", "resume", "train"],
@@ -66,7 +67,7 @@ else:
         "training.trainer": ["Observer", "StopTraining"],
         "runs": ["Run", "example_run", "load_run"],
         "runs.checkpoint": ["TrainingError"],
-        "samples": ["rank_samples"],
+        "samples": ["label_issues", "rank_samples"],
     }
 
     def __getattr__(name):
