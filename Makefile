@@ -17,10 +17,8 @@ setup: .venv/.installed
 lab: setup
 	$(BIN)/jupyter lab --ip=localhost --ServerApp.root_dir=. $(LAB_FLAGS) nbs/index.ipynb
 
-# Without Quarto on PATH, nbdev would download it and install it as root.
 docs: setup
-	@command -v quarto >/dev/null || { echo "Install Quarto first, for example from conda-forge."; exit 1; }
-	$(BIN)/nbdev-docs --n-workers 0
+	$(TEST_ENV) python book/build_book.py $(DOCS_FLAGS)
 
 export: setup
 	$(BIN)/ruff format --quiet .

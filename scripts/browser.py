@@ -55,7 +55,7 @@ class Lab(Screen):
         self.folder = folder
         page.on("dialog", lambda dialog: dialog.accept())
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        nbformat.write(nbformat.v4.new_notebook(metadata=kernel), folder / "scratch.ipynb")  # type: ignore[no-untyped-call]
+        nbformat.write(nbformat.v4.new_notebook(metadata=kernel), folder / "scratch.ipynb")
         page.goto(url)
         self._wait_for_app()
         self._open("scratch.ipynb")

@@ -1,8 +1,4 @@
-"""---
-title: API reference
-description: Every public name, with its signature and docstring.
-toc-depth: 3
----"""
+"""Every public name, with its signature, its docstring and a link to the chapter that defines it."""
 
 import inspect
 from collections.abc import Iterator
@@ -34,13 +30,19 @@ def members(kind: type) -> Iterator[str]:
             yield f"- `.{' '.join(shown.split())}` {' '.join((inspect.getdoc(member) or '').split())}"
 
 
+def chapter(value: Any) -> str:
+    """A link to the notebook from which a function or a class is exported."""
+    module = value.__module__.removeprefix(f"{dt.__name__}.")
+    return f"[Chapter: `{module}`](nbs/library/{module.replace('.', '/')}.ipynb)"
+
+
 def entry(name: str, value: Any) -> str:
     if not (inspect.isroutine(value) or inspect.isclass(value)):
         return f"### {name}\n\n```python\n{value!r}\n```"
     is_error = inspect.isclass(value) and issubclass(value, BaseException)
     code = f"raise {name}" if is_error else call(name, value)
     listed = "\n".join(members(value)) if inspect.isclass(value) else ""
-    return f"### {name}\n\n```python\n{code}\n```\n\n{inspect.getdoc(value) or ''}\n\n{listed}"
+    return "\n\n".join([f"### {name}", f"```python\n{code}\n```", inspect.getdoc(value) or "", listed, chapter(value)])
 
 
 def section(prefix: str, module: ModuleType) -> Iterator[str]:
@@ -52,5 +54,6 @@ def section(prefix: str, module: ModuleType) -> Iterator[str]:
             yield from section(name, value)
 
 
-print("After `import daat_toolkit as dt`. The notebooks in `nbs/library` explain how each part works.\n")
-print("\n\n".join(section("dt", dt)))
+def reference() -> str:
+    opening = "---\ntitle: API reference\nsubtitle: Every public name, after `import daat_toolkit as dt`.\n---"
+    return "\n\n".join([opening, *section("dt", dt)])

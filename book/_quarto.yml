@@ -1,0 +1,231 @@
+# The book that `make docs` builds. The sidebar is its reading order, and lists every page.
+project:
+  type: website
+  resources: [plotly.min.js, "nbs/**/*-widget-*.html"]
+
+execute:
+  enabled: false
+
+format:
+  html:
+    theme: cosmo
+    css: style.css
+    toc: true
+    code-overflow: wrap
+    html-math-method: mathml
+    grid: { sidebar-width: 270px, body-width: 1040px, margin-width: 170px }
+
+website:
+  title: daat-toolkit
+  search: true
+  page-navigation: true
+  sidebar:
+    style: docked
+    collapse-level: 2
+    contents:
+      - index.md
+      - nbs/index.ipynb
+      - section: Lessons
+        contents:
+          - nbs/lessons/01_adversarial_examples.ipynb
+          - nbs/lessons/02_theorem_1.ipynb
+          - nbs/lessons/03_adversarial_training.ipynb
+          - nbs/lessons/04_daat.ipynb
+          - nbs/lessons/05_attackable_samples.ipynb
+          - nbs/lessons/06_not_fooling_yourself.ipynb
+          - nbs/lessons/guide.ipynb
+          - nbs/lessons/cifar10_on_a_gpu.ipynb
+      - section: Manual
+        contents:
+          - docs/methods.md
+          - docs/theory.md
+          - docs/evaluation.md
+          - docs/results.md
+          - docs/experiments.md
+          - docs/data.md
+          - docs/own-model.md
+          - docs/own-method.md
+          - docs/widgets.md
+          - docs/run-widgets.md
+          - docs/teaching.md
+          - docs/run-format.md
+          - docs/performance.md
+          - docs/contributing.md
+          - data/README.md
+      - section: The library
+        contents:
+          - section: Theory
+            contents:
+              - nbs/library/theory/gaussian.ipynb
+              - nbs/library/theory/logistic.ipynb
+              - nbs/library/theory/robust.ipynb
+              - nbs/library/theory/plane.ipynb
+          - section: Attacks
+            contents:
+              - nbs/library/attacks/balls.ipynb
+              - nbs/library/attacks/iterates.ipynb
+              - nbs/library/attacks/losses.ipynb
+              - nbs/library/attacks/engine.ipynb
+              - nbs/library/attacks/inputs.ipynb
+              - nbs/library/attacks/noise.ipynb
+              - nbs/library/attacks/standard.ipynb
+          - section: Methods
+            contents:
+              - nbs/library/rules.ipynb
+              - nbs/library/methods/context.ipynb
+              - nbs/library/methods/base.ipynb
+              - nbs/library/methods/calibrators.ipynb
+              - nbs/library/methods/cure.ipynb
+              - nbs/library/methods/daat.ipynb
+              - nbs/library/methods/dnr.ipynb
+              - nbs/library/methods/fat.ipynb
+              - nbs/library/methods/iaat.ipynb
+              - nbs/library/methods/mart.ipynb
+              - nbs/library/methods/trades.ipynb
+              - nbs/library/methods/catalogue.ipynb
+              - nbs/library/methods/worked_example.ipynb
+              - nbs/library/recipes.ipynb
+          - section: Training
+            contents:
+              - nbs/library/training/averaging.ipynb
+              - nbs/library/training/warm_start.ipynb
+              - nbs/library/training/learner.ipynb
+              - nbs/library/training/validation.ipynb
+              - nbs/library/training/trainer.ipynb
+              - nbs/library/training/describe.ipynb
+              - nbs/library/training/live_charts.ipynb
+              - nbs/library/training/progress_bar.ipynb
+              - nbs/library/training/observers.ipynb
+              - nbs/library/training/prepare.ipynb
+              - nbs/library/training/train_and_resume.ipynb
+              - nbs/library/training/background.ipynb
+          - section: Evaluation
+            contents:
+              - nbs/library/evaluation/attacked_model.ipynb
+              - nbs/library/evaluation/autoattack.ipynb
+              - nbs/library/evaluation/cascade.ipynb
+              - nbs/library/evaluation/report.ipynb
+              - nbs/library/evaluation/suite.ipynb
+              - nbs/library/evaluation/trust.ipynb
+              - nbs/library/evaluation/core.ipynb
+              - nbs/library/evaluation/minimal.ipynb
+          - section: Samples
+            contents:
+              - nbs/library/samples/appearance.ipynb
+              - nbs/library/samples/close_up.ipynb
+              - nbs/library/samples/ranking.ipynb
+              - nbs/library/samples/selection.ipynb
+              - nbs/library/samples/thumbnails.ipynb
+          - section: Models
+            contents:
+              - nbs/library/models/classifier.ipynb
+              - nbs/library/models/networks.ipynb
+              - nbs/library/models/catalogue.ipynb
+              - nbs/library/models/inference.ipynb
+              - nbs/library/models/heads.ipynb
+          - section: The fast path
+            contents:
+              - nbs/library/models/fast/layouts.ipynb
+              - nbs/library/models/fast/strided.ipynb
+              - nbs/library/models/fast/winograd.ipynb
+              - nbs/library/models/fast/layers.ipynb
+              - nbs/library/models/fast/sequential.ipynb
+              - nbs/library/models/fast/frozen.ipynb
+          - section: Data
+            contents:
+              - nbs/library/data/limits.ipynb
+              - nbs/library/data/split.ipynb
+              - nbs/library/data/arrays.ipynb
+              - nbs/library/data/augment.ipynb
+              - nbs/library/data/labels.ipynb
+              - nbs/library/data/pictures.ipynb
+              - nbs/library/data/sampling.ipynb
+              - nbs/library/data/unnumbered.ipynb
+              - nbs/library/data/memory.ipynb
+              - nbs/library/data/preview.ipynb
+              - nbs/library/data/core.ipynb
+              - nbs/library/data/csv_files.ipynb
+              - nbs/library/data/downloads.ipynb
+              - nbs/library/data/folders.ipynb
+              - nbs/library/data/npz.ipynb
+              - nbs/library/data/load.ipynb
+              - nbs/library/data/toys.ipynb
+          - section: Runs
+            contents:
+              - nbs/library/runs/checkpoint.ipynb
+              - nbs/library/runs/history.ipynb
+              - nbs/library/runs/record.ipynb
+              - nbs/library/runs/tensor_files.ipynb
+              - nbs/library/runs/reading.ipynb
+              - nbs/library/runs/summary.ipynb
+              - nbs/library/runs/writing.ipynb
+              - nbs/library/runs/run.ipynb
+              - nbs/library/runs/html_page.ipynb
+          - section: Experiments
+            contents:
+              - nbs/library/experiments/comparison.ipynb
+              - nbs/library/experiments/scoring.ipynb
+              - nbs/library/experiments/compare.ipynb
+              - nbs/library/experiments/pages.ipynb
+              - nbs/library/experiments/paper.ipynb
+              - nbs/library/experiments/plans.ipynb
+              - nbs/library/experiments/reproduce.ipynb
+              - nbs/library/experiments/side_by_side.ipynb
+          - section: Values
+            contents:
+              - nbs/library/values/bins.ipynb
+              - nbs/library/values/counts.ipynb
+              - nbs/library/values/radius.ipynb
+              - nbs/library/values/curves.ipynb
+              - nbs/library/values/schedules.ipynb
+              - nbs/library/values/settings.ipynb
+          - section: Runtime
+            contents:
+              - nbs/library/runtime/bundled.ipynb
+              - nbs/library/runtime/devices.ipynb
+              - nbs/library/runtime/generators.ipynb
+              - nbs/library/runtime/processes.ipynb
+          - section: Plots
+            contents:
+              - nbs/library/plots/style.ipynb
+              - nbs/library/plots/shapes.ipynb
+              - nbs/library/plots/boundaries.ipynb
+              - nbs/library/plots/comparison.ipynb
+              - nbs/library/plots/mosaic.ipynb
+              - nbs/library/plots/robustness.ipynb
+              - nbs/library/plots/samples.ipynb
+              - nbs/library/plots/svg.ipynb
+              - nbs/library/plots/theorem.ipynb
+              - nbs/library/plots/training.ipynb
+          - section: Display
+            contents:
+              - nbs/library/display/progress.ipynb
+              - nbs/library/display/tables.ipynb
+          - section: Widgets
+            contents:
+              - nbs/library/widgets/chart.ipynb
+              - nbs/library/widgets/controls.ipynb
+              - nbs/library/widgets/base.ipynb
+              - nbs/library/widgets/boundary_playground.ipynb
+              - nbs/library/widgets/pictures.ipynb
+              - nbs/library/widgets/radius_explorer.ipynb
+              - nbs/library/widgets/sample_gallery.ipynb
+              - nbs/library/widgets/theorem_explorer.ipynb
+              - nbs/library/widgets/training_choices.ipynb
+              - nbs/library/widgets/training_lab.ipynb
+          - section: The course's checkers
+            contents:
+              - nbs/library/course/verdict.ipynb
+              - nbs/library/course/attacking.ipynb
+              - nbs/library/course/checking.ipynb
+              - nbs/library/course/gaussians.ipynb
+              - nbs/library/course/measuring.ipynb
+              - nbs/library/course/training.ipynb
+          - section: The command line
+            contents:
+              - nbs/library/cli/arguments.ipynb
+              - nbs/library/cli/commands.ipynb
+              - nbs/library/cli/lab.ipynb
+              - nbs/library/cli/module.ipynb
+              - nbs/library/cli/program.ipynb
+      - reference.md
