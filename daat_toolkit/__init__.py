@@ -3,10 +3,15 @@
 Names resolve on first use, so that importing the package does not load torch.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from .runtime.moved_names import MovedNames as _MovedNames
+
+__version__ = "0.2.0"
+
+sys.meta_path.insert(0, _MovedNames())
 
 __all__ = [
     "Comparison",

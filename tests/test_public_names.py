@@ -62,7 +62,7 @@ def test_type_checkers_see_every_lazy_name():
     imported = {
         alias.name for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.level for alias in node.names
     }
-    assert imported == set(dt.__all__)
+    assert imported - {"MovedNames"} == set(dt.__all__)
 
 
 if __name__ == "__main__":
