@@ -55,17 +55,26 @@ function followTheme(app, root) {
 }
 
 /** A notebook takes arrows, letters and Enter for itself. Only its keys for running a cell and saving get through. */
-function keepKey(event) {
-  const command = event.ctrlKey || event.metaKey;
-  const runsOrSaves = event.key === "Enter" ? command || event.shiftKey : command && event.key === "s";
-  if (!runsOrSaves) event.stopPropagation();
+function keepKeys(app, root) {
+  function isOurs({ key, ctrlKey, metaKey, shiftKey }) {
+    const command = ctrlKey || metaKey;
+    return !(key === "Enter" ? command || shiftKey : command && key === "s");
+  }
+  // Notebook 7 hears a key on its way down to the target, and spares it only if the target has this attribute.
+  function mark(event) {
+    if (root.contains(event.target)) event.target.toggleAttribute("data-lm-suppress-shortcuts", isOurs(event));
+  }
+  addEventListener("keydown", mark, true);
+  app.onClose(() => removeEventListener("keydown", mark, true));
+  root.addEventListener("keydown", (event) => isOurs(event) && event.stopPropagation());
 }
 
 export function frame(app, view) {
-  const root = h("section", { class: "daat", "aria-label": app.about.title, onkeydown: keepKey });
+  const root = h("section", { class: "daat", "aria-label": app.about.title });
   const sentence = h("p", { class: "daat-sentence" }), error = h("div", { class: "daat-error", role: "alert" });
   const waiting = h("small", { class: "daat-waiting" }, "Waiting for the kernel…");
   followTheme(app, root);
+  keepKeys(app, root);
   const body = h("div", { class: "daat-body" }, view(app));
   const header = h("header", {}, h("b", {}, app.about.title), waiting, codeCopier(app), fullScreenButton(app, root));
   root.append(header, sentence, body, error);
