@@ -8,7 +8,7 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).parent
-BUNDLED = ("data", "nbs/index.ipynb", "nbs/lessons", "docs/images")
+BUNDLED = ("data", "nbs/index.ipynb", "nbs/lessons")
 
 
 def requirements(key: str) -> list[str]:

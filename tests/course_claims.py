@@ -1,6 +1,11 @@
 """What each lesson's text says about its results, as code to run after the lesson at full size."""
 
 CLAIMS = {
+    "index": """
+shown = dt.course.show_attack(ordinary.model, data, eps=0.05).data
+assert "clearest case" in shown
+assert dt.rank_samples(example).to_frame().query("kind == 'attackable'")["already_wrong"].all()
+""",
     "01_adversarial_examples": """
 assert accuracy(noisy) > accuracy(x) - 0.05 and accuracy(attacked) < accuracy(x) / 2
 assert accuracy(many_steps) <= accuracy(one_step)
@@ -23,6 +28,7 @@ radius, daat_loss, natural_loss = (planted[each.topk(k).indices].float().mean() 
 assert daat_loss > radius > 0.4 and natural_loss > 0.4
 attackable = dt.rank_samples(dt.example_run()).to_frame().query("kind == 'attackable'")
 assert attackable["class"].value_counts().index[[0, 1, -1]].tolist() == ["Shirt", "Pullover", "Bag"]
+assert attackable["already_wrong"].all()
 assert (attackable["c_prefers"] != attackable["class"]).mean() > 0.9
 """,
     "06_not_fooling_yourself": """

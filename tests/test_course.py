@@ -255,10 +255,25 @@ def test_run_all_on_the_tour_in_jupyterlab(lab, tmp_path):
     expect(lab.page.locator(".jp-OutputArea:visible").last).to_contain_text("strong")
 
 
+@pytest.mark.browser
+def test_a_prediction_folds_its_result_but_not_an_error(lab):
+    from playwright.sync_api import expect
+
+    with pytest.raises(RuntimeError, match="A cell failed"):
+        lab.run('dt.course.predict("What is 6 × 7?")\nprint(6 * 7)\n1 / 0')
+    output = lab.page.locator(".jp-OutputArea:visible")
+    expect(output.get_by_text("ZeroDivisionError").first).to_be_visible()
+    output.get_by_label("Your guess").press_sequentially("about 40")
+    expect(output.get_by_label("Your guess")).to_have_value("about 40")
+    expect(output.get_by_text("42", exact=True)).to_be_hidden()
+    output.get_by_text("Show the result").click()
+    expect(output.get_by_text("42", exact=True)).to_be_visible()
+
+
 def broken_links(home):
     texts = [(name, cell.source) for name in NOTEBOOKS for cell in read(name, home).cells]
     links = [(home / name).parent / link for name, text in texts for link in re.findall(r"\]\((\S+\.\w+)\)", text)]
-    assert {link.suffix for link in links} == {".ipynb", ".png"}
+    assert {link.suffix for link in links} == {".ipynb"}
     return [link for link in links if not link.is_file()]
 
 
@@ -267,7 +282,7 @@ def copy_to(folder):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def test_links_and_pictures_resolve_in_the_checkout_and_in_a_students_folder(tmp_path):
+def test_links_resolve_in_the_checkout_and_in_a_students_folder(tmp_path):
     copy_to(tmp_path / "my lab")
     assert broken_links(ROOT / "nbs") == broken_links(tmp_path / "my lab") == []
 

@@ -53,7 +53,7 @@ def test_the_wheel_holds_the_library_the_course_and_the_data(source, wheel):
         found = (path for pattern in patterns for path in source.glob(pattern) if path.is_file())
         return {path.relative_to(source).as_posix() for path in found}
 
-    bundled = files("data/**/*", "nbs/index.ipynb", "nbs/lessons/*.ipynb", "docs/images/*")
+    bundled = files("data/**/*", "nbs/index.ipynb", "nbs/lessons/*.ipynb")
     assert {"data/fashion_mnist_sample.npz", "data/example_run/run.json", "nbs/lessons/guide.ipynb"} < bundled
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}

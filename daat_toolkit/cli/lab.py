@@ -6,7 +6,6 @@
 __all__ = ['copy_notebooks', 'lab']
 
 # %% ../../nbs/library/cli/lab.ipynb #05fa66af
-import re
 import signal
 import subprocess
 import sys
@@ -15,18 +14,11 @@ from pathlib import Path
 
 from ..runtime.bundled import bundled_path
 
-# %% ../../nbs/library/cli/lab.ipynb #cbabd01a
-_PICTURES = b"../docs/images/"
-
-
+# %% ../../nbs/library/cli/lab.ipynb #1ba7440d
 def _course_files() -> dict[Path, bytes]:
-    home, files = bundled_path("nbs"), {}
-    for notebook in [home / "index.ipynb", *sorted(home.glob("lessons/[!.]*.ipynb"))]:
-        content = notebook.read_bytes()
-        files[notebook.relative_to(home)] = content.replace(_PICTURES, b"images/")
-        for name in re.findall(re.escape(_PICTURES) + rb"([\w.-]+)", content):
-            files[Path("images", name.decode())] = bundled_path(f"docs/images/{name.decode()}").read_bytes()
-    return files
+    home = bundled_path("nbs")
+    notebooks = [home / "index.ipynb", *sorted(home.glob("lessons/[!.]*.ipynb"))]
+    return {notebook.relative_to(home): notebook.read_bytes() for notebook in notebooks}
 
 
 def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
