@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ..attacks.engine import Attack, ascend
 from ..attacks.losses import carlini_wagner
 from ..data.dataset import Data
+from ..models.catalogue import build
 from ..models.inference import eval_mode
 from ..training.prepare import prepare
 from ..training.trainer import Trainer
@@ -66,13 +67,19 @@ def _frame(trainer: Trainer, eps: float, first_radius: float) -> Frame:
     )
 
 # %% ../../nbs/library/experiments/side_by_side.ipynb #9192554b
+def _network(data: Data, seed: int) -> torch.nn.Module:
+    x = data.train[:][0].double().numpy()
+    mean, spread = x.mean(0).round(3), x.std(0).round(3).clip(min=0.12)
+    return build("mlp", data.shape, 2, mean=mean.tolist(), std=spread.tolist(), seed=seed)
+
+# %% ../../nbs/library/experiments/side_by_side.ipynb #838980d2
 class SideBySide:
     """Runs named "natural", "at", "daat" and "control", advanced together."""
 
     def __init__(self, data: Data, *, eps: float, norm: str, rho: float, seed: int) -> None:
         # The loop's own validation is cut to one point, because each frame measures accuracy on the test points.
-        shared: dict[str, Any] = {"model": "mlp", "norm": norm, "epochs": EPOCHS, "seed": seed, "device": "cpu"}
-        shared |= {"batch_size": max(2, math.ceil(len(data.train) / 4)), "lr": 0.1, "val_size": 1}
+        shared: dict[str, Any] = {"model": _network(data, seed), "norm": norm, "epochs": EPOCHS, "seed": seed}
+        shared |= {"batch_size": max(2, math.ceil(len(data.train) / 4)), "lr": 0.1, "val_size": 1, "device": "cpu"}
         self.eps = eps
         self.trainers = {
             "natural": prepare(data, "natural", eps=eps, **shared),

@@ -20,7 +20,7 @@ from ..rules import is_attackable, is_robust
 def outcomes(frame: Frame, labels: NDArray[np.int64]) -> list[str]:
     """What the attack does to each training point."""
     wrong_before, wrong_after = frame.answers != labels
-    return list(np.select([wrong_before, wrong_after], ["already wrong", "fooled at ε"], "holds at ε"))
+    return list(np.select([wrong_before, wrong_after], ["already wrong", "fooled at ε"], "holds at ε").tolist())
 
 # %% ../../nbs/library/widgets/playground_remarks.ipynb #9277c710
 def has_collapsed(frame: Frame, epoch: int) -> bool:
