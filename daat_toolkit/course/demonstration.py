@@ -45,7 +45,7 @@ def show_attack(model: nn.Module, data: Data, eps: float | str) -> HTML:
     before, after = (f"“{data.classes[int(p.argmax())]}”, {p.max():.0%} sure" for p in shot.probabilities["f"])
     pictures = [
         (_enlarged(shot.clean), before, "The clean image"),
-        (_enlarged(shot.perturbation), "+ the attack's change", f"Magnified {shot.magnification:.0f} times"),
+        (_enlarged(shot.perturbation), "+ a small change", f"Magnified {shot.magnification:.0f} times"),
         (_enlarged(shot.adversarial), after, "The adversarial example"),
     ]
     return HTML(fragment("captioned.html", pictures=pictures, note=f"{note} This is the clearest case."))
