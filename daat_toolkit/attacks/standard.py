@@ -10,8 +10,16 @@ import torch
 from torch import Tensor, nn
 
 from .engine import Attack, ascend
-from .inputs import Radii, checked_images, checked_labels, checked_radii, is_one_sample
-from .losses import Loss, carlini_wagner, cross_entropy
+from daat_toolkit.attacks.inputs import (
+    Classes,
+    Radii,
+    checked_images,
+    checked_labels,
+    checked_radii,
+    checked_targets,
+    is_one_sample,
+)
+from .losses import TARGETED, Loss, carlini_wagner, cross_entropy
 from .noise import seeded_noise
 from ..models.checks import doubts_about, warn_of
 from ..models.fast import frozen
@@ -33,6 +41,7 @@ def _attack(
     y: Tensor,
     eps: Radii,
     loss: Loss,
+    target: Classes | None,
     steps: int,
     step_size: Radii | None,
     norm: str,
@@ -46,10 +55,12 @@ def _attack(
     x, norm, steps = checked_images(x), parse_norm(norm), checked_count(steps, "steps", most=MOST_STEPS)
     radii, seed = checked_radii(eps, len(x), norm), None if seed is None else checked_count(seed, "seed", least=0)
     units = radii * 2.5 / steps if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
+    loss = loss if target is None else TARGETED[loss]
     attack = Attack([1.0] * steps, loss, norm, "uniform" if random_start else "clean")
     precision = torch.promote_types(x.dtype, torch.float32)
     with seeded_noise(model, x, seed), frozen(model, x, fast=fast_path) as network:
         y = checked_labels(model, x, y)
+        aims = y if target is None else checked_targets(model, x, target)
         warn_of(doubts_about(model, x, y, cross_entropy=loss is cross_entropy))
         if steps * len(x) >= 40 * checked_count(batch_size, "batch_size"):  # A check costs more than a step.
             network.check(x[:batch_size])
@@ -64,6 +75,7 @@ def _attack(
                 y[rows].to(network.device),
                 radius,
                 attack,
+                target=aims[rows].to(network.device),
                 step_unit=unit,
                 generator=generator,
             )
@@ -77,6 +89,7 @@ def pgd(
     y: Tensor,
     eps: Radii,
     *,
+    target: Classes | None = None,
     steps: int = 20,
     step_size: Radii | None = None,
     norm: str = "linf",
@@ -85,8 +98,10 @@ def pgd(
     batch_size: int = 128,
     fast_path: bool = True,
 ) -> Tensor:
-    """Projected gradient ascent on the cross-entropy."""
-    return _attack(model, x, y, eps, cross_entropy, steps, step_size, norm, random_start, seed, batch_size, fast_path)
+    """Projected gradient ascent on the cross-entropy, or descent on that of `target`: one class, or one a sample."""
+    return _attack(
+        model, x, y, eps, cross_entropy, target, steps, step_size, norm, random_start, seed, batch_size, fast_path
+    )
 
 # %% ../../nbs/library/attacks/standard.ipynb #1417c693
 def cw(
@@ -95,6 +110,7 @@ def cw(
     y: Tensor,
     eps: Radii,
     *,
+    target: Classes | None = None,
     steps: int = 20,
     step_size: Radii | None = None,
     norm: str = "linf",
@@ -103,8 +119,10 @@ def cw(
     batch_size: int = 128,
     fast_path: bool = True,
 ) -> Tensor:
-    """Projected gradient ascent on Carlini and Wagner's logit margin."""
-    return _attack(model, x, y, eps, carlini_wagner, steps, step_size, norm, random_start, seed, batch_size, fast_path)
+    """Projected gradient ascent on Carlini and Wagner's logit margin: away from `y`, or towards `target`."""
+    return _attack(
+        model, x, y, eps, carlini_wagner, target, steps, step_size, norm, random_start, seed, batch_size, fast_path
+    )
 
 
 def fgsm(
@@ -113,11 +131,12 @@ def fgsm(
     y: Tensor,
     eps: Radii,
     *,
+    target: Classes | None = None,
     norm: str = "linf",
     random_start: bool = False,
     seed: int | None = None,
     batch_size: int = 128,
     fast_path: bool = True,
 ) -> Tensor:
-    """One step of the full radius up the cross-entropy."""
-    return _attack(model, x, y, eps, cross_entropy, 1, eps, norm, random_start, seed, batch_size, fast_path)
+    """One step of the full radius up the cross-entropy, or down that of `target`."""
+    return _attack(model, x, y, eps, cross_entropy, target, 1, eps, norm, random_start, seed, batch_size, fast_path)

@@ -6,12 +6,10 @@
 __all__ = ['plane_image']
 
 # %% ../../nbs/library/display/plane.ipynb #4e6f6075
-import base64
-
 import numpy as np
 from numpy.typing import NDArray
 
-from .markup import render
+from .markup import render, svg_images
 from ..plots.style import INK, Spec
 
 # %% ../../nbs/library/display/plane.ipynb #2fd8b378
@@ -28,5 +26,4 @@ def plane_image(chart: Spec, description: str, width: int = 560) -> str:
     scale = width / (right - left)
     traces = [(trace, _runs(trace, (left, top), scale)) for trace in chart["data"]]
     svg = render("plane.svg", traces=traces, width=width, height=round(scale * (top - bottom)), ink=INK)
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
-    return render("charts.html", charts=[(description, source)])
+    return svg_images([(description, svg)])

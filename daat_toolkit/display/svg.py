@@ -6,7 +6,6 @@
 __all__ = ['to_svg', 'chart_images']
 
 # %% ../../nbs/library/display/svg.ipynb #5d1a6357
-import base64
 import html
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .markup import render
+from .markup import render, svg_images
 from ..plots.style import GRID, INK, Spec
 
 # %% ../../nbs/library/display/svg.ipynb #3b5b8f5c
@@ -67,11 +66,4 @@ def to_svg(chart: Spec, width: int = 470) -> str:
 
 def chart_images(charts: Iterable[Spec]) -> str:
     """Charts side by side, as HTML."""
-    titles_and_sources = [
-        (
-            html.unescape(chart["layout"]["title"]["text"]),
-            f"data:image/svg+xml;base64,{base64.b64encode(to_svg(chart).encode()).decode()}",
-        )
-        for chart in charts
-    ]
-    return render("charts.html", charts=titles_and_sources)
+    return svg_images((html.unescape(chart["layout"]["title"]["text"]), to_svg(chart)) for chart in charts)

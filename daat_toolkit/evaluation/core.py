@@ -37,16 +37,15 @@ def _class_names(classes: list[str] | None, data: Any, y: Tensor, n_classes: int
 
 # %% ../../nbs/library/evaluation/core.ipynb #f3ce7a68
 def _confirmed(search: Search, attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> tuple[Tensor, Tensor]:
-    """A candidate for each sample, and whether it fools the model."""
+    """A candidate for each sample, and its logits. Those that are wrong are the real model's."""
     found = search(attacked, x, y, radii)
-    broken = attacked.fooled(found, y)
-    if attacked.network.is_fast:
-        claimed = broken.nonzero()[:, 0]
-        disputed = claimed[~attacked.plain().fooled(found[claimed], y[claimed])]
-        if len(disputed):
+    logits = attacked.logits(found)
+    if attacked.network.is_fast and len(claimed := is_wrong(logits, y).nonzero()[:, 0]):
+        logits[claimed] = attacked.plain().logits(found[claimed])
+        if len(disputed := claimed[~is_wrong(logits[claimed], y[claimed])]):
             again = x[disputed], y[disputed], radii[disputed]
-            found[disputed], broken[disputed] = _confirmed(search, attacked.plain(), *again)
-    return found, broken
+            found[disputed], logits[disputed] = _confirmed(search, attacked.plain(), *again)
+    return found, logits
 
 # %% ../../nbs/library/evaluation/core.ipynb #2149b00d
 def _survivors(
@@ -56,13 +55,15 @@ def _survivors(
     y: Tensor,
     radii: Tensor,
     correct: Tensor,
+    into: Tensor,
     examples: Tensor | None,
 ) -> Tensor:
     survived = correct.clone()
-    for rows, *pool in attacked.pools((correct & (radii > 0)).nonzero()[:, 0], x, y, radii):
-        found, broken = _confirmed(attack.search, attacked, *pool)
+    for rows, images, labels, own_radii in attacked.pools((correct & (radii > 0)).nonzero()[:, 0], x, y, radii):
+        found, logits = _confirmed(attack.search, attacked, images, labels, own_radii)
+        broken = is_wrong(logits, labels)
         fallen = rows[broken.cpu()]
-        survived[fallen] = False
+        survived[fallen], into[fallen] = False, logits[broken].argmax(1).cpu()
         if examples is not None:
             examples[fallen] = found[broken].to(examples)
     return survived
@@ -143,13 +144,14 @@ def evaluate(
                 pools = attacked.pools(torch.arange(len(x)), x)
                 logits = torch.cat([attacked.plain().logits(pool).cpu() for _, pool in pools])
             outcomes = {"clean": (correct := ~is_wrong(logits, y))}
+            into = logits.argmax(1)
             for attack in chosen:
                 with bar.stage(attack.name, int(correct.sum())), attacked.seeded(attack.name):
-                    outcomes[attack.name] = _survivors(attack, attacked, x, y, radii, correct, examples)
+                    outcomes[attack.name] = _survivors(attack, attacked, x, y, radii, correct, into, examples)
         outcomes["robust"] = torch.stack(list(outcomes.values())).all(0)
         doubts = samples.doubts + (list(check_outputs(logits)) or first_doubts)
         doubts += _doubts(attacked, x, y, radii, logits, chosen, outcomes)
     warn_of(doubts)
-    columns = {"label": y, "prediction": logits.argmax(1), **outcomes}
+    columns = {"label": y, "prediction": logits.argmax(1), **outcomes, "attacked_into": into.masked_fill(into == y, -1)}
     table = pd.DataFrame({name: column.numpy() for name, column in columns.items()} | samples.split.origins())
     return Report(table, names, _settings(attacked, radii, chosen), doubts, bar.seconds, examples)

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from ..display.markup import fragment
 from ..display.tables import to_csv, to_latex
+from ..plots.confusion import attacked_into, confusion_image
 from ..values.norms import get_norm
 
 if TYPE_CHECKING:
@@ -69,6 +71,16 @@ class Figures:
         frame.insert(0, "class", [self.classes[label] for label in frame.index])
         return frame.reset_index(drop=True)
 
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """How many samples of each class (rows) were right when clean, and attacked into each other class (columns)."""
+        broken = self.samples[self.samples["clean"] & (self.samples["attacked_into"] >= 0)]
+        # The model may have more outputs than the classes have names.
+        labels = range(max(len(self.classes), self.samples["attacked_into"].max() + 1))
+        names = [*self.classes, *map(str, labels[len(self.classes) :])]
+        counts = pd.crosstab(broken["label"], broken["attacked_into"]).reindex(labels, fill_value=0)
+        return pd.DataFrame(counts.reindex(columns=labels, fill_value=0).to_numpy(int), index=names, columns=names)
+
 # %% ../../nbs/library/evaluation/report.ipynb #b7fafddc
 Table = Literal["summary", "classes", "samples"]
 
@@ -78,8 +90,13 @@ class Report(Figures):
     """The result of `evaluate`. It draws itself in a notebook and prints as text.
 
     `samples` has each sample's label and clean prediction, and whether it is right when clean, after each attack and
-    after all of them (`robust`). `examples` holds the adversarial images, if `evaluate` was asked to keep them.
+    after all of them (`robust`). `attacked_into` is the wrong class that it ended in, and -1 for a robust sample.
+    `examples` holds the adversarial images, if `evaluate` was asked to keep them.
     """
+
+    def figure(self) -> go.Figure:
+        """Which class was attacked into which, as a plotly figure."""
+        return attacked_into(self.confusion)
 
     def to_frame(self, table: Table = "summary") -> pd.DataFrame:
         """A row for each figure ("summary"), each class ("classes") or each sample ("samples")."""
@@ -117,7 +134,10 @@ class Report(Figures):
         return _as_text(self)
 
     def _repr_html_(self) -> str:
-        return fragment("evaluation.html", report=self, caption=_caption(self), summary=_readable(self))
+        picture = confusion_image(self.confusion) if "attacked_into" in self.samples else ""
+        return fragment(
+            "evaluation.html", report=self, caption=_caption(self), summary=_readable(self), picture=picture
+        )
 
 # %% ../../nbs/library/evaluation/report.ipynb #ac6d4f20
 def _readable(report: Report) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from .accuracy import learning_curves
 from .comparison import clean_against_robust, paired_curves
+from .confusion import attacked_into
 from .histograms import radii_by_class, radius_histogram
 from .mosaic import attackable_and_robust, image_mosaic
 from .robustness import accuracy_against_radius, learned_against_minimal
@@ -15,6 +16,7 @@ from .trajectories import radius_shares, sample_radius
 __all__ = [
     "accuracy_against_radius",
     "learned_against_minimal",
+    "attacked_into",
     "clean_against_robust",
     "paired_curves",
     "boundary_progress",
