@@ -8,7 +8,7 @@ with open_browser() as browser:
 
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -160,7 +160,7 @@ def find_browser() -> str | None:
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
-_running: list[Playwright] = []
+_users: list[Playwright] = []
 
 
 @contextmanager
@@ -169,11 +169,14 @@ def open_browser() -> Iterator[Browser]:
     if (path := find_browser()) is None:
         raise RuntimeError("Chromium is not on PATH. On Debian or Ubuntu: apt-get install chromium")
     expect.set_options(timeout=PATIENCE_S * 1000 / 3)
-    with ExitStack() as stack:
-        if not _running:
-            _running.append(stack.enter_context(sync_playwright()))
-            stack.callback(_running.clear)
-        yield stack.enter_context(_running[0].chromium.launch(executable_path=path, args=CHROMIUM_FLAGS))
+    _users.append(playwright := _users[0] if _users else sync_playwright().start())
+    try:
+        with playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS) as browser:
+            yield browser
+    finally:
+        _users.pop()
+        if not _users:
+            playwright.stop()
 
 
 def new_page(browser: Browser, *, width: int = 1280, height: int = 720, scale: float = 1) -> Page:

@@ -15,12 +15,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data import Split
+from ..data.sampling import Rows
 from ..models.inference import predict
 from ..rules import ATTACKABLE_BELOW
 from ..runs.record import own_choices
 from ..runs.run import Run
 from ..runs.summary import setting_text
-from .ranking import Rows
 from .selection import rows_between
 from ..values.bins import Bins, largest
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.sampling import Rows
 from ..display.svg import chart_images
 from ..plots.accuracy import curves_spec
 from ..plots.axes import radius_axis
@@ -23,7 +24,6 @@ from ..rules import ATTACKABLE_BELOW
 from ..runs.run import Run
 from ..runs.summary import reconstruction_note, why_no_histogram
 from ..samples.radius_history import RadiusHistory, TrainingSamples, one_of_each
-from ..samples.ranking import Rows
 from ..samples.selection import checked_range
 from ..samples.thumbnails import sample_name
 from ..values.counts import checked_count

@@ -82,8 +82,7 @@ class GalleryScene(Scene):
         state |= {name: value for name, value in _usual(ranking).items() if state[name] is None}
         super().__init__(_fields(ranking), state)
         self._overview, self._source = gallery_parts.overview(ranking) | {"note": note}, source
-        cut = lru_cache(1)(lambda below, start: ranking.with_thresholds(attackable_below=below, robust_from=start))
-        self._cut = lambda state: cut(state["attackable_below"], state["robust_from"])
+        self._thresholded = lru_cache(1)(ranking.with_thresholds)
         self._sheet, self._looks = lru_cache(2)(gallery_parts.sheet), lru_cache(1)(gallery_parts.looks)
         self._description = lru_cache(1)(lambda cut: cut.description)
         self._close_up = lru_cache(1)(partial(gallery_parts.close_up, ranking))
@@ -92,6 +91,9 @@ class GalleryScene(Scene):
     @property
     def ranking(self) -> Ranking:
         return self._cut(self.state)
+
+    def _cut(self, state: dict[str, Any]) -> Ranking:
+        return self._thresholded(attackable_below=state["attackable_below"], robust_from=state["robust_from"])
 
     def settle(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         ranking = self._cut(state)

@@ -30,9 +30,8 @@ class NotebookOutput(Connection[AnyScene]):
 
     def _ipython_display_(self) -> None:
         # anywidget's bundle carries the metadata that Colab needs.
-        data, metadata = (
-            self._repr_mimebundle_() if self.comm and self._open_scene else ({"text/plain": repr(self)}, {})
-        )  # type: ignore[misc]
+        bundle = self._repr_mimebundle_() if self._open_scene else None
+        data, metadata = bundle or ({"text/plain": repr(self)}, {})
         display(data, metadata=metadata, raw=True)
         if self._open_scene:
             self._last_picture = self._picture()
@@ -77,7 +76,7 @@ class Widget(NotebookOutput[AnyScene]):
     def figure(self, name: str | None = None) -> go.Figure:
         """A chart as it stands, as a plain plotly figure: the main one, or the one with this name."""
         figures = self._scene.figures()
-        name = next(iter(figures), None) if name is None else name
+        name = next(iter(figures), "") if name is None else name
         if name not in figures:
             raise ValueError(f"This widget has no chart named {name!r}. It has: {', '.join(figures) or 'none'}.")
         return go.Figure(figures[name]())
