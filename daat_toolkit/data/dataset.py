@@ -11,7 +11,7 @@ import hashlib
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from .edits import checked_labels, checked_rows, edited_split
 
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_classes
@@ -159,6 +160,23 @@ def _summary(data: "Data") -> str:
     kind = f"images of {dims(data.shape)}" if len(data.shape) > 1 else f"points in {data.shape[0]} dimensions"
     return f"{data.name}: {sizes} {kind}, {len(data.classes):,} classes"
 
+# %% ../../nbs/library/data/dataset.ipynb #f4b6ef0a
+def _edited(data: "Data", drop: list[int], labels: dict[int, int]) -> "Data":
+    new, before, dropped = data.subset(), data.train.y.tolist(), set(drop)
+    labels = {row: label for row, label in sorted(labels.items()) if label != before[row] and row not in dropped}
+    if not drop and not labels:
+        return new
+    new.train = edited_split(data.train, drop, labels)
+    new.notes.append(f"train: of {len(before):,} samples, {len(drop):,} dropped and {len(labels):,} relabelled.")
+    if emptied := [data.classes[label] for label in np.setdiff1d(before, new.train.y.numpy())]:
+        new.notes.append(f"The edits leave no training sample of {listed(emptied)}.")
+        warnings.warn(new.notes[-1], stacklevel=3)
+    if data.source is not None:
+        original = {"source": data.source, "fingerprint": data.fingerprint, "classes": data.classes}
+        relabel = [[row, data.classes[label]] for row, label in labels.items()]
+        new.source = {"edited": original, "drop": drop, "relabel": relabel, "options": {}}
+    return new
+
 # %% ../../nbs/library/data/dataset.ipynb #5a7a891b
 class Data:
     """Training, validation and test splits, each from (x, y), a Dataset or another Data's split.
@@ -210,6 +228,14 @@ class Data:
         if self.source is not None:
             small.source = self.source | {"subset": {key: len(split) for key, split in _splits(small).items()}}
         return small
+
+    def edited(self, *, drop: Iterable[int] = (), relabel: Mapping[int, str | int] | None = None) -> "Data":
+        """A copy without the rows `drop` of `train`, and with the classes in `relabel`, {row: name or number}.
+
+        All rows are those of this data. The validation and test splits stay as they are, and no file is changed.
+        """
+        labels = checked_labels({} if relabel is None else relabel, len(self.train), self.classes)
+        return _edited(self, checked_rows(drop, len(self.train)), labels)
 
     def __repr__(self) -> str:
         return "\n  ".join([_summary(self), *self.notes])

@@ -15,10 +15,18 @@ from .dataset import Data, numbered_by_position, numbered_for
 from .load import ByPosition, load_data
 
 # %% ../../nbs/library/data/saved_sources.ipynb #62194ee7
-def read_source(source: Mapping[str, Any]) -> Data:
-    """Load again the data whose `source` this is."""
+def _edited_again(source: Mapping[str, Any], original: Any) -> Data:
+    data = data_of_run(source["edited"], original)
+    if data.fingerprint != source["edited"]["fingerprint"]:
+        raise ValueError(f"{data.name} is not the data that was edited, so the edits do not apply to its rows.")
+    return data.edited(drop=source["drop"], relabel=dict(source["relabel"]))
+
+
+def read_source(source: Mapping[str, Any], original: Any = None) -> Data:
+    """Load again the data whose `source` this is. Edits are made anew, on `original` if that is given."""
     try:
-        data = load_data(source["source"], **source["options"])
+        given = _edited_again(source, original) if "edited" in source else source["source"]
+        data = load_data(given, **source["options"])
         return data.subset(**source["subset"]) if "subset" in source else data
     except (KeyError, TypeError) as error:
         raise ValueError(f"Cannot follow this record of where the data came from: {source!r}. Pass data=.") from error
@@ -52,6 +60,9 @@ def data_of_run(saved: Mapping[str, Any], given: Any = None) -> Data:
         if (found := _by_position(record, saved)) is None:
             raise
     else:
+        if given is not None and "edited" in (saved.get("source") or {}) and not _as_trained(data, saved):
+            with suppress(ValueError):
+                data = read_source(saved["source"], original=data)
         found = _as_trained(data, saved) or _by_position(record if given is None else data.source, saved) or data
         if found is data or _class_of_each(found) == _class_of_each(data):
             return found
