@@ -1,4 +1,4 @@
-"""Time from a drag in the explorer, or a slider's move, to the repaint of its chart, in real JupyterLab.
+"""Time from a drag, a slider's move or an action on the sample map to the repaint, in real JupyterLab.
 
 The clock runs in the browser: from the input event to the frame after the widget's last chart is redrawn.
 """
@@ -6,6 +6,8 @@ The clock runs in the browser: from the input event to the frame after the widge
 import argparse
 import statistics
 import sys
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +49,7 @@ import dataclasses, torch
 from daat_toolkit.training.prepare import prepare
 from daat_toolkit.training.describe import describe
 
-samples, epochs = 5_000 if TINY else 500_000, 120
+epochs = 120
 torch.manual_seed(0)
 x, y = torch.randint(256, (samples, 1, 16, 16), dtype=torch.uint8), torch.arange(samples) % 10
 data = dt.Data((x, y), (x[:10], y[:10]), (x[:10], y[:10]))
@@ -57,12 +59,17 @@ figures = ("val_clean", "val_robust", "mean_radius", "attackable_share", "robust
 history = [{"epoch": n + 1, "val_classes_predicted": 10} | dict.fromkeys(figures, n / epochs) for n in range(epochs)]
 checkpoint = dataclasses.replace(trainer.checkpoint, history=history, radii=radii)
 contents = dataclasses.replace(describe(trainer), checkpoint=checkpoint)
-dt.widgets.RadiusExplorer(dt.Run(contents, None, trainer.device))
+run = dt.Run(contents, None, trainer.device)
 """
+
+
+def large_run(samples: int) -> str:
+    return f"samples = 5_000 if TINY else {samples}{LARGE_RUN}"
+
 
 CASES = {
     "radius-epoch": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch"),
-    "radius-epoch-large": Case(LARGE_RUN, "epoch", target_ms=300),
+    "radius-epoch-large": Case(f"{large_run(500_000)}dt.widgets.RadiusExplorer(run)", "epoch", target_ms=300),
 }
 
 # The explorer's preset, and what is dragged in it.
@@ -121,25 +128,87 @@ def laps(lab: Lab, case: Case, moves: int) -> list[float]:
     return times[WARM_UP:]
 
 
+# From an event to the frame after an attribute has changed, on the element that the selector names.
+MAP_STOPWATCH = """(root, [event, selector, attribute]) => {
+    window.lap = new Promise((resolve, reject) => {
+        let start;
+        document.addEventListener(event, ({timeStamp}) => start = timeStamp, {capture: true, once: true});
+        const observer = new MutationObserver(() => {
+            observer.disconnect();
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+        });
+        observer.observe(root.querySelector(selector), {subtree: true, attributeFilter: [attribute]});
+        setTimeout(() => reject(new Error(`${event} did not change ${selector}.`)), 60000);
+    });
+}"""
+
+
+def map_opening(lab: Lab, run: str) -> float:
+    """Milliseconds from running the cell to the last chart. The run is at hand, as it is after training."""
+    lab.run(run)
+    start = time.perf_counter()
+    lab.run("dt.widgets.SampleMap(run, edits=False)")
+    lab.chart("map")
+    lab.settle()
+    return 1000 * (time.perf_counter() - start)
+
+
+def map_laps(lab: Lab, moves: int) -> Iterator[tuple[str, list[float], int]]:
+    """Each case's name, times and target. Hovering comes with a picture from the kernel, and a click with an attack."""
+    yield "map-open", [map_opening(lab, "run = dt.example_run()")], 5000
+    yield "map-open-large", [map_opening(lab, large_run(50_000))], 5000
+    chart, mouse = lab.chart("map"), lab.page.mouse
+    x, y = lab.spot(chart, 0.5, 0.5)
+
+    def timed(watched: list[str], act: Callable[[int], None]) -> list[float]:
+        times = []
+        for move in range(1 + moves):
+            lab.widget.evaluate(MAP_STOPWATCH, watched)
+            act(move)
+            times.append(lab.page.evaluate("window.lap"))
+            lab.settle()
+        return times[1:]
+
+    hover, drawn = ["mousemove", ".daat-map-tip", "data-sample"], "data-drawn"
+    yield "map-hover-large", timed(hover, lambda n: mouse.move(x + 7 * n, y)), 150
+    click = ["mouseup", "[data-name=neighbours]", drawn]
+    yield "map-click-large", timed(click, lambda n: mouse.click(x + 7 * n, y + 20, delay=100)), 500
+    lasso = ["mouseup", "[data-name=list]", drawn]
+    yield (
+        "map-lasso-large",
+        timed(lasso, lambda n: lab.lasso(chart, [(0.3, 0.3), (0.8, 0.4 + n / 99), (0.5, 0.8)])),
+        1000,
+    )
+    color = ["click", "[data-name=map]", drawn]
+    yield "map-colour-large", timed(color, lambda n: lab.press("Radius" if n % 2 else "Class")), 1000
+
+
+def report(name: str, times: list[float], target_ms: int) -> None:
+    figures = " | ".join(f"{summary(times):.0f}" for summary in (statistics.median, min, max))
+    print(f"| {name} | {figures} | {target_ms} |", flush=True)
+
+
 def main() -> None:
+    names = [*DRAGS, *CASES, "map"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join([*DRAGS, *CASES])}; all by default")
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(names)}; all by default")
     parser.add_argument("--tiny", action="store_true", help="three moves on small data, to check that it runs")
     options = parser.parse_args()
-    if unknown := set(options.names) - {*DRAGS, *CASES}:
+    if unknown := set(options.names) - set(names):
         parser.error(f"no case named {', '.join(sorted(unknown))}")
     print("| Case | Median (ms) | Fastest | Slowest | Target |\n|---|---|---|---|---|")
     with open_lab() as lab:
         lab.execute(f"TINY = {options.tiny}")
         moves = 3 if options.tiny else 30
-        for name in options.names or [*DRAGS, *CASES]:
+        for name in options.names or names:
             if name in DRAGS:
-                times, target_ms = drag_laps(lab, *DRAGS[name], moves), DRAG_TARGET_MS
-            else:
+                report(name, drag_laps(lab, *DRAGS[name], moves), DRAG_TARGET_MS)
+            elif name in CASES:
                 lab.run(CASES[name].code)
-                times, target_ms = laps(lab, CASES[name], moves), CASES[name].target_ms
-            figures = " | ".join(f"{summary(times):.0f}" for summary in (statistics.median, min, max))
-            print(f"| {name} | {figures} | {target_ms} |", flush=True)
+                report(name, laps(lab, CASES[name], moves), CASES[name].target_ms)
+            else:
+                for case in map_laps(lab, min(moves, 5)):
+                    report(*case)
 
 
 if __name__ == "__main__":

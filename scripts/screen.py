@@ -137,6 +137,15 @@ class Screen:
         self.page.mouse.move(end[0], end[1], steps=5)
         self.page.mouse.up()
 
+    def lasso(self, target: Locator, corners: list[tuple[float, float]]) -> None:
+        """Draw around these corners, each given as shares of the way across and down an element."""
+        first, *others = (self.spot(target, *corner) for corner in corners)
+        self.page.mouse.move(first[0], first[1])
+        self.page.mouse.down()
+        for x, y in others:
+            self.page.mouse.move(x, y, steps=2)
+        self.page.mouse.up()
+
     def wait_for_chart(self, condition: str, chart: int | str = 0) -> None:
         """Wait until a JavaScript condition on `plot`, a chart's plotly element, holds."""
         plot = self.chart(chart).locator(".js-plotly-plot").element_handle()

@@ -28,6 +28,14 @@ data = dt.load_data(os.path.join(os.environ["DAAT_TEST_DATA"], "cifar10_subset.n
 run = dt.train(data, "daat", eps="8/255", out={str(IMAGES.parent.parent / "runs" / "cifar10-gallery")!r}, resume=True)
 dt.widgets.SampleGallery(run, attack_eps="16/255")
 """
+PLANTED_PHOTOS = f"""
+import os, pathlib, sys
+sys.path.append({str(Path(__file__).resolve().parent)!r})
+from planted_photos import plant
+plant(pathlib.Path(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), pathlib.Path("photos"))
+run = dt.train("photos", eps="4/255", epochs=12, steps=3, progress=False)
+dt.widgets.SampleMap(run, edits=False, color="suspicion", sort="suspicion")
+"""
 THREE_RUNS = """
 data = dt.load_data().subset(2000, 500, 500)
 lab = dt.widgets.TrainingLab(data)
@@ -47,6 +55,7 @@ SCENES = {
         "dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.25)", lambda lab: lab.press("Looks"), "dark"
     ),
     "sample-gallery-cifar10": Scene(CIFAR_GALLERY, needs="DAAT_TEST_DATA"),
+    "sample-map": Scene(PLANTED_PHOTOS, needs="DAAT_TEST_DATA"),
     "training-lab": Scene(THREE_RUNS, act=lambda lab: lab.chart(1)),
 }
 

@@ -22,6 +22,14 @@ def pytest_runtest_setup(item):
         pytest.skip("no CUDA device")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_edits_folder(tmp_path_factory):
+    """No test reads or writes the edits of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DAAT_EDITS_DIR", str(tmp_path_factory.mktemp("edits")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder with real CIFAR-10 images and two outside networks."""

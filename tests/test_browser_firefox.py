@@ -52,11 +52,13 @@ def folder(firefox, tmp_path_factory):
         yield folder
 
 
-def use(firefox, slider):
+def use(firefox, slider, tab):
     """Check the layout and drag the slider, if there is one. Returns the widget's element."""
     wait(firefox, SETTLED)
     root = firefox.find_element("css selector", ".daat")
     assert firefox.execute_script(f"return ({SPILLS})(arguments[0])", root) == []
+    if tab:
+        root.find_element("xpath", f".//button[text()='{tab}']").click()
     if slider:
         track, field = root.find_elements("css selector", f".daat-control-{slider} input")[:2]
         firefox.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", track)
@@ -72,7 +74,7 @@ def use(firefox, slider):
 @each_widget
 def test_in_jupyterlab_and_as_a_page(firefox, folder, case):
     firefox.execute_script(RUN, f"import daat_toolkit as dt; widget = {case.code}; before = widget.state; widget")
-    root = use(firefox, case.slider)
+    root = use(firefox, case.slider, case.tab)
     assert firefox.execute_script("return arguments[0].closest('.jp-OutputArea').offsetHeight", root) <= 600
 
     (page := folder / "page.html").unlink(missing_ok=True)
@@ -82,7 +84,7 @@ def test_in_jupyterlab_and_as_a_page(firefox, folder, case):
     firefox.switch_to.new_window("tab")
     try:
         firefox.get(page.as_uri())
-        use(firefox, case.in_export and case.slider)
+        use(firefox, case.in_export and case.slider, case.tab)
     finally:
         firefox.close()
         firefox.switch_to.window(notebook)

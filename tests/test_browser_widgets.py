@@ -9,9 +9,11 @@ import io
 import json
 from dataclasses import dataclass
 
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
+from planted_photos import plant
 from playwright.sync_api import expect
 
 import daat_toolkit as dt
@@ -27,13 +29,16 @@ class Case:
     slider: str
     in_export: bool = True
     most_kb: int = 2500
+    tab: str = ""  # the tab that holds the slider
 
 
+SMALL_RUN = "dt.train(dt.load_data().subset(256, 16, 16), model='mlp', epochs=3, steps=1, progress=False)"
 WIDGETS = {
     "playground": Case("dt.widgets.BoundaryPlayground()", "epoch"),
     "training": Case("dt.widgets.TrainingLab(dt.load_data().subset(64, 16, 16))", "eps", in_export=False),
     "radii": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch", most_kb=1200),
     "gallery": Case("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.2)", "attack_eps", most_kb=1200),
+    "map": Case(f"dt.widgets.SampleMap({SMALL_RUN}, edits=False)", "attack_eps", most_kb=3000, tab="Attack"),
     "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
 }
 PROGRAMS = [pytest.param("jupyterlab", id="lab"), pytest.param("notebook", id="notebook7", marks=pytest.mark.full)]
@@ -63,6 +68,8 @@ def test_in_a_notebook(lab, case):
     expect(lab.sentence).not_to_be_empty()
     expect(lab.page.locator("[class^=daat-picture-]")).to_be_hidden()
 
+    if case.tab:
+        lab.press(case.tab)
     lab.execute(f"before = widget.state[{case.slider!r}]")
     drag_slider(lab, case.slider)
     lab.wait_for_kernel(f"widget.state[{case.slider!r}] != before")
@@ -79,6 +86,8 @@ def test_in_a_notebook(lab, case):
 def test_as_a_page(exported, case, tmp_path):
     screen = exported(eval(case.code, {"dt": dt}))
     assert (tmp_path / "0.html").stat().st_size < 1000 * case.most_kb
+    if case.tab:
+        screen.press(case.tab)
     if case.in_export:
         before, after = drag_slider(screen, case.slider)
         assert before != after
@@ -278,3 +287,62 @@ def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
     expect(lab.page.locator(".daat-output")).to_contain_text("daat with mlp, 4 epochs")
     whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
     assert lab.execute(f"print(run.radii.equal({whole}.radii))") == "True"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
+def test_planted_faults_are_found_fixed_and_trained_on_again(lab, real_data, tmp_path):
+    misfiled, copies = plant(real_data / "cifar10_subset.npz", lab.folder / "photos")
+    lab.run("run = dt.train('photos', eps='4/255', epochs=12, steps=3, out='first', progress=False)")
+    lab.run("samples = dt.widgets.SampleMap(run); samples")
+    pictures, sort = lab.chart("list").locator("[data-sample]"), lab.control("sort").locator("select")
+    lab.page.mouse.move(*lab.spot(lab.widget.locator(".daat-map-ring")))
+    expect(lab.widget.locator(".daat-map-tip img")).to_be_visible()
+    lab.page.screenshot(path=tmp_path / "opened.png")
+
+    names = json.loads(lab.execute("import json; print(json.dumps(run.data.train.names))"))
+    pairs = [pair for pair in copies.items() if set(pair) & set(names)]
+    sort.select_option("duplicates")
+    lab.settle()
+    lab.execute(f"last = samples.to_frame()['index'][{len(pairs) - 1}]; samples.update(sample=last)")
+    scope = lab.widget.get_by_label("Edit", exact=True)
+    scope.select_option(f"{len(pairs)} up to it")
+    lab.press("Drop")
+    expect(lab.sentence).to_contain_text(f"{len(pairs)} dropped. To train again: dt.train(samples.edited())")
+    lab.page.screenshot(path=tmp_path / "duplicates.png")
+
+    sort.select_option("most suspect")
+    lab.press("Suspicion")
+    lab.settle()
+    found = {}
+    for page in (1, 2):
+        for row in pictures.evaluate_all("all => all.map(one => +one.dataset.sample)"):
+            if names[row] in misfiled:
+                found[names[row]] = misfiled[names[row]]
+                lab.chart("list").locator(f'[data-sample="{row}"]').click()
+                lab.settle()
+                lab.widget.get_by_label("New class").select_option(found[names[row]])
+                lab.press("Relabel")
+        lab.settle()
+        lab.page.screenshot(path=tmp_path / f"suspects-{page}.png")
+        lab.widget.get_by_label("Next page").click()
+        lab.settle()
+    print(f"{len(found)} of {len(set(misfiled) & set(names))} misfiled photos, and {len(pairs)} copies")
+    assert len(found) >= 0.75 * len(set(misfiled) & set(names))
+    lab.press("Drop")
+    lab.settle()
+
+    lab.page.evaluate("async () => { await jupyterapp.shell.currentWidget.sessionContext.restartKernel() }")
+    lab.run("import daat_toolkit as dt", "samples = dt.widgets.SampleMap(dt.load_run('first'), sort='edits'); samples")
+    lab.press("Undo")
+    expect(lab.sentence).to_contain_text(f"{len(pairs)} dropped, {len(found)} relabelled")
+    lab.settle()
+    lab.page.screenshot(path=tmp_path / "restarted.png")
+    with lab.page.expect_download() as download:
+        lab.press("Save CSV")
+    table = pd.read_csv(download.value.path(), index_col="name")
+    assert table["new_class"].dropna().to_dict() == found
+    assert all(len(set(pair) & set(table.index[table["dropped"]])) == 1 for pair in pairs)
+
+    lab.execute("dt.train(samples.edited(), eps='4/255', epochs=1, steps=1, out='second', progress=False)")
+    assert lab.execute("print(len(dt.load_run('second').data.train))") == str(len(names) - len(pairs))

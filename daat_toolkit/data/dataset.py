@@ -19,8 +19,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from .edits import checked_labels, checked_rows, edited_split
 
+from .edits import checked_labels, checked_rows, edited_split
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_classes
 from .matching import are_positions, label_values, match_classes

@@ -42,8 +42,8 @@ def picture(sample: ArrayLike, *, most: int | None = None) -> Image.Image:
     return image
 
 # %% ../../nbs/library/display/images.ipynb #777c57c2
-def data_uri(image: Image.Image) -> str:
-    """The image as a PNG that can stand in a web page."""
+def data_uri(image: Image.Image, kind: str = "png") -> str:
+    """The image as a PNG that can stand in a web page, or as a smaller and slightly blurred "webp"."""
     file = io.BytesIO()
-    image.save(file, "PNG", compress_level=3)
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    image.save(file, kind, compress_level=3)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

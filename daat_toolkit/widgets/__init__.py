@@ -1,14 +1,15 @@
-"""The five notebook widgets. Names resolve on first use, so that TheoremExplorer does not load torch."""
+"""The notebook widgets. Names resolve on first use, so that TheoremExplorer does not load torch."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["BoundaryPlayground", "RadiusExplorer", "SampleGallery", "TheoremExplorer", "TrainingLab"]
+__all__ = ["BoundaryPlayground", "RadiusExplorer", "SampleGallery", "SampleMap", "TheoremExplorer", "TrainingLab"]
 
 if TYPE_CHECKING:
     from .boundary_playground import BoundaryPlayground
     from .radius_explorer import RadiusExplorer
     from .sample_gallery import SampleGallery
+    from .sample_map import SampleMap
     from .theorem_explorer import TheoremExplorer
     from .training_lab import TrainingLab
 else:
@@ -16,6 +17,7 @@ else:
         "BoundaryPlayground": "boundary_playground",
         "RadiusExplorer": "radius_explorer",
         "SampleGallery": "sample_gallery",
+        "SampleMap": "sample_map",
         "TheoremExplorer": "theorem_explorer",
         "TrainingLab": "training_lab",
     }

@@ -26,7 +26,6 @@ from ..samples.ranking import CLASSES_PER_PAGE, PER_ROW, Ranking
 from ..samples.thumbnails import example_grid
 from ..values.bins import largest
 from ..values.counts import checked_count
-from ..values.norms import get_norm
 from ..values.radius import parse_radius
 from . import gallery_parts
 from .fields import Number, Value
@@ -35,8 +34,7 @@ from .shell import Widget
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #15eebeec
 def _limits(ranking: Ranking) -> dict[str, float]:
-    reach = min(3 * ranking.eps, get_norm(ranking.norm).largest_radius)
-    return {"top": max(largest(ranking.radii), ranking.eps), "reach": reach}
+    return {"top": max(largest(ranking.radii), ranking.eps), "reach": gallery_parts.reach(ranking)}
 
 
 def _fields(ranking: Ranking) -> dict[str, Value]:

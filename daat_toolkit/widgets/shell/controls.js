@@ -62,20 +62,21 @@ function near({ valueAsNumber: value }) {
   return Math.abs(value - level) < 1e-10 ? level : Number(value.toFixed(12));
 }
 
-export function choice(app, name, options = {}) {
+/** Here and in a menu, `set` takes the place of `app.set`, where one setting bears on another. */
+export function choice(app, name, { set = (changes) => app.set(changes), ...options } = {}) {
   const { options: offered, label } = app.fields[name];
   const buttons = offered.map(([text, value]) =>
-    button(app, text, () => app.set({ [name]: value }), { pressed: () => same(app.state[name], value) })
+    button(app, text, () => set({ [name]: value }), { pressed: () => same(app.state[name], value) })
   );
   const segments = h("div", { class: "daat-segments", role: "group", "aria-label": label || name }, buttons);
   return labelled(app, name, options, segments);
 }
 
-export function menu(app, name, options = {}) {
+export function menu(app, name, { set = (changes) => app.set(changes), ...options } = {}) {
   const offered = () => app.fields[name].options;
   const select = h("select", {
     "aria-label": app.fields[name].label || name,
-    onchange: () => app.set({ [name]: offered()[select.selectedIndex][1] }),
+    onchange: () => set({ [name]: offered()[select.selectedIndex][1] }),
   });
   app.when(() => [JSON.stringify([offered(), app.state[name]])], () => {
     refill(select, offered().map(([text]) => h("option", {}, text)));

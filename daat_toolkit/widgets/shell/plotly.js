@@ -15,7 +15,8 @@ export async function unpackPlotly(bytes) {
   return (await import(url).finally(() => URL.revokeObjectURL(url))).default;
 }
 
-export function plotlyChart(app, name, { spec = () => app.parts[name], click, select } = {}) {
+/** A large figure gives `deps`, so that it is built only when one of them changes. `events` are plotly's own. */
+export function plotlyChart(app, name, { spec = () => app.parts[name], deps, click, select, events = {} } = {}) {
   const plot = h("div", { class: "daat-plot" }), visibility = new Map();
   const keyOf = (trace) => trace.legendgroup ?? trace.name;
   let Plotly, stale = false, busy = false;
@@ -39,6 +40,7 @@ export function plotlyChart(app, name, { spec = () => app.parts[name], click, se
       click?.({ trace: curveNumber, index: pointNumber, x, y, customdata });
     });
     plot.on("plotly_selected", (selection) => selection?.range && select?.(selection.range));
+    for (const [event, listener] of Object.entries(events)) plot.on(event, listener);
   }
 
   // Figures that arrive during a redraw are skipped, but for the last.
@@ -48,12 +50,13 @@ export function plotlyChart(app, name, { spec = () => app.parts[name], click, se
     busy = true;
     try {
       Plotly ??= await (globalThis.daatPlotly ??= app.loadPlotly());
-      while (stale && box.size.width && spec()) {
+      while (stale && box.size.width && (deps || spec())) {
         stale = false;
         plot.style.transform = `scale(${box.size.scale})`;
         await Plotly.react(plot, { ...figure(app.ink), config: CONFIG });
         if (!box.dataset.drawn) listen();
         markDrawn(box);
+        events.plotly_afterplot?.();
       }
     } catch (error) {
       if (!Plotly) delete globalThis.daatPlotly;
@@ -65,7 +68,7 @@ export function plotlyChart(app, name, { spec = () => app.parts[name], click, se
 
   const hidden = () => plot.data.filter(({ visible }) => visible === "legendonly").map((trace) => trace.name);
   const box = chartBox(app, name, plot, { onWhite, hidden });
-  app.when(() => [JSON.stringify(spec()), box.size, app.ink], draw);
+  app.when(() => [...deps?.() ?? [JSON.stringify(spec())], box.size, app.ink], draw);
   app.onClose(() => Plotly?.purge(plot));
   return box;
 }

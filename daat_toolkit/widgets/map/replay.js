@@ -1,0 +1,66 @@
+// An exported page filters and pages the list by itself, by the rules of samples/listing.
+import { labelOf, numbers, unpacked } from "./columns.js";
+
+const NOT_KEPT = "Its attack and its neighbours need the model. This file holds those of one page of the list.";
+const folded = (text) => text.normalize("NFC").toLowerCase().replaceAll("\\", "/");
+
+function inside(x, y, corners) {
+  return corners.reduce((odd, [x0, y0], n) => {
+    const [x1, y1] = corners[(n + 1) % corners.length];
+    return odd !== ((y0 > y) !== (y1 > y) && x < x0 + (y - y0) * (x1 - x0) / (y1 - y0));
+  }, false);
+}
+
+function finder(search, { names, source_rows }, tags) {
+  const text = folded(String(search).trim()), number = /^#?\d+$/.test(text) ? Number(text.replace("#", "")) : null;
+  if (number !== null && text.startsWith("#")) return (row) => row === number;
+  return (row) =>
+    !text || row === number || source_rows[row] === number ||
+    [names?.[row] ?? "", ...tags[row] ?? []].some((own) => folded(own).includes(text));
+}
+
+export function recordedCard({ columns, names, images }, overview, row) {
+  const label = numbers(overview, "labels")[row], wrong = numbers(columns, "preferred")[row] !== label;
+  return { row, label, wrong, radius: numbers(columns, "radius")[row], name: names?.[row] ?? "", image: images[row] };
+}
+
+function list({ sort, label, search, lasso, place, page }, recording, { overview, places, edits }) {
+  const edited = [...new Set([...edits.dropped, ...Object.keys({ ...edits.labels, ...edits.tags }).map(Number)])];
+  const order = sort === "edits" ? edited.sort((a, b) => a - b) : recording.orders[sort];
+  const wanted = labelOf(overview, label), found = finder(search, recording, edits.tags);
+  const [x, y, labels] = [numbers(places[place], "x"), numbers(places[place], "y"), numbers(overview, "labels")];
+  const rows = order.filter((row) =>
+    (wanted < 0 || labels[row] === wanted) && found(row) && (!lasso || inside(x[row], y[row], lasso))
+  );
+  const size = sort === "duplicates" ? 10 : 20, pages = Math.max(1, Math.ceil(rows.length / size));
+  const entries = rows.slice((Math.min(page, pages) - 1) * size).slice(0, size).map((row) => ({
+    card: recordedCard(recording, overview, row),
+    value: numbers(recording.values, sort === "edits" ? "row" : sort)[row],
+    twin: sort === "duplicates" ? recording.twins[row] : null,
+  }));
+  return { entries, total: rows.length, pages, sort };
+}
+
+function opened({ sample, attack_eps }, recording, { overview }) {
+  const distance = ({ why }) => Math.abs(why.eps - attack_eps);
+  const [kept] = recording.attacks.filter(({ why }) => why.card.row === sample).sort((a, b) =>
+    distance(a) - distance(b)
+  );
+  if (kept) return kept;
+  if (!Number.isInteger(sample) || sample < 0 || sample >= overview.samples) {
+    throw new Error(`There is no sample ${sample}.`);
+  }
+  const close_up = { card: recordedCard(recording, overview, sample), why_not: NOT_KEPT };
+  const [margin, preferred] = ["margin", "preferred"].map((name) => numbers(recording.columns, name)[sample]);
+  return { close_up, why: { ...close_up, margin, preferred, path: [...unpacked(recording.paths[sample] ?? "")] } };
+}
+
+export function replayed(state, recording) {
+  const { parts } = recording;
+  if (!parts.colors.includes(state.color) || !(state.sort === "edits" || state.sort in recording.orders)) {
+    throw new Error(
+      "This was not worked out before the page was written. Choose it in the notebook, then export again.",
+    );
+  }
+  return { list: list(state, recording, parts), ...opened(state, recording, parts) };
+}
