@@ -49,6 +49,11 @@ class NotebookOutput(Connection[AnyScene]):
         return self._renew_picture() if name == "shell.picture" else super()._act(name, arguments)
 
 # %% ../../nbs/library/widgets/shell.ipynb #e976def0
+def _as_pdf(figure: go.Figure, name: str, hidden: list[str]) -> Download:
+    figure.for_each_trace(lambda trace: trace.update(visible=False), lambda trace: trace.name in hidden)
+    return Download(f"{name}.pdf", image_bytes(figure, "pdf"))
+
+# %% ../../nbs/library/widgets/shell.ipynb #040835ae
 class Widget(NotebookOutput[AnyScene]):
     """The base of the toolkit's widgets. `view` names the script in this folder, or is the path of one."""
 
@@ -107,8 +112,3 @@ class Widget(NotebookOutput[AnyScene]):
         if name == "shell.pdf":
             return _as_pdf(self.figure(arguments["name"]), **arguments)
         return super()._act(name, arguments)
-
-
-def _as_pdf(figure: go.Figure, name: str, hidden: list[str]) -> Download:
-    figure.for_each_trace(lambda trace: trace.update(visible=False), lambda trace: trace.name in hidden)
-    return Download(f"{name}.pdf", image_bytes(figure, "pdf"))
