@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from .context import Batch, Context
 
@@ -77,7 +76,7 @@ class Objective(Part):
 
     def loss(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:
         """The mean loss over the batch."""
-        return F.cross_entropy(context.logits(x_adv), batch.y)
+        return context.cross_entropy(context.logits(x_adv), batch.y)
 
     def after_step(self, context: Context) -> None:
         """Called after the optimiser's step."""

@@ -15,6 +15,7 @@ from .base import Part, under
 from .context import Context
 from ..models.adapter import copy_of, logits_of
 from ..models.heads import WithHead, features_of, head_weights
+from ..runtime.optimizers import build_optimizer, set_rate
 
 # %% ../../nbs/library/methods/calibrators.ipynb #e7e9470b
 class Calibrator(Part):
@@ -75,8 +76,8 @@ class SeparateCalibrator(Calibrator):
         self.model = copy_of(context.model)
 
     def fit(self, context: Context, needed_next: bool) -> None:
-        rate, settings, weights = context.optimizer.param_groups[0]["lr"], context.settings, self.model.parameters()
-        optimizer = torch.optim.SGD(weights, rate, settings.momentum, weight_decay=settings.weight_decay)
+        optimizer = build_optimizer(self.model, context.settings)
+        set_rate(optimizer, context.optimizer.param_groups[0]["lr"])
         self.model.train()
         for rows in context.shuffled_batches():
             batch = context.batch(rows, torch.zeros(len(rows)))

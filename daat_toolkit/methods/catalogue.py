@@ -7,7 +7,6 @@ __all__ = ['BUILT_IN', 'NAMES', 'options_of', 'option_names', 'get']
 
 # %% ../../nbs/library/methods/catalogue.ipynb #585811e9
 import copy
-import difflib
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
@@ -19,7 +18,7 @@ from .fat import Friendly
 from .iaat import InstanceAdaptive
 from .mart import Mart
 from .trades import Trades
-from ..values.settings import SETTING_NAMES
+from ..values.settings import suggestion
 
 # %% ../../nbs/library/methods/catalogue.ipynb #13f874f8
 BUILT_IN: dict[str, tuple[type[Objective], type[RadiusPolicy]]] = {
@@ -73,8 +72,7 @@ def get(method: str | Method | Objective | RadiusPolicy, **options: Any) -> Meth
     chosen, known = _own_copy(method), option_names(method)
     for name in options:
         if name not in known:
-            close = difflib.get_close_matches(name, [*known, *SETTING_NAMES], 1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
+            hint = suggestion(name, known)
             raise ValueError(
                 f"{chosen.name} has no option {name!r}.{hint} Its own options are: {', '.join(known) or 'none'}."
             )

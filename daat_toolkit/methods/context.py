@@ -7,18 +7,22 @@ __all__ = ['Batch', 'derived_seed', 'split_into_batches', 'Context']
 
 # %% ../../nbs/library/methods/context.ipynb #fcb979cb
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from ..attacks import losses
 from ..attacks.engine import Attack, ascend
-from ..attacks.losses import Loss, cross_entropy
 from ..data import Data, to_float
 from ..data.augment import View, random_view
+from ..data.own_augmentation import OwnAugmentation
 from .model_in_training import ModelInTraining
 from ..rules import FLOOR
+from ..runtime.optimizers import build_optimizer
 from ..runtime.processes import World
 from ..values.settings import Settings
 
@@ -58,8 +62,8 @@ class Context(ModelInTraining):
         self.warnings: list[str] = []
         self.x, self.y = data.train.x.to(device), data.train.y.to(device)
         super().__init__(model, to_float(self.x[:2]), settings)
-        trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        self.optimizer = torch.optim.SGD(trainable, 0, settings.momentum, weight_decay=settings.weight_decay)
+        self.optimizer, self.has_smoothed = build_optimizer(model, settings), False
+        self._augment = OwnAugmentation(settings.augment, to_float(self.x[:2])) if callable(settings.augment) else None
         self.enter_epoch(0)
 
     def enter_epoch(self, epoch: int) -> None:
@@ -67,6 +71,7 @@ class Context(ModelInTraining):
         self.epoch, seed = epoch, self.settings.seed
         self.generator = torch.Generator(self.device).manual_seed(derived_seed(seed, epoch, 1, self.world.rank))
         self.shared_generator = torch.Generator().manual_seed(derived_seed(seed, epoch, 2))
+        self._augment_seeds = (derived_seed(seed, epoch, 5, self.world.rank, batch) for batch in count())
 
     def shuffled_batches(self) -> list[Tensor]:
         order = torch.randperm(len(self.y), generator=self.shared_generator).to(self.device)
@@ -74,9 +79,15 @@ class Context(ModelInTraining):
 
     def batch(self, index: Tensor, radii: Tensor) -> Batch:
         x = to_float(self.x[index])
-        view = random_view(x, self.generator) if self.settings.augment else None
+        view = random_view(x, self.generator) if self.settings.augment is True else None
         x = x if view is None else view.apply(x)
+        x = x if self._augment is None else self._augment(x, next(self._augment_seeds))
         return Batch(index, self._network.arrange(x), self.y[index], radii, view=view)
+
+    def cross_entropy(self, logits: Tensor, y: Tensor, *, reduction: str = "mean") -> Tensor:
+        """The cross-entropy with the run's label smoothing: use this in a loss."""
+        self.has_smoothed = True
+        return F.cross_entropy(logits, y, reduction=reduction, label_smoothing=self.settings.label_smoothing)
 
     def wait_for_device(self) -> None:
         """Let queued work finish, so that a clock can be read."""
@@ -87,7 +98,7 @@ class Context(ModelInTraining):
         self,
         batch: Batch,
         *,
-        loss: Loss = cross_entropy,
+        loss: losses.Loss = losses.cross_entropy,
         target: Tensor | None = None,
         start: Literal["clean", "uniform", "near"] = "uniform",
         patience: int | None = None,

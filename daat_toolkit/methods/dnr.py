@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from .base import Objective, Part
 from .context import Batch, Context
@@ -69,7 +68,7 @@ class Rewiring(Objective):
         self.after_step(context)
 
     def loss(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:
-        return (F.cross_entropy(context.logits(batch.x), batch.y) + super().loss(context, batch, x_adv)) / 2
+        return (context.cross_entropy(context.logits(batch.x), batch.y) + super().loss(context, batch, x_adv)) / 2
 
     def after_step(self, context: Context) -> None:
         for weight, mask in zip(self._weights, vars(self.masks).values(), strict=True):
@@ -78,6 +77,9 @@ class Rewiring(Objective):
     def end_epoch(self, context: Context) -> None:
         gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in self._weights]
         states = [context.optimizer.state.get(weight, {}) for weight in self._weights]
-        momenta = [state.get("momentum_buffer", gradient) for state, gradient in zip(states, gradients, strict=True)]
+        momenta = [
+            state.get("momentum_buffer", state.get("exp_avg", gradient))
+            for state, gradient in zip(states, gradients, strict=True)
+        ]
         share = 0.3 * (1 - (context.epoch + 1) / context.settings.epochs)
         rewire([weight.detach() for weight in self._weights], list(vars(self.masks).values()), momenta, share)

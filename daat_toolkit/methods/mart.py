@@ -33,6 +33,6 @@ class Mart(Objective):
 
     def loss(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:
         clean, attacked = context.logits(batch.x), context.logits(x_adv)
-        boosted = cross_entropy(attacked, batch.y) - log_of_not_rival(attacked, batch.y)
+        boosted = context.cross_entropy(attacked, batch.y, reduction="none") - log_of_not_rival(attacked, batch.y)
         doubt = 1 - (-cross_entropy(clean, batch.y)).exp()
         return (boosted + self.beta * doubt * kl_divergence(attacked, clean)).mean()

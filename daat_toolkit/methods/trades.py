@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from ..attacks.losses import kl_divergence
 from .base import Objective
@@ -34,4 +33,4 @@ class Trades(Objective):
 
     def loss(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:
         clean = context.logits(batch.x)
-        return F.cross_entropy(clean, batch.y) + self.beta * kl_divergence(context.logits(x_adv), clean).mean()
+        return context.cross_entropy(clean, batch.y) + self.beta * kl_divergence(context.logits(x_adv), clean).mean()

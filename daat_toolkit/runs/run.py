@@ -19,6 +19,7 @@ from ..data import Data
 from ..methods.base import Method, under
 from ..methods.calibrators import calibrated_model
 from ..models.checks import warn_of
+from .checkpoint import optimizer_doubts
 from .contents import Contents, read_data
 from .folder import RunFolder
 from .history import best_epoch, collapse, history_table
@@ -30,7 +31,6 @@ from .summary import display_bundle
 from ..runtime.bundled import bundled_path
 from ..runtime.devices import choose_device
 from ..runtime.processes import World
-from ..values.settings import Settings
 
 # %% ../../nbs/library/runs/run.ipynb #a40e5952
 class _Described:
@@ -38,7 +38,7 @@ class _Described:
         record, checkpoint = contents.record, contents.checkpoint
         self._contents, self._device = contents, device
         self.path, self.labels, self.radii = path, contents.labels, checkpoint.radii
-        self.settings = Settings(**record["settings"])
+        self.settings = contents.settings
         self.eps, self.norm = self.settings.eps, self.settings.norm
         self.method: str = record["method"]["name"]
         self.model_name: str = record["model"]["name"]
@@ -47,6 +47,7 @@ class _Described:
         self.best_epoch = best_epoch(checkpoint.history)
         self.finished = checkpoint.epoch == self.settings.epochs
         self.warnings: list[str] = [*record.get("warnings", []), *filter(None, [collapse(checkpoint.history)])]
+        self.warnings += optimizer_doubts(checkpoint.state)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -8,7 +8,6 @@ __all__ = ['describe_method', 'describe_device', 'describe']
 # %% ../../nbs/library/training/describe.ipynb #9e738fd5
 import json
 import platform
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -22,7 +21,7 @@ from ..methods.catalogue import BUILT_IN, options_of
 from ..models.adapter import copy_of
 from ..models.catalogue import build
 from ..runs.contents import Contents
-from ..runs.record import FORMAT, Record
+from ..runs.record import FORMAT, Record, recorded_settings
 from ..runs.sameness import changed_names, code_of
 from ..runs.tensor_files import checksum
 from .trainer import Trainer
@@ -75,9 +74,9 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
     versions = {"daat_toolkit": __version__, "python": platform.python_version()}
     record = {
         "format": FORMAT,
-        "settings": asdict(trainer.settings),
+        "settings": recorded_settings(trainer.settings),
         "method": method,
-        "code": code_of(own_model, own_method),
+        "code": code_of(own_model, own_method, trainer.settings.functions),
         "model": {
             "name": name or type(trainer.model).__name__,
             "built_in": name is not None,
@@ -92,4 +91,6 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
         },
         "versions": versions | {package: version(package) for package in ("torch", "numpy")},
     }
-    return Contents(_plain(record), data.train.y, trainer.checkpoint, data, own_model, own_method)
+    return Contents(
+        _plain(record), data.train.y, trainer.checkpoint, data, own_model, own_method, trainer.settings.functions
+    )

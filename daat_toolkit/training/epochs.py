@@ -20,7 +20,6 @@ from ..rules import is_attackable, is_robust
 from ..runs.checkpoint import TrainingError
 from .learner import Learner, follow_leader, merge_per_sample
 from .validation import Validation
-from ..values.schedules import value_at
 
 # %% ../../nbs/library/training/epochs.ipynb #253e456f
 BATCHES_BETWEEN_CHECKS = 32
@@ -71,10 +70,11 @@ def train_epoch(
     """`epoch` counts those that are finished. `after_batch` is told what fraction of this one is done."""
     context, parts, started = learner.context, (learner.objective, learner.policy), time.perf_counter()
     context.enter_epoch(epoch)
-    context.optimizer.param_groups[0]["lr"] = lr = value_at(context.settings.lr, epoch)
+    learner.descent.start_epoch(epoch)
     for part in parts:
         part.start_epoch(context)
-    row = {"epoch": epoch + 1, "lr": lr, "loss": _train_batches(learner, after_batch)}
+    loss = _train_batches(learner, after_batch)
+    row = {"epoch": epoch + 1, "lr": learner.descent.mean_rate, "loss": loss}
     _check_finite(epoch + 1, row["loss"], context.model.state_dict(), learner.policy.radii)
     extras = {name: float(value) for part in parts for name, value in (part.end_epoch(context) or {}).items()}
     follow_leader(learner)

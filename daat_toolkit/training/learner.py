@@ -14,8 +14,12 @@ from torch.nn.parallel import DistributedDataParallel
 
 from ..methods.base import Method, Objective, Part, under, with_prefix
 from ..methods.context import Batch, Context
+from ..models.checks import warn_of
 from .averaging import Average
+from .descent import Descent
 from .warm_start import WarmStart
+from .weight_perturbation import perturbed_weights
+from ..values.schedules import value_at
 
 # %% ../../nbs/library/training/learner.ipynb #5eb01d1d
 class _Loss(nn.Module):
@@ -33,18 +37,6 @@ def _loss_function(context: Context, objective: Objective) -> Callable[[Batch, T
     shared = DistributedDataParallel(_Loss(context, objective), broadcast_buffers=False, find_unused_parameters=True)
     return lambda batch, x_adv: shared(lambda: batch, x_adv)
 
-# %% ../../nbs/library/training/learner.ipynb #69aa7493
-def _optimizer_state(context: Context) -> dict[str, Tensor]:
-    states = {name: context.optimizer.state.get(weight, {}) for name, weight in context.model.named_parameters()}
-    momenta = {f"momentum.{name}": state.get("momentum_buffer") for name, state in states.items()}
-    return {name: momentum for name, momentum in momenta.items() if momentum is not None}
-
-
-def _restore_optimizer(context: Context, state: dict[str, Tensor]) -> None:
-    for name, weight in context.model.named_parameters():
-        if (momentum := state.get(f"momentum.{name}")) is not None:
-            context.optimizer.state[weight] = {"momentum_buffer": torch.empty_like(weight).copy_(momentum)}
-
 # %% ../../nbs/library/training/learner.ipynb #3bbb0e6f
 class Learner(Part):
     """The model, the method and the optional extras. Being a `Part`, it can save them all."""
@@ -59,7 +51,8 @@ class Learner(Part):
             )
         context.weights_changed()
         self.average = Average(context.model, context.settings.average) if context.settings.average else None
-        self.warm_start = WarmStart(context) if context.settings.shortcuts else None
+        self.warm_start = WarmStart(context) if context.settings.warm_start else None
+        self.descent = Descent(context)
         self._loss = _loss_function(context, self.objective)
 
     def step(self, rows: Tensor) -> Tensor:
@@ -68,10 +61,20 @@ class Learner(Part):
         batch = context.batch(index, self.policy.radii[index])
         context.optimizer.zero_grad()
         x_adv = self._attack(batch)
-        with context.training():
+
+        def backward() -> Tensor:
             loss = self._loss(batch, x_adv)
             (loss * (len(index) * context.world.size / len(rows))).backward()
-            context.optimizer.step()
+            context.weights_changed()
+            return loss
+
+        gamma = value_at(context.settings.awp, context.epoch)
+        with context.training(), perturbed_weights(context.model, backward, gamma):
+            loss = backward()
+            self.descent.step()
+        if context.settings.label_smoothing and not context.has_smoothed:
+            context.has_smoothed = True
+            warn_of(["label_smoothing has no effect on this objective. Call context.cross_entropy in its loss."])
         self.objective.after_step(context)
         context.weights_changed()
         if self.average:
@@ -96,13 +99,13 @@ class Learner(Part):
     def state_dict(self) -> dict[str, Tensor]:
         """Everything but the published model's weights."""
         state = {name: tensor for name, tensor in super().state_dict().items() if not name.startswith("average.model.")}
-        state |= _optimizer_state(self.context)
+        state |= self.descent.state_dict()
         return state | (with_prefix("unaveraged", self.context.model.state_dict()) if self.average else {})
 
-    def restore(self, weights: dict[str, Tensor], state: dict[str, Tensor]) -> None:
+    def restore(self, weights: dict[str, Tensor], state: dict[str, Tensor], epoch: int) -> None:
         self.load_state_dict(state | with_prefix("average.model", weights), self.context.device)
         self.context.model.load_state_dict(under("unaveraged", state) or weights)
-        _restore_optimizer(self.context, state)
+        self.descent.restore(state, epoch)
         self.context.weights_changed()
 
 # %% ../../nbs/library/training/learner.ipynb #1a2cf37e

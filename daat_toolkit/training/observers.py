@@ -37,7 +37,7 @@ class Saver(Observer):
 
     def on_end(self, trainer: Trainer) -> None:
         if self.code and self.code["digests"]:
-            seen = changing_names(self.code, trainer.context.model, trainer.method_as_given)
+            seen = changing_names(self.code, trainer.context.model, trainer.method_as_given, trainer.settings.functions)
             if not seen <= set(known := trainer.checkpoint.changing):
                 trainer.checkpoint = replace(trainer.checkpoint, changing=tuple(sorted(seen.union(known))))
         if self.writer and trainer.checkpoint is not self.saved:

@@ -20,13 +20,14 @@ from ..data.saved_sources import data_of_run
 from ..methods.base import Method
 from ..models.checks import warn_of
 from ..recipes import Recipe
+from ..rules import Rule
 from ..runs.contents import Contents, needs
 from ..runs.folder import RunFolder
 from ..runs.layout import holds_run
 from ..runs.reading import read_record
-from ..runs.record import Record, differences
+from ..runs.record import Record, differences, function_names
 from ..runs.run import Run, contents_of
-from ..runs.sameness import FIRST_VALUES, FROZEN, METHOD, MODEL, compare_code
+from ..runs.sameness import FIRST_VALUES, FROZEN, METHOD, MODEL, RECIPE, compare_code
 from ..runtime.devices import choose_device
 from ..runtime.processes import join_world
 from .describe import describe
@@ -34,7 +35,8 @@ from .interruptions import fit_and_keep, interruption
 from .prepare import assemble, chosen_recipe, prepare
 from .trainer import Observer, Trainer
 from ..values.counts import checked_count
-from ..values.settings import SETTING_NAMES
+from ..values.schedules import Schedule
+from ..values.settings import SETTING_NAMES, Function
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #994ea797
 def _loaded(source: Any) -> Data:
@@ -73,7 +75,44 @@ def _first_run(data: Data, recipe: Recipe, out: Path | None, **arguments: Any) -
         advice = "Repeat the call with resume=True to carry on." if out else "It is in dt.interrupted_run()."
         raise interruption(f"The recipe's first run, {recipe.method}, was interrupted. {advice}") from None
 
-# %% ../../nbs/library/training/train_and_resume.ipynb #80526575
+# %% ../../nbs/library/training/train_and_resume.ipynb #4aa1f09c
+_DOCUMENTATION = """Train a copy of `model` with `method` on `data`, and return the `Run`.
+
+A setting that is left out comes from the recipe, or else has the default in brackets.
+
+data: A `dt.Data`, or anything that `dt.load_data` takes.
+method: One of `dt.methods.NAMES`, or a `Method` of your own ["daat"].
+model: A name, or a module that takes inputs in [0, 1] ["small_cnn"; "mlp" for points].
+eps, norm: The radius, as 0.1 or "8/255" [0.1 grey, 8/255 colour], in "linf" or "l2" ["linf"].
+epochs, batch_size, seed: [15, 128, 0].
+out: A folder, saved to after every epoch. Where it holds a run, `resume=True` carries that on, provided that it is
+    the same run, and `overwrite=True` replaces it.
+recipe: One of `dt.recipes.NAMES`, or a `Recipe`.
+optimizer: "sgd", "nesterov", "adamw", or a function of the list of parameters ["sgd"].
+lr: The first or peak rate [0.05; 0.001 for "adamw"; your optimiser's own], or a schedule such as {0: 0.1, 60: 0.01}.
+scheduler: "step" divides `lr` by 10 at 60% and 85% of the run. "cosine", "one-cycle" or a function of
+    (optimizer, total_steps) is stepped every batch ["step"].
+momentum, weight_decay: Of the named optimisers [0.9, 0.0002].
+steps, step_size: The training attack [5 steps of 2.5 eps / steps].
+augment: True for shifts and flips, or a function of a batch in [0, 1], such as a torchvision transform [False].
+label_smoothing: The share of each label that is spread over all classes, such as 0.1 [0].
+grad_clip: The gradient's largest L2 norm [0, for no limit].
+awp: The size of adversarial weight perturbation, such as 0.01, or a schedule [0].
+average: The decay of a weight average that becomes the run's model, such as 0.995 [0]. It is ramped up:
+    step t uses min(average, (1 + t) / (10 + t)).
+val_size, train_eval_size: How many validation and training samples are attacked after each epoch [1000, 0].
+keep_weights: "all" keeps every epoch's, for `run.model_at` ["last-and-best"].
+device, precision, compile: [the best there is]; "bf16" ["float32"]; `torch.compile` [False].
+fast_path, shortcuts: Exact speed-ups [True], and the "fast" recipe's inexact ones [False].
+progress, observers: Whether to show progress, and a list of `dt.Observer`s, such as `dt.TensorBoard`.
+rho, warmup, calibrator, temperature, rule, head: DAAT's options; see `dt.methods.Calibrated`.
+beta: The weight of the KL term [6 for TRADES, 5 for MART].
+**options: The method's other options, which `dt.methods.option_names` lists.
+"""
+_METHOD_OPTIONS = ("rho", "warmup", "calibrator", "temperature", "rule", "head", "beta")
+_NAMED_OPTIONS = [name for name in (*SETTING_NAMES, *_METHOD_OPTIONS) if name not in ("eps", "epochs", "seed")]
+
+# %% ../../nbs/library/training/train_and_resume.ipynb #816743de
 def train(
     data: Any,
     method: str | Method | None = None,
@@ -84,19 +123,42 @@ def train(
     out: str | Path | None = None,
     *,
     recipe: str | Recipe | None = None,
+    norm: str | None = None,
+    batch_size: int | None = None,
+    optimizer: str | Function | None = None,
+    lr: Schedule | None = None,
+    scheduler: str | Function | None = None,
+    momentum: float | None = None,
+    weight_decay: float | None = None,
+    steps: int | None = None,
+    step_size: float | str | None = None,
+    augment: bool | Function | None = None,
+    label_smoothing: float | None = None,
+    grad_clip: float | None = None,
+    awp: Schedule | None = None,
+    average: float | None = None,
+    val_size: int | None = None,
+    train_eval_size: int | None = None,
+    keep_weights: str | None = None,
     device: str | torch.device | None = None,
+    precision: str | None = None,
+    compile: bool | None = None,
+    fast_path: bool | None = None,
+    shortcuts: bool | None = None,
     resume: bool = False,
     overwrite: bool = False,
     progress: bool = True,
     observers: Sequence[Observer] = (),
+    rho: Schedule | None = None,
+    warmup: int | None = None,
+    calibrator: str | None = None,
+    temperature: float | None = None,
+    rule: str | Rule | None = None,
+    head: str | None = None,
+    beta: float | None = None,
     **options: Any,
 ) -> Run:
-    """Train a copy of `model` with `method` (DAAT by default), and save it in the folder `out` if one is given.
-
-    `options` are the run's settings (lr, batch_size, steps, norm, augment, average, precision, …) and the method's
-    own (rho, warmup, calibrator, rule, beta, …). Where `out` already holds a run, `resume=True` carries it on,
-    provided that it is the same run, and `overwrite=True` replaces it.
-    """
+    options |= {name: value for name, value in locals().items() if name in _NAMED_OPTIONS}
     data, path = _loaded(data), None if out is None else Path(out).expanduser()
     if resume and path and holds_run(path):
         data = data_of_run(read_record(path)["data"], data)
@@ -119,6 +181,9 @@ def train(
             folder.start(contents, overwrite)
         return fit_and_keep(trainer, contents, folder, progress, observers)
 
+
+train.__doc__ = _DOCUMENTATION
+
 # %% ../../nbs/library/training/train_and_resume.ipynb #44c90b95
 def _so_far(run: str | Path | Run, folder: RunFolder) -> Contents:
     if not isinstance(run, Run):
@@ -134,10 +199,17 @@ def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, al
     saved = contents_of(run)
     if saved.model is None and FROZEN in saved.record.get("code", {}).get("digests", ()):
         raise needs("model", f"This run's model is your own {run.model_name}")
+    if missing := [f"{name}=" for name in function_names(saved.record) if name not in saved.functions]:
+        raise ValueError(f"A run folder cannot hold functions of your own. Pass {', '.join(missing)} to dt.resume.")
     size = batch_size or int((saved.checkpoint.history or [saved.record["settings"]])[-1]["batch_size"])
     settings = replace(run.settings, batch_size=checked_count(size, "batch_size", most=2**63 - 1))
     trainer = assemble(run.data, saved.model_with(saved.checkpoint.weights), saved.fresh_method(), settings, device)
-    free = ("batch_size", "the first weights", FIRST_VALUES, *((MODEL, METHOD) if allow_changed_code else ()))
+    free = (
+        "batch_size",
+        "the first weights",
+        FIRST_VALUES,
+        *((MODEL, METHOD, RECIPE, *function_names(saved.record)) if allow_changed_code else ()),
+    )
     advice = "Pass what it was started with. If only code changed, and harmlessly, pass allow_changed_code=True."
     _check_same(saved, describe(trainer, saved.model).record, run.path or "This", advice, free)
     trainer.restore(saved.checkpoint)
@@ -150,15 +222,19 @@ def resume(
     data: Any = None,
     model: nn.Module | None = None,
     method: Method | None = None,
+    optimizer: Function | None = None,
+    scheduler: Function | None = None,
+    augment: Function | None = None,
     device: str | torch.device | None = None,
     batch_size: int | None = None,
     progress: bool = True,
     observers: Sequence[Observer] = (),
     allow_changed_code: bool = False,
 ) -> Run:
-    """Finish a run, from its folder or from memory. Pass `data`, `model` or `method` where the folder cannot hold them.
+    """Finish a run, from its folder or from memory. The result is a new `Run`, so assign it.
 
-    The result is a new `Run`, so assign it. A model or method whose code has changed needs `allow_changed_code`.
+    Pass `data`, `model`, `method`, `optimizer`, `scheduler` or `augment` where they are your own, which a folder cannot
+    hold. Code that has changed needs `allow_changed_code`.
     On the CPU the result equals that of a run which never stopped, unless `batch_size` is changed to fit the memory.
     """
     _check_observers(observers)
@@ -166,6 +242,8 @@ def resume(
     with RunFolder(run.path if isinstance(run, Run) else run, join_world(device)) as folder:
         contents = _so_far(run, folder)
         contents.supply(data, model, method)
+        functions = {"optimizer": optimizer, "scheduler": scheduler, "augment": augment}
+        contents.functions = contents.functions | {name: each for name, each in functions.items() if each is not None}
         so_far = Run(contents, folder.path, device)
         if so_far.finished:
             contents.warn_of_another_model()

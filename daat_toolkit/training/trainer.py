@@ -68,7 +68,7 @@ class TrainingState:
         self.fraction_done, self._mid_epoch = 0.0, False
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self.learner.restore(checkpoint.weights, checkpoint.state)
+        self.learner.restore(checkpoint.weights, checkpoint.state, checkpoint.epoch)
         self._radii[: checkpoint.epoch] = checkpoint.radii
         self.checkpoint, self._mid_epoch = checkpoint, False
         self.fraction_done = checkpoint.epoch / self.settings.epochs
