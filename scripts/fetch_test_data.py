@@ -1,6 +1,8 @@
 """Fetch the real data that some tests and benchmarks need, into the folder that DAAT_TEST_DATA will name.
 
 The two networks and their 200 images are the α,β-CROWN Team's (BSD-3-Clause), and CIFAR-10 is Krizhevsky's (2009).
+CIFAR-10N's labels were given by crowd workers for Wei et al., "Learning with Noisy Labels Revisited" (ICLR 2022), and
+are licensed CC BY-NC 4.0: for non-commercial use, with credit.
 """
 
 import argparse
@@ -23,6 +25,9 @@ SHA256 = {
     "models/sdp/cifar_cnn_a_adv.model": "e45d79e68342395f4ada6f89852ae41feba14b430a3b2462a04d7f5e02c65657",
     "models/sdp/cifar_cnn_a_mix.model": "5a1370f41961766db169ad9f945e9cc3157c9afd7986eac73bf2786c35dc3773",
 }
+CIFAR10N_COMMIT = "49df7d8a69e355470c77c1c2f2424916325a394b"
+CIFAR10N = f"https://raw.githubusercontent.com/UCSC-REAL/cifar-10-100n/{CIFAR10N_COMMIT}/data/CIFAR-10_human.pt"
+CIFAR10N_SHA256 = "873e69c39cb9b5e97fb6bae2d60bb59b38a5cbc31d2b868f7903dcb2b9dd2310"
 
 
 def fetch_outside_networks(folder: Path) -> None:
@@ -45,6 +50,17 @@ def fetch_cifar_subset(folder: Path) -> None:
     np.savez_compressed(folder / "cifar10_subset.npz", **arrays)
 
 
+def fetch_human_labels(folder: Path) -> None:
+    """One person's label for each of the first 10,000 training images: CIFAR-10N's `random_label1`."""
+    # The file is a pickle of NumPy 1 arrays. Only what rebuilds those is allowed, under the name it had then.
+    rebuild: Any = np.empty(0).__reduce__()[0]
+    allowed = [(rebuild, "numpy.core.multiarray._reconstruct"), np.ndarray, np.dtype, np.dtypes.Int64DType]
+    with tempfile.TemporaryDirectory() as scratch, torch.serialization.safe_globals(allowed):
+        torch.hub.download_url_to_file(CIFAR10N, path := str(Path(scratch) / "labels.pt"), CIFAR10N_SHA256)
+        labels = torch.load(path, weights_only=True)
+    np.savez_compressed(folder / "cifar10n_labels.npz", y_noisy=labels["random_label1"][:10_000])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -52,6 +68,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     fetch_outside_networks(folder)
     fetch_cifar_subset(folder)
+    fetch_human_labels(folder)
     print(f"Now set DAAT_TEST_DATA={folder.resolve()}")
 
 

@@ -1,6 +1,7 @@
-"""The command that fetches the outside networks, against a folder laid out like their repository."""
+"""The command that fetches the outside networks and labels, against files laid out like their repositories'."""
 
 import hashlib
+import zipfile
 
 import fetch_test_data
 import numpy as np
@@ -41,4 +42,30 @@ def test_a_changed_file_is_refused(published, tmp_path):
     np.save(tmp_path / "crown/datasets/sdp/cifar/y_sdp.npy", np.zeros(5))
     with pytest.raises(RuntimeError, match="invalid hash"):
         fetch_test_data.fetch_outside_networks(tmp_path)
+    assert not list(tmp_path.glob("*.npz"))
+
+
+@pytest.fixture
+def human_labels(tmp_path, monkeypatch):
+    """Six arrays in one torch file, pickled as NumPy 1 did it."""
+    names = ["clean_label", "aggre_label", "worse_label", "random_label1", "random_label2", "random_label3"]
+    labels = dict(zip(names, np.random.default_rng(0).integers(0, 10, (6, 50_000)), strict=True))
+    torch.save(labels, tmp_path / "today.pt")
+    with zipfile.ZipFile(tmp_path / "today.pt") as new, zipfile.ZipFile(path := tmp_path / "human.pt", "w") as old:
+        for name in new.namelist():
+            old.writestr(name, new.read(name).replace(b"numpy._core.", b"numpy.core."))
+    monkeypatch.setattr(fetch_test_data, "CIFAR10N", path.as_uri())
+    monkeypatch.setattr(fetch_test_data, "CIFAR10N_SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
+    return labels
+
+
+def test_one_persons_labels_are_kept_for_the_subset(human_labels, tmp_path):
+    fetch_test_data.fetch_human_labels(tmp_path)
+    assert np.array_equal(np.load(tmp_path / "cifar10n_labels.npz")["y_noisy"], human_labels["random_label1"][:10_000])
+
+
+def test_changed_labels_are_refused(human_labels, tmp_path):
+    torch.save({}, tmp_path / "human.pt")
+    with pytest.raises(RuntimeError, match="invalid hash"):
+        fetch_test_data.fetch_human_labels(tmp_path)
     assert not list(tmp_path.glob("*.npz"))
