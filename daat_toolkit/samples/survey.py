@@ -6,7 +6,6 @@
 __all__ = ['margins_of', 'features_and_logits', 'estimated_radii', 'Survey', 'survey_table', 'Explanation', 'nearest', 'explain']
 
 # %% ../../nbs/library/samples/survey.ipynb #2955c41a
-from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -17,10 +16,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..data import Split, to_float
+from ..data import Split
 from ..data.sampling import Rows
 from ..models.adapter import logits_of
-from ..models.heads import LOGITS, features_of, find_head, head_weights
+from ..models.heads import head_and_features, head_weights
 from ..models.inference import eval_mode, placement, predict
 from ..runs.run import Run
 from . import label_issues
@@ -35,14 +34,8 @@ def margins_of(logits: Tensor, y: Tensor) -> Tensor:
 
 # %% ../../nbs/library/samples/survey.ipynb #5eb3c2a1
 def features_and_logits(model: nn.Module, x: Tensor, head: str | None = None) -> tuple[Tensor, Tensor]:
-    first, name = to_float(x[:8]), LOGITS
-    with suppress(ValueError):
-        name = find_head(model, first, head)
-    with eval_mode(model), torch.no_grad():
-        where = placement(model, x)
-        batches = (features_of(model, name, to_float(batch).to(*where)) for batch in x.split(128))
-        features = torch.cat([batch.float().cpu() for batch in batches])
-    expected = predict(model, first).float()
+    name, features = head_and_features(model, x, head)
+    expected = predict(model, x[:8]).float()
     logits = F.linear(features, *(part.float().cpu() for part in head_weights(model, name, expected.shape[1])))
     return features, logits if logits[:8].allclose(expected, atol=1e-3) else predict(model, x).float()
 
