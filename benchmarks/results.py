@@ -52,10 +52,10 @@ def svhn() -> dt.Comparison:
 
 
 def claims() -> str:
-    """What the paper says of single runs, checked on DAAT's first seed in the `fashion` and `cifar` parts."""
+    """What the paper says of single runs, on DAAT's first seed of `fashion` and `cifar`, trained if it is missing."""
     lines = []
     for part, data in (("fashion", dt.load_data()), ("cifar", cifar_subset())):
-        run = dt.load_run(OUT / part / "daat-seed0", data=data)
+        run = dt.train(data, "daat", seed=0, out=OUT / part / "daat-seed0", resume=True, progress=False)
         last = run.history.iloc[-1]
         lines.append(f"{part}: {last['robust_share']:.1%} robust, {last['attackable_share']:.1%} attackable")
         for name, model in (("g + f", run.model), ("g + c", run.calibrated_model)):
