@@ -12,7 +12,7 @@ const ORDERS = {
   radius: "The smallest radii come first: hard, ambiguous or mislabelled samples.",
   margin: "First come the samples on which the model disagrees most with the label.",
   suspicion: "The likeliest wrong labels come first, each over a suggested class.",
-  duplicates: "Each stands left of the earlier sample that is most like it, so dropping the left one keeps a copy.",
+  duplicates: "Likely copies come first, each left of its closest match. Where they are one picture, drop the left.",
   edits: "These are the samples that you have edited.",
   row: "The samples stand as in data.train.",
 };

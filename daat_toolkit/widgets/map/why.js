@@ -69,7 +69,7 @@ function neighbours(app, { width, height }) {
     fittedText(`Nearest in ${classes[label].name}${line ? "" : ", its own class"}`, {
       x: 1,
       y: line * down + 8,
-      width,
+      width: 0.86 * width,
       height: 14,
       "text-anchor": "start",
       "font-weight": 600,
