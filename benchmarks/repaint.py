@@ -155,7 +155,6 @@ def map_opening(lab: Lab, run: str) -> float:
 
 def map_laps(lab: Lab, moves: int) -> Iterator[tuple[str, list[float], int]]:
     """Each case's name, times and target. Hovering comes with a picture from the kernel, and a click with an attack."""
-    yield "map-open", [map_opening(lab, "run = dt.example_run()")], 5000
     yield "map-open-large", [map_opening(lab, large_run(50_000))], 5000
     chart, mouse = lab.chart("map"), lab.page.mouse
     x, y = lab.spot(chart, 0.5, 0.5)
@@ -189,7 +188,7 @@ def report(name: str, times: list[float], target_ms: int) -> None:
 
 
 def main() -> None:
-    names = [*DRAGS, *CASES, "map"]
+    names = ["map-open", *DRAGS, *CASES, "map-large"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(names)}; all by default")
     parser.add_argument("--tiny", action="store_true", help="three moves on small data, to check that it runs")
@@ -206,6 +205,8 @@ def main() -> None:
             elif name in CASES:
                 lab.run(CASES[name].code)
                 report(name, laps(lab, CASES[name], moves), CASES[name].target_ms)
+            elif name == "map-open":
+                report(name, [map_opening(lab, "run = dt.example_run()")], 5000)
             else:
                 for case in map_laps(lab, min(moves, 5)):
                     report(*case)

@@ -56,7 +56,11 @@ def build(
         head = nn.Linear(width, n_classes)
     channels = torch.ones(shape[0])
     normalize = Normalize(torch.as_tensor(mean) * channels, torch.as_tensor(std) * channels)
-    model = Classifier(normalize, features.to_empty(device="cpu"), head.to_empty(device="cpu"))
+    for part in (features, head):
+        # What `to_empty` does, without its slow import of sympy.
+        empty = {key: torch.empty(own.shape, dtype=own.dtype, device="cpu") for key, own in part.state_dict().items()}
+        part.load_state_dict(empty, assign=True)
+    model = Classifier(normalize, features, head)
     _initialise(model, torch.Generator().manual_seed(seed))
     model.built_as = name.lower()
     return model

@@ -14,9 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+import scipy  # Its parts are slow to load, and load when they are first used.
 from numpy.typing import NDArray
-from scipy import stats
-from scipy.ndimage import uniform_filter1d
 
 from ..data import Split
 from ..data.sampling import Rows
@@ -41,7 +40,9 @@ def measure(images: NDArray[Any]) -> dict[str, Floats]:
     inside = np.zeros((height - 1, width - 1), dtype=bool)
     inside[height // 8 : -(height // 8), width // 8 : -(width // 8)] = True
     steps, reach = _steps(grey), 2 * max(1, round(min(height, width) / 16)) + 1
-    blurred = np.stack([_steps(uniform_filter1d(grey, reach, axis=axis))[n] for n, axis in enumerate((2, 1))])
+    blurred = np.stack(
+        [_steps(scipy.ndimage.uniform_filter1d(grey, reach, axis=axis))[n] for n, axis in enumerate((2, 1))]
+    )
     kept, total = (values[..., inside].sum((0, 2)) for values in (np.minimum(steps, blurred), steps))
     return {
         "background": steps[..., ~inside].mean((0, 2)),
@@ -58,11 +59,11 @@ def difference(groups: Sequence[tuple[Floats, Floats]]) -> tuple[float, float, f
     weights = sizes.prod(1) / sizes.sum(1)
     scales = weights / weights.sum() / np.array([np.concatenate(pair).std(ddof=1) or 1 for pair in groups])
     estimate = float(scales @ [attackable.mean() - robust.mean() for attackable, robust in groups])
-    errors = scales[:, None] * np.array([[stats.sem(side) for side in pair] for pair in groups])
+    errors = scales[:, None] * np.array([[scipy.stats.sem(side) for side in pair] for pair in groups])
     if not errors.any():
         return estimate, estimate, estimate
     freedom = (errors**2).sum() ** 2 / (errors**4 / (sizes - 1)).sum()
-    low, high = stats.t.interval(0.95, freedom, estimate, np.linalg.norm(errors))
+    low, high = scipy.stats.t.interval(0.95, freedom, estimate, np.linalg.norm(errors))
     return estimate, float(low), float(high)
 
 # %% ../../nbs/library/samples/appearance.ipynb #936f427a
