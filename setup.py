@@ -38,7 +38,12 @@ setup(
     extras_require={
         "autoattack": requirements("autoattack_requirements"),
         "images": requirements("images_requirements"),
-        "dev": [line for kind in ("dev", "autoattack", "images") for line in requirements(f"{kind}_requirements")],
+        "tensorboard": requirements("tensorboard_requirements"),
+        "dev": [
+            line
+            for kind in ("dev", "autoattack", "images", "tensorboard")
+            for line in requirements(f"{kind}_requirements")
+        ],
     },
     cmdclass={"build_py": BuildWithBundledFiles},
 )

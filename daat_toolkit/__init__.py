@@ -20,6 +20,7 @@ __all__ = [
     "Report",
     "Run",
     "StopTraining",
+    "TensorBoard",
     "TrainingError",
     "accuracy_curve",
     "compare",
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from .evaluation import Report, evaluate, min_radius
     from .experiments.compare import compare
     from .experiments.comparison import Comparison
+    from .training.tensorboard import TensorBoard
     from .training.trainer import Observer, StopTraining
     from .runs import Run, example_run, load_run
     from .runs.checkpoint import TrainingError
@@ -69,6 +71,7 @@ else:
         "evaluation": ["Report", "evaluate", "min_radius"],
         "experiments.compare": ["compare"],
         "experiments.comparison": ["Comparison"],
+        "training.tensorboard": ["TensorBoard"],
         "training.trainer": ["Observer", "StopTraining"],
         "runs": ["Run", "example_run", "load_run"],
         "runs.checkpoint": ["TrainingError"],

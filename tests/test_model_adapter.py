@@ -96,7 +96,7 @@ def test_any_form_is_attacked(form):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_any_form_trains_resumes_and_opens(form, tmp_path):
-    warnings.filterwarnings("ignore", "TorchScript hides|.*collapsed|.*its code is the same cannot be known")
+    warnings.filterwarnings("ignore", "TorchScript hides|.*collapsed|.*graph's constants cannot be inspected")
     model, options = FORMS[form](), {"warmup": 0, "average": 0.5}
     whole, untrained = train_on_stripes(model, **options), train_on_stripes(model, lr=0).model
     train_on_stripes(model, out=tmp_path, observers=stop_at(0.6), **options)

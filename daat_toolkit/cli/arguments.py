@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from .. import __version__, recipes
 from ..experiments.paper import EXPERIMENTS
 from ..values.norms import NORMS
+from ..values.settings import OPTIMIZERS, SCHEDULERS
 
 # %% ../../nbs/library/cli/arguments.ipynb #45e22cdd
 def schedule(text: str) -> float | dict[int, float]:
@@ -61,7 +62,7 @@ DATA_FLAGS: Flags = {
     "classes": {"type": names, "help": "class names, separated by commas"},
 }
 TRAINING_FLAGS: Flags = {
-    "model": {"help": "small_cnn (default), mlp, resnet18, wrn or wrn-DEPTH-WIDTH"},
+    "model": {"help": "small_cnn (default), mlp, resnet18, wrn or wrn-DEPTH-WIDTH, or FILE.py:NAME"},
     "eps": {"help": "the radius, such as 0.1 or 8/255 (default: 0.1 for grey images, 8/255 for colour)"},
     "norm": {"help": f"{' or '.join(NORMS)} (default: linf)"},
     "epochs": {"type": int, "help": "default: 15, or the recipe's"},
@@ -74,6 +75,14 @@ TRAINING_FLAGS: Flags = {
     "val_size": {"type": int, "help": "validation samples attacked after each epoch (default: 1000)"},
     "augment": {"action": argparse.BooleanOptionalAction, "help": "random shifts and flips"},
     "average": {"type": float, "metavar": "DECAY", "help": "keep a moving average of the weights, such as 0.995"},
+    "optimizer": {"help": f"{', '.join(OPTIMIZERS)} or FILE.py:NAME (default: sgd)"},
+    "scheduler": {"help": f"{', '.join(SCHEDULERS)} or FILE.py:NAME (default: step)"},
+    "weight_decay": {"type": float, "help": "default: 0.0002"},
+    "label_smoothing": {"type": float, "metavar": "SHARE", "help": "such as 0.1"},
+    "grad_clip": {"type": float, "metavar": "NORM", "help": "the gradient's largest L2 norm"},
+    "awp": {"type": schedule, "help": "adversarial weight perturbation: a size such as 0.01, or a schedule"},
+    "keep_weights": {"choices": ("last-and-best", "all"), "help": "which epochs' weights (default: last-and-best)"},
+    "train_eval_size": {"type": int, "help": "training samples attacked after each epoch (default: 0)"},
     "precision": {"help": "float32 (default) or bf16"},
     "compile": {"action": argparse.BooleanOptionalAction, "help": "use torch.compile"},
 }
@@ -99,6 +108,11 @@ def _add_job(parser: argparse.ArgumentParser) -> None:
 def _add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run folder")
     parser.add_argument("--data", help="where the run's data is now, if it has moved")
+    parser.add_argument("--model", metavar="FILE.py:NAME", help="your own model's class, or a function that makes it")
+
+
+def _add_logging(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tensorboard", metavar="FOLDER", help="log there for TensorBoard")
 
 
 def _add_finish(parser: argparse.ArgumentParser) -> None:
@@ -110,12 +124,13 @@ def _add_finish(parser: argparse.ArgumentParser) -> None:
 # %% ../../nbs/library/cli/arguments.ipynb #85f95e8f
 def _train(parser: argparse.ArgumentParser) -> None:
     methods = "natural, at, fat, trades, mart, daat (default), daat-trades, daat-mart, iaat, cure or dnr"
-    parser.add_argument("--method", default="daat", help=methods)
+    parser.add_argument("--method", default="daat", help=f"{methods}; or FILE.py:NAME")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", metavar="RUN", help="the run folder (default: a new one under runs/)")
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--resume", action="store_true", help="carry on if --out already holds this same run")
     existing.add_argument("--overwrite", action="store_true", help="replace the run in --out")
+    _add_logging(parser)
     _add_finish(parser)
     _add_job(parser)
 
@@ -123,7 +138,24 @@ def _train(parser: argparse.ArgumentParser) -> None:
 def _resume(parser: argparse.ArgumentParser) -> None:
     _add_run(parser)
     parser.add_argument("--batch-size", type=count, help="a smaller one, after running out of memory")
+    parser.add_argument("--epochs", type=count, help="train on, to so many epochs in all")
+    parser.add_argument("--lr", type=schedule, help="the rate of the epochs to come (default: the run's)")
+    for name in ("method", "optimizer", "scheduler", "augment"):
+        parser.add_argument(f"--{name}", metavar="FILE.py:NAME", help="where the run's is your own")
+    _add_logging(parser)
     _add_finish(parser)
+
+
+def _add_epoch(parser: argparse.ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--best", action="store_true", help="the best epoch's model, not the last one's")
+    which.add_argument("--epoch", type=count, help="that epoch's model, of a run with --keep-weights all")
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    _add_run(parser)
+    parser.add_argument("file", metavar="FILE.pt2", help="opens with torch.export.load")
+    _add_epoch(parser)
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
@@ -135,8 +167,9 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--norm", help="default: the run's; another needs --eps too")
     parser.add_argument("--split", choices=("test", "val"), default="test")
     parser.add_argument("--samples", type=count, help="attack only so many, evenly spaced")
-    parser.add_argument("--best", action="store_true", help="the best epoch's model, not the last one's")
+    _add_epoch(parser)
     parser.add_argument("--source", metavar="RUN", help="a run to transfer black-box PGD-20 from")
+    parser.add_argument("--source-model", metavar="FILE.py:NAME", help="that run's model (default: --model)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
@@ -190,9 +223,10 @@ def make_parser() -> argparse.ArgumentParser:
     for name, add_arguments, summary in [
         ("lab", _lab, "copy the tour and lessons to a folder, and open JupyterLab"),
         ("train", _train, "train a model, and write a run folder with report.html"),
-        ("resume", _resume, "finish an interrupted run"),
+        ("resume", _resume, "finish an interrupted run, or train one on"),
         ("evaluate", _evaluate, "measure a run's robust accuracy"),
         ("report", _report, "write a run's report.html"),
+        ("export", _export, "write a run's model to a file that opens without this package"),
         ("compare", _compare, "compare methods over seeds, with the smaller-radius control"),
         ("reproduce", _reproduce, "run a table or figure of the paper"),
     ]:

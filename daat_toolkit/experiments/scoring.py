@@ -82,7 +82,13 @@ def accuracies(
 
 # %% ../../nbs/library/experiments/scoring.ipynb #11077495
 def evaluate_run(
-    run: Run, attacks: str, samples: int | None, split: str = "test", best: bool = False, **given: Any
+    run: Run,
+    attacks: str,
+    samples: int | None,
+    split: str = "test",
+    best: bool = False,
+    epoch: int | None = None,
+    **given: Any,
 ) -> Report:
     """Attack so many evenly spaced samples. `given` is for `dt.evaluate`, where None leaves the run's own value."""
     options: dict[str, Any] = {"eps": run.eps, "norm": run.norm}
@@ -93,4 +99,5 @@ def evaluate_run(
             f"Give --eps too; {default_eps(run.data, norm):.4g} is customary."
         )
     chosen = (whole := getattr(run.data, split)).select(evenly_spaced(len(whole), samples))
-    return evaluate(run.best_model if best else run.model, chosen, attacks=attacks, classes=run.classes, **options)
+    model = run.model_at(epoch) if epoch else run.best_model if best else run.model
+    return evaluate(model, chosen, attacks=attacks, classes=run.classes, **options)

@@ -1,6 +1,6 @@
 """Every chart as a plain function: arrays and tables in, a plotly figure out. Nothing here loads torch."""
 
-from .accuracy import learning_curves
+from .accuracy import learning_curves, robust_overfitting
 from .comparison import clean_against_robust, paired_curves
 from .confusion import attacked_into
 from .histograms import radii_by_class, radius_histogram
@@ -22,6 +22,7 @@ __all__ = [
     "boundary_progress",
     "decision_boundaries",
     "learning_curves",
+    "robust_overfitting",
     "radius_histogram",
     "radii_by_class",
     "radius_shares",

@@ -6,7 +6,7 @@
 __all__ = ['Tensors', 'OPTIMIZER_REPLACED', 'snapshot', 'Checkpoint', 'optimizer_doubts', 'TrainingError']
 
 # %% ../../nbs/library/runs/checkpoint.ipynb #91543185
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import torch
@@ -31,6 +31,8 @@ class Checkpoint:
     state: Tensors
     #: The user's variables that training has been seen to change, such as a log.
     changing: tuple[str, ...] = ()
+    #: With keep_weights="all", what fetches each epoch's weights, from memory or from the folder.
+    kept: tuple[Callable[[], Tensors], ...] = ()
 
     @property
     def epoch(self) -> int:

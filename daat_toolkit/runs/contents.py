@@ -14,18 +14,23 @@ from torch import Tensor, nn
 from ..data import Data
 from ..data.saved_sources import data_of_run
 from ..methods.base import Method
-from ..methods.catalogue import get
+from ..methods.catalogue import get, options_of
 from ..models.adapter import copy_of
 from ..models.catalogue import build
 from ..models.checks import warn_of
 from .checkpoint import Checkpoint, Tensors
+from .history import best_epoch
 from .record import Record, function_names
 from .sameness import FROZEN, METHOD, RECIPE, code_of, compare_code
+from ..values.counts import checked_count
 from ..values.settings import Function, Settings
 
 # %% ../../nbs/library/runs/contents.ipynb #70de1dd7
 def needs(argument: str, reason: str) -> ValueError:
-    return ValueError(f"{reason}, which a run folder cannot hold. Pass {argument}= to dt.load_run or dt.resume.")
+    flag = f"--{argument} {'PATH' if argument == 'data' else 'FILE.py:NAME'}"
+    return ValueError(
+        f"{reason}, which a run folder cannot hold. Pass {argument}= to dt.load_run or dt.resume, or {flag} to daat."
+    )
 
 
 def _same_data(saved: Record, data: Data) -> Data:
@@ -62,6 +67,12 @@ class NotSaved:
         )
 
 # %% ../../nbs/library/runs/contents.ipynb #e969b29d
+def _as_first_resolved(option: Any) -> Any:
+    if isinstance(option, dict) and all(epoch.isdigit() for epoch in option):
+        return {int(epoch): value for epoch, value in option.items()}
+    return option if isinstance(option, int | float) else None
+
+# %% ../../nbs/library/runs/contents.ipynb #da66f9a3
 @dataclass
 class Contents:
     record: Record
@@ -105,11 +116,31 @@ class Contents:
             raise ValueError(f"The run's weights do not fit this model. {advice} {error}") from None
         return model
 
+    def weights_at(self, epoch: int) -> Tensors:
+        checkpoint = self.checkpoint
+        last, best = checkpoint.epoch, best_epoch(checkpoint.history)
+        epoch = checked_count(epoch, "epoch", min(1, last), last)
+        if epoch in (last, best):
+            return checkpoint.weights if epoch == last else checkpoint.best_weights
+        if not checkpoint.kept:
+            raise ValueError(
+                f"This run kept the weights of its last epoch, {last}, and of its best, {best}, but not of epoch {epoch}. "
+                "Train with keep_weights='all'."
+            )
+        return checkpoint.kept[epoch - 1]()
+
     def fresh_method(self) -> Method:
         saved = self.record["method"]
         if self.method is None and not saved["built_in"]:
             raise needs("method", f"This run's method, {saved['name']}, has code of your own")
-        return get(saved["name"], **saved["options"]) if self.method is None else get(self.method)
+        if self.method is None:
+            return get(saved["name"], **saved["options"])
+        method = get(self.method)
+        # A default such as "a third of the run" stays what it was when the run began.
+        for part in (method.objective, method.policy) if "changes" in self.record else ():
+            for name in (name for name, value in options_of(part).items() if value is None):
+                setattr(part, name, _as_first_resolved(saved["options"].get(name)))
+        return method
 
     def warn_of_another_model(self) -> None:
         if self.model is not None and not self.record["model"]["built_in"]:

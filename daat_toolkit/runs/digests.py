@@ -172,6 +172,11 @@ def _hooks(layer: nn.Module) -> list[list[Any]]:
     return [list(getattr(layer, kind).values()) for kind in kinds]
 
 
+def _is_derived_weight(layer: nn.Module, key: str) -> bool:
+    """Weight norm, spectral norm and pruning compute `weight` from parameters such as `weight_v` or `weight_orig`."""
+    return any(key + ending in layer._parameters for ending in ("_v", "_orig")) and bool(layer._forward_pre_hooks)
+
+
 def add_layers(digests: Digests, network: nn.Module) -> str:
     network = getattr(network, "_orig_mod", network)
     layers = dict(network.named_modules())
@@ -188,7 +193,7 @@ def add_layers(digests: Digests, network: nn.Module) -> str:
         if any(_hooks(layer)):
             digests.add("hooks", [path, _hooks(layer)])
         for key, value in sorted(vars(layer).items()):
-            if key not in _OF_EVERY_LAYER:
+            if key not in _OF_EVERY_LAYER and not _is_derived_weight(layer, key):
                 digests.add(f"{kind}.{key}", value)
     for name, buffer in network.named_buffers():
         if name not in saved:

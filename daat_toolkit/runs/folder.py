@@ -57,6 +57,23 @@ class RunFolder(ExitStack):
         self.writer.reopen(contents.checkpoint)
         return contents
 
+    def rewrite(self, contents: Contents) -> None:
+        """Put the run that was reopened under a new record. Every file's stamp changes, so all are written again."""
+        if path := self.path:
+            self.world.ask_leader(lambda: self._rewrite(path, contents))
+
+    def _rewrite(self, path: Path, contents: Contents) -> None:
+        if replacement_epochs(path):
+            raise ValueError(
+                f"Another run is about to take this one's place. Finish it first: dt.resume({str(path)!r})."
+            )
+        with explained(path):
+            discard_replacement(path)
+        self.writer = RunWriter(path / REPLACEMENT, contents.record)
+        self.callback(discard_replacement, path)
+        self.writer.create(contents.labels, contents.checkpoint)
+        self._publish()
+
     def keeps(self, checkpoint: Checkpoint) -> bool:
         """False for an overwrite that has finished no epoch, which is dropped."""
         return bool(checkpoint.epoch) or self.writer is None or self.writer.folder == self.path

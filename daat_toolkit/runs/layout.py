@@ -13,19 +13,17 @@ def epoch_file(folder: Path, kind: str, epoch: int) -> Path:
     return folder / kind / f"{epoch:04d}.safetensors"
 
 
-def checkpoint_files(folder: Path, last: int, best: int) -> list[Path]:
-    """The files that a later epoch makes needless."""
-    return [
-        *(epoch_file(folder, "weights", epoch) for epoch in sorted({best, last})),
-        epoch_file(folder, "state", last),
-    ]
+def checkpoint_files(folder: Path, last: int, best: int, all_weights: bool = False) -> list[Path]:
+    """The files that a later epoch may make needless."""
+    epochs = sorted({best, last}.union(range(1, last) if all_weights else ()))
+    return [*(epoch_file(folder, "weights", epoch) for epoch in epochs), epoch_file(folder, "state", last)]
 
 
-def run_files(last: int, best: int) -> list[Path]:
+def run_files(last: int, best: int, all_weights: bool = False) -> list[Path]:
     """Relative to the run's folder, with progress.json at the end."""
     radii = [epoch_file(Path(), "radii", epoch) for epoch in range(1, last + 1)]
     fixed = ["labels.safetensors", "history.jsonl", "run.json", "progress.json"]
-    return [*radii, *checkpoint_files(Path(), last, best), *map(Path, fixed)]
+    return [*radii, *checkpoint_files(Path(), last, best, all_weights), *map(Path, fixed)]
 
 # %% ../../nbs/library/runs/layout.ipynb #4e44c975
 REPLACEMENT, INCOMING = ".replacement", ".incoming"

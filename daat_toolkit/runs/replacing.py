@@ -26,7 +26,7 @@ def _recorded_files(folder: Path) -> list[Path]:
     report = [Path("report.html")] if is_our_report(folder / "report.html") else []
     with suppress(ValueError, OSError):
         progress = read_progress(folder / "progress.json")
-        return report + run_files(progress["epochs_done"], progress["best_epoch"])
+        return report + run_files(progress["epochs_done"], progress["best_epoch"], progress.get("all_weights", False))
     return report
 
 

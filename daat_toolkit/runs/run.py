@@ -21,6 +21,7 @@ from ..methods.calibrators import calibrated_model
 from ..models.checks import warn_of
 from .checkpoint import optimizer_doubts
 from .contents import Contents, read_data
+from .exporting import export_model
 from .folder import RunFolder
 from .history import best_epoch, collapse, history_table
 from .layout import REPLACEMENT
@@ -84,6 +85,15 @@ class Run(_Described):
     def best_model(self) -> nn.Module:
         """The model of `best_epoch`, which had the highest validation robust accuracy."""
         return self._contents.model_with(self._contents.checkpoint.best_weights).to(self._device).eval()
+
+    def model_at(self, epoch: int) -> nn.Module:
+        """The model after this epoch, counted from 1. Any but the last and the best needs `keep_weights="all"`."""
+        return self._contents.model_with(self._contents.weights_at(epoch)).to(self._device).eval()
+
+    def export(self, path: str | Path, *, epoch: int | None = None) -> Path:
+        """Write the last epoch's model, or another's, to a .pt2 file that `torch.export.load(path).module()` opens."""
+        weights = self._contents.weights_at(len(self.history) if epoch is None else epoch)
+        return export_model(self._contents.model_with(weights).cpu(), self._contents.record["data"]["shape"], path)
 
     @cached_property
     def calibrated_model(self) -> nn.Module | None:

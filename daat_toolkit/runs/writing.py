@@ -8,7 +8,7 @@ __all__ = ['explained', 'RunWriter']
 # %% ../../nbs/library/runs/writing.ipynb #24292cb9
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,18 +18,20 @@ from .checkpoint import Checkpoint, Tensors, TrainingError
 from .history import best_epoch
 from .layout import checkpoint_files, epoch_file
 from .reading import Stamps, read_progress
-from .record import Record
+from .record import Record, settings_of
 from .replacing import refuse_to_write_over
 from .tensor_files import is_our_tensor_file, write_tensors, write_whole
 
 # %% ../../nbs/library/runs/writing.ipynb #43c3bb97
-def _new_files(checkpoint: Checkpoint, epochs_saved: int, epochs: int) -> dict[tuple[str, int], Tensors]:
+def _new_files(checkpoint: Checkpoint, epochs_saved: int, epochs: int) -> dict[tuple[str, int], Callable[[], Tensors]]:
     last, best = checkpoint.epoch, best_epoch(checkpoint.history)
-    needless = ("momentum.", "warm_start.") if last == epochs else ()
+    needless = ("warm_start.",) if last == epochs else ()
     files = {("radii", row + 1): {"radii": checkpoint.radii[row].clone()} for row in range(epochs_saved, last)}
     files |= {("weights", best): checkpoint.best_weights} if best > epochs_saved else {}
     state = {name: tensor for name, tensor in checkpoint.state.items() if not name.startswith(needless)}
-    return files | {("weights", last): checkpoint.weights, ("state", last): state}
+    files |= {("weights", last): checkpoint.weights, ("state", last): state}
+    kept = {("weights", epoch): fetch for epoch, fetch in enumerate(checkpoint.kept, 1) if epoch > epochs_saved}
+    return kept | {key: tensors.copy for key, tensors in files.items()}
 
 
 def _json_bytes(value: object, indent: int | None = None) -> bytes:
@@ -59,6 +61,7 @@ class RunWriter:
     def __init__(self, folder: Path, record: Record) -> None:
         self.folder, self.record, self.stamps = folder, record, Stamps(record)
         self._all_stamped, self._saved = True, (0, 0, 0)
+        self._all_weights = settings_of(record)["keep_weights"] == "all"
 
     def create(self, labels: Tensor, checkpoint: Checkpoint) -> None:
         with explained(self.folder):
@@ -84,6 +87,7 @@ class RunWriter:
         lines = b"".join(map(_json_bytes, history[last_saved:]))
         self.stamps.follow(history)
         progress = {"epochs_done": len(history), "best_epoch": best_epoch(history), "changing": checkpoint.changing}
+        progress |= {"all_weights": True} if self._all_weights else {}
         checks = {
             "history_crc32": self.stamps.history[-1],
             "run_crc32": self.stamps.run,
@@ -91,14 +95,15 @@ class RunWriter:
         }
         with explained(self.folder):
             refuse_to_write_over(epoch_file(self.folder, *key) for key in files)
-            for key, tensors in files.items():
-                write_tensors(epoch_file(self.folder, *key), tensors, self.stamps.of(*key))
+            for key, fetch in files.items():
+                write_tensors(epoch_file(self.folder, *key), fetch(), self.stamps.of(*key))
             _write_from(self.folder / "history.jsonl", position, lines)
             write_whole(self.folder / "progress.json", _json_bytes(progress | checks, indent=2))
             self._saved = len(history), best_epoch(history), position + len(lines)
             self._delete_superseded(last_saved, best_saved)
 
     def _delete_superseded(self, last: int, best: int) -> None:
+        needed = checkpoint_files(self.folder, *self._saved[:2], self._all_weights)
         for path in checkpoint_files(self.folder, last, best):
-            if path not in checkpoint_files(self.folder, *self._saved[:2]):
+            if path not in needed:
                 path.unlink(missing_ok=True)

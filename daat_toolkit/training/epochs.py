@@ -19,7 +19,6 @@ from ..models.checks import warn_of
 from ..rules import is_attackable, is_robust
 from ..runs.checkpoint import TrainingError
 from .learner import Learner, follow_leader, merge_per_sample
-from .validation import Validation
 
 # %% ../../nbs/library/training/epochs.ipynb #253e456f
 BATCHES_BETWEEN_CHECKS = 32
@@ -65,7 +64,7 @@ def _radius_summary(radii: Tensor, eps: float) -> dict[str, float]:
 
 
 def train_epoch(
-    learner: Learner, epoch: int, validate: Validation, after_batch: Callable[[float], None]
+    learner: Learner, epoch: int, validate: Callable[[], dict[str, float]], after_batch: Callable[[float], None]
 ) -> dict[str, float]:
     """`epoch` counts those that are finished. `after_batch` is told what fraction of this one is done."""
     context, parts, started = learner.context, (learner.objective, learner.policy), time.perf_counter()

@@ -11,7 +11,8 @@ from dataclasses import replace
 
 from ..display.progress import in_notebook
 from ..runs.history import collapse
-from ..runs.sameness import Code, changing_names
+from ..runs.reading import kept_in
+from ..runs.sameness import Code, changing_names, once_set
 from ..runs.writing import RunWriter
 from .live_charts import LiveCharts
 from .progress_bar import ProgressBar
@@ -30,6 +31,7 @@ class Saver(Observer):
 
     def on_start(self, trainer: Trainer) -> None:
         self.saved = trainer.checkpoint
+        self.code = self.code and once_set(self.code, trainer.context.model)
 
     def on_epoch(self, trainer: Trainer) -> None:
         if self.writer:
@@ -42,6 +44,9 @@ class Saver(Observer):
                 trainer.checkpoint = replace(trainer.checkpoint, changing=tuple(sorted(seen.union(known))))
         if self.writer and trainer.checkpoint is not self.saved:
             self.writer.save(trainer.checkpoint)
+            if epochs := len(trainer.checkpoint.kept):  # on disk now, so the memory is given back
+                kept = kept_in(self.writer.folder, self.writer.stamps, epochs)
+                trainer.checkpoint = replace(trainer.checkpoint, kept=kept)
             self.saved = trainer.checkpoint
 
 # %% ../../nbs/library/training/observers.ipynb #30ac29dc

@@ -25,7 +25,7 @@ from ..runs.contents import Contents, needs
 from ..runs.folder import RunFolder
 from ..runs.layout import holds_run
 from ..runs.reading import read_record
-from ..runs.record import Record, differences, function_names
+from ..runs.record import Record, as_first_recorded, differences, function_names
 from ..runs.run import Run, contents_of
 from ..runs.sameness import FIRST_VALUES, FROZEN, METHOD, MODEL, RECIPE, compare_code
 from ..runtime.devices import choose_device
@@ -34,6 +34,7 @@ from .describe import describe
 from .interruptions import fit_and_keep, interruption
 from .prepare import assemble, chosen_recipe, prepare
 from .trainer import Observer, Trainer
+from .training_on import what_starts_afresh, with_changes
 from ..values.counts import checked_count
 from ..values.schedules import Schedule
 from ..values.settings import SETTING_NAMES, Function
@@ -61,7 +62,9 @@ def _check_same(saved: Contents, wanted: Record, where: object, advice: str, ign
 
 def _carry_on(trainer: Trainer, wanted: Contents, folder: RunFolder) -> Contents:
     saved = folder.reopen(lambda record: not differences(record, wanted.record))
-    _check_same(saved, wanted.record, folder.path, "Choose another folder.")
+    longer = wanted.settings.epochs > saved.settings.epochs
+    advice = f", or train this one on with dt.resume(folder, epochs={wanted.settings.epochs})" if longer else ""
+    _check_same(saved, wanted.record, folder.path, f"Choose another folder{advice}.")
     if saved.checkpoint.epoch < trainer.settings.epochs:
         trainer.restore(saved.checkpoint)
     trainer.checkpoint = saved.checkpoint
@@ -190,9 +193,9 @@ def _so_far(run: str | Path | Run, folder: RunFolder) -> Contents:
         return folder.reopen(lambda record: True)
     known = contents_of(run)
     saved = folder.reopen(lambda record: record == known.record) if folder.path else known
-    if saved.record != known.record:
+    if as_first_recorded(saved.record) != as_first_recorded(known.record):
         raise ValueError(f"{folder.path} holds another run by now. Save this one to a new folder, and resume that.")
-    return replace(known, checkpoint=saved.checkpoint)
+    return replace(known, record=saved.record, checkpoint=saved.checkpoint)
 
 
 def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, allow_changed_code: bool) -> Trainer:
@@ -200,7 +203,10 @@ def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, al
     if saved.model is None and FROZEN in saved.record.get("code", {}).get("digests", ()):
         raise needs("model", f"This run's model is your own {run.model_name}")
     if missing := [f"{name}=" for name in function_names(saved.record) if name not in saved.functions]:
-        raise ValueError(f"A run folder cannot hold functions of your own. Pass {', '.join(missing)} to dt.resume.")
+        raise ValueError(
+            f"A run folder cannot hold functions of your own. Pass {', '.join(missing)} to dt.resume, "
+            f"or --{missing[0][:-1]} FILE.py:NAME to daat."
+        )
     size = batch_size or int((saved.checkpoint.history or [saved.record["settings"]])[-1]["batch_size"])
     settings = replace(run.settings, batch_size=checked_count(size, "batch_size", most=2**63 - 1))
     trainer = assemble(run.data, saved.model_with(saved.checkpoint.weights), saved.fresh_method(), settings, device)
@@ -212,6 +218,7 @@ def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, al
     )
     advice = "Pass what it was started with. If only code changed, and harmlessly, pass allow_changed_code=True."
     _check_same(saved, describe(trainer, saved.model).record, run.path or "This", advice, free)
+    warn_of(what_starts_afresh(saved))
     trainer.restore(saved.checkpoint)
     return trainer
 
@@ -219,6 +226,8 @@ def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, al
 def resume(
     run: str | Path | Run,
     *,
+    epochs: int | None = None,
+    lr: Schedule | None = None,
     data: Any = None,
     model: nn.Module | None = None,
     method: Method | None = None,
@@ -233,6 +242,7 @@ def resume(
 ) -> Run:
     """Finish a run, from its folder or from memory. The result is a new `Run`, so assign it.
 
+    `epochs` trains it on, to so many in all. The last rate goes on, unless `lr` gives another for the epochs to come.
     Pass `data`, `model`, `method`, `optimizer`, `scheduler` or `augment` where they are your own, which a folder cannot
     hold. Code that has changed needs `allow_changed_code`.
     On the CPU the result equals that of a run which never stopped, unless `batch_size` is changed to fit the memory.
@@ -244,10 +254,13 @@ def resume(
         contents.supply(data, model, method)
         functions = {"optimizer": optimizer, "scheduler": scheduler, "augment": augment}
         contents.functions = contents.functions | {name: each for name, each in functions.items() if each is not None}
+        saved, contents = contents, with_changes(contents, epochs, lr)
         so_far = Run(contents, folder.path, device)
-        if so_far.finished:
+        trainer = None if so_far.finished else _restored_trainer(so_far, device, batch_size, allow_changed_code)
+        if contents is not saved:
+            folder.rewrite(contents)
+        if trainer is None:
             contents.warn_of_another_model()
             folder.publish()
             return so_far
-        trainer = _restored_trainer(so_far, device, batch_size, allow_changed_code)
         return fit_and_keep(trainer, contents, folder, progress, observers)

@@ -23,7 +23,7 @@ from ..runtime.generators import GlobalRandom
 from ..runtime.processes import World
 from .epochs import train_epoch
 from .learner import Learner
-from .validation import Validation
+from .validation import epoch_scores
 from ..values.settings import Settings
 
 # %% ../../nbs/library/training/trainer.ipynb #925f1d91
@@ -60,7 +60,7 @@ class TrainingState:
             self.context = Context(data, model, settings, device, world)
             self.learner = Learner(self.context, method)
             self.model = self.learner.model
-            self._validate = Validation(self.context, self.model, data.val)
+            self._validate = epoch_scores(self.context, self.model, data)
         self.batches_per_epoch = len(split_into_batches(data.train.y, settings.batch_size, world.size))
         self._radii = torch.empty(settings.epochs, len(data.train))
         weights = snapshot(self.model.state_dict())
@@ -79,7 +79,8 @@ class TrainingState:
         weights, state = snapshot(self.model.state_dict()), snapshot(self.learner.state_dict())
         best = weights if best_epoch(history) == len(history) else self.checkpoint.best_weights
         radii, changing = self._radii[: len(history)], self.checkpoint.changing
-        self.checkpoint, self._mid_epoch = Checkpoint(history, radii, weights, best, state, changing), False
+        kept = (*self.checkpoint.kept, weights.copy) if self.settings.keep_weights == "all" else ()
+        self.checkpoint, self._mid_epoch = Checkpoint(history, radii, weights, best, state, changing, kept), False
 
     @property
     def epoch(self) -> int:
