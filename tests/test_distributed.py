@@ -42,7 +42,7 @@ def results(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("method", ["daat", "daat-trades", "iaat", "cure", "dnr"])
+@pytest.mark.parametrize("method", ["daat", "daat-trades", "iaat", "cure", "dnr", "awp"])
 def test_two_processes_agree(results, method):
     first, second = (load_file(results / f"{method}-{rank}.safetensors") for rank in (0, 1))
     torch.testing.assert_close(first, second, rtol=0, atol=0)

@@ -37,6 +37,12 @@ if __name__ == "__main__":
         save(train(data, method), folder / f"{method}-{rank}.safetensors")
     save(deterministic_run(), folder / f"deterministic-{rank}.safetensors")
 
+    modern = {"model": "mlp", "optimizer": "adamw", "awp": 0.01, "lr": {0: 0.001}, "keep_weights": "all"}
+    train(data, "trades", epochs=2, out=folder / "short", **modern)
+    longer = dt.resume(folder / "short", epochs=3, progress=False, device="cpu")
+    assert_same_run(longer, train(data, "trades", **modern))
+    save(longer, folder / f"awp-{rank}.safetensors")
+
     whole = train(data, recipe="fast", average=0.9)
     train(data, recipe="fast", average=0.9, out=folder / "run", observers=stop_at(0.7))
     # Only the first process may touch the folder, as on machines that share no disk.
