@@ -156,6 +156,18 @@ assert torch.autograd.grad(model(x.requires_grad_())[:, 0].sum(), x)[0].any()
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
+@pytest.mark.full
+def test_a_model_that_takes_len_and_squeezes_is_exported(points, tmp_path):
+    class Casual(nn.Linear):
+        def forward(self, x):
+            return {"logits": super().forward(x.view(len(x), -1)).squeeze()}
+
+    run, x = quick(points, "natural", model=Casual(2, 2), epochs=1), points.test.x
+    opened = torch.export.load(run.export(tmp_path / "model.pt2")).module()
+    for size in (1, 64):
+        torch.testing.assert_close(opened(x[:size]), x[:size] @ run.model.weight.T + run.model.bias)
+
+
 def test_a_model_that_cannot_be_exported_leaves_no_file(points, tmp_path):
     class Branching(nn.Linear):
         def forward(self, x):

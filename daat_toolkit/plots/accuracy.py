@@ -80,7 +80,7 @@ def overfitting_spec(history: "pd.DataFrame") -> Spec:
         for number, (split, name) in enumerate([("val", "validation"), ("train", "training")])
         for kind, dash in (("clean", "solid"), ("robust", "dash"))
     ]
-    best, last = history.loc[history["val_robust"].idxmax()], history.iloc[-1]
+    best, last = history.iloc[int(history["val_robust"].argmax())], history.iloc[-1]
     peak = series("best epoch", [best["epoch"]], [best["val_robust"]], class_color(0), mode="markers", showlegend=False)
     peak["marker"] |= {"size": 12, "symbol": "star"}
     gap, lost = (100 * (each - last["val_robust"]) for each in (last["train_robust"], best["val_robust"]))

@@ -124,8 +124,8 @@ class Contents:
             return checkpoint.weights if epoch == last else checkpoint.best_weights
         if not checkpoint.kept:
             raise ValueError(
-                f"This run kept the weights of its last epoch, {last}, and of its best, {best}, but not of epoch {epoch}. "
-                "Train with keep_weights='all'."
+                f"This run kept the weights of its last epoch, {last}, and of its best, {best}, "
+                f"but not of epoch {epoch}. Train with keep_weights='all'."
             )
         return checkpoint.kept[epoch - 1]()
 

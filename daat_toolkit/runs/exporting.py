@@ -24,13 +24,20 @@ class _Logits(nn.Module):
         self.model = model
 
     def forward(self, x: Tensor) -> Tensor:
-        return as_logits(self.model(x.clone()), x.shape[0])
+        return as_logits(self.model(x.clone()), x.shape[0]).reshape(x.shape[0], -1)
+
+
+def _captured(model: nn.Module, x: Tensor) -> torch.export.ExportedProgram:
+    any_size = [{0: torch.export.Dim("batch", min=1)}]
+    try:
+        return torch.export.export(model, (x,), dynamic_shapes=any_size, strict=False)
+    except RuntimeError:  # the common `x.view(len(x), -1)` fixes the size, unless the slower tracer reads the code
+        return torch.export.export(model, (x,), dynamic_shapes=any_size, strict=True)
 
 
 def _exported(model: nn.Module, shape: Sequence[int]) -> bytes:
     x, file = torch.rand(5, *shape, generator=torch.Generator().manual_seed(0)), io.BytesIO()
-    program = torch.export.export(model, (x[:3].clone(),), dynamic_shapes=[{0: torch.export.Dim("batch", min=1)}])
-    torch.export.save(program, file)
+    torch.export.save(_captured(model, x[:3].clone()), file)
     opened = torch.export.load(io.BytesIO(file.getvalue())).module()
     for batch in (x[:1], x):
         with torch.no_grad(), borrowed_generators(x.device, seed=0):
