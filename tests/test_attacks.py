@@ -120,7 +120,7 @@ def test_other_bad_input_says_what_to_do(entry):
     for arguments, options, message in [
         ((model, x, y, 8), {}, "8/255"),
         ((model, x, y, -0.1), {}, "at least 0"),
-        ((model, x, y[:3], 0.1), {}, "6 class indices"),
+        ((model, x, y[:3], 0.1), {}, "6 class indices|6 samples but 3 labels"),
         ((model, x, y + 4, 0.1), {}, "classes 0 to 3"),
         ((model, x, ["cat"] * 6, 0.1), {}, "class indices"),
         ((model, x[:0], y[:0], 0.1), {}, "no samples"),

@@ -25,20 +25,22 @@ from .trainer import Observer, Trainer
 Error = TypeVar("Error", bound=BaseException)
 
 # %% ../../nbs/library/training/interruptions.ipynb #8a242401
-_latest: list[Run] = []
+class _Latest(threading.local):
+    run: Run | None = None
+
+
+_latest = _Latest()
 
 
 def interrupted_run() -> Run:
     """The finished epochs of the latest run that was interrupted or failed. Pass it to `dt.resume` to carry on."""
-    if not _latest:
+    if _latest.run is None:
         raise ValueError("No unfinished run is kept in this process. If it had a folder, pass that to dt.resume.")
-    return _latest[0]
+    return _latest.run
 
 
 def carrying(error: Error, run: Run) -> Error:
-    vars(error)["run"] = run
-    if threading.current_thread() is threading.main_thread():
-        _latest[:] = [run]
+    vars(error)["run"] = _latest.run = run
     return error
 
 # %% ../../nbs/library/training/interruptions.ipynb #95d6d6d6
@@ -88,5 +90,6 @@ def fit_and_keep(
         cause = f"{trainer.device} ran out of memory at a batch size of {size}."
         advice = _call(run, f", batch_size={max(2, size // 2)}")
         raise carrying(TrainingError(f"{cause} {kept} To carry on:\n{advice}"), run) from error
-    _latest[:] = [run for run in _latest if run.record != contents.record or trainer.epoch < run.settings.epochs]
+    if _latest.run and _latest.run.record == contents.record and trainer.epoch >= _latest.run.settings.epochs:
+        _latest.run = None
     return result()

@@ -72,7 +72,8 @@ class Frozen:
         """Compare with the model on this batch, and take the plain path from here on if they differ."""
         if self.is_fast:
             with self._plain_on_failure():
-                if problem := _mismatch_on_batch(self.module, self.model, x.to(self.device, self.dtype)):
+                # A copy, because a tensor made in inference mode can have no gradient.
+                if problem := _mismatch_on_batch(self.module, self.model, x.to(self.device, self.dtype, copy=True)):
                     raise Unsuited(problem)
 
     def refresh(self) -> None:
