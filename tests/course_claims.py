@@ -24,8 +24,13 @@ at_eps = [(strict.radii[-1][strict.labels == label] == 0.1).float().mean() for l
 assert data.classes[at_eps.index(min(at_eps))] == "Shirt"
 """,
     "05_attackable_samples": """
-radius, daat_loss, natural_loss = (planted[each.topk(k).indices].float().mean() for each in suspicion.values())
-assert daat_loss > radius > 0.4 and natural_loss > 0.4
+assert planted.sum() == k and torch.equal(planted, labels != true_labels)
+pairs = {frozenset(data.classes[label] for label in pair) for pair in zip(labels[mixed_up], true_labels[mixed_up])}
+assert pairs == set(map(frozenset, [("T-shirt/top", "Shirt"), ("Pullover", "Coat"), ("Sneaker", "Ankle boot")]))
+radius, daat_loss, natural_loss, left_out = (found["random flips"] + found["mix-ups"]) / k
+assert left_out > daat_loss > radius > 0.25 and left_out > natural_loss > 0.25
+assert (found["mix-ups"] < found["random flips"]).all()
+assert repaired > spoiled >= 24
 attackable = dt.rank_samples(dt.example_run()).to_frame().query("kind == 'attackable'")
 assert attackable["class"].value_counts().index[[0, 1, -1]].tolist() == ["Shirt", "Pullover", "Bag"]
 assert attackable["already_wrong"].all()
