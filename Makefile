@@ -5,7 +5,7 @@ DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 # One thread a process: the tests run side by side.
 TEST_ENV := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: setup lab docs export lint test test-full example-run bench
+.PHONY: setup lab docs export lint test-chapters test test-full example-run bench
 
 setup: .venv/.installed
 
@@ -35,8 +35,11 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/python scripts/export.py --check
 
-test: lint
+test-chapters: setup
 	$(TEST_ENV) nbdev-test nbs/library --n-workers 0
+
+test: setup
+	$(MAKE) --jobs 2 lint test-chapters
 	$(TEST_ENV) pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
 
 test-full:

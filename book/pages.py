@@ -67,7 +67,8 @@ def write_notebooks(pages: Sequence[str], stage: Path) -> None:
     """Execute the notebooks in one kernel, which saves loading torch for each, and in a folder that is thrown away."""
     with tempfile.TemporaryDirectory() as scratch:
         kernel = KernelManager(kernel_name="python3")
-        kernel.start_kernel(cwd=scratch, env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [HERE, ROOT]))})
+        variables = {"PYTHONPATH": os.pathsep.join(map(str, [HERE, ROOT])), "DAAT_EDITS_DIR": scratch}
+        kernel.start_kernel(cwd=scratch, env=os.environ | variables)
         try:
             for page in pages:
                 print(page, flush=True)

@@ -54,7 +54,7 @@ def fetch_human_labels(folder: Path) -> None:
     """One person's label for each of the first 10,000 training images: CIFAR-10N's `random_label1`."""
     # The file is a pickle of NumPy 1 arrays. Only what rebuilds those is allowed, under the name it had then.
     rebuild: Any = np.empty(0).__reduce__()[0]
-    allowed = [(rebuild, "numpy.core.multiarray._reconstruct"), np.ndarray, np.dtype, np.dtypes.Int64DType]
+    allowed: list[Any] = [(rebuild, "numpy.core.multiarray._reconstruct"), np.ndarray, np.dtype, np.dtypes.Int64DType]
     with tempfile.TemporaryDirectory() as scratch, torch.serialization.safe_globals(allowed):
         torch.hub.download_url_to_file(CIFAR10N, path := str(Path(scratch) / "labels.pt"), CIFAR10N_SHA256)
         labels = torch.load(path, weights_only=True)

@@ -166,7 +166,7 @@ def boundary_picture(x: Floats, y: NDArray[np.int64], grid: ArrayLike, radii: ND
         pen.line([*map(tuple, outline), tuple(outline[0])], fill=(90, 90, 90, 50))
     for (across, down), label in zip(centres, y, strict=True):
         pen.ellipse([across - 4, down - 4, across + 4, down + 4], fill=colours[label])
-    image.paste("#222222", mask=Image.fromarray(morphological_gradient(is_one.astype(np.uint8) * 255, size=4)))
+    image.paste("#222222", mask=Image.fromarray(morphological_gradient(is_one.astype(np.uint8) * 255, size=(4, 4))))
     return image.quantize(32)
 
 # %% ../../nbs/library/plots/boundaries.ipynb #81109f1c
