@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from torchvision.datasets import CIFAR10, MNIST, SVHN, FashionMNIST
+from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
 import daat_toolkit as dt
 from daat_toolkit.data import read_source
@@ -24,6 +24,7 @@ Y = np.arange(50, dtype=np.uint8) % 10
 ROWS = {"train": slice(40), "test": slice(40, 50)}
 FIRST_FILE = {
     "cifar10": "cifar-10-python.tar.gz",
+    "cifar100": "cifar-100-python.tar.gz",
     "svhn": "train_32x32.mat",
     "mnist": "MNIST/raw/train-images-idx3-ubyte.gz",
     "fashion-mnist": "FashionMNIST/raw/train-images-idx3-ubyte.gz",
@@ -50,14 +51,24 @@ def mat_file(rows):
     return file.getvalue()
 
 
-def tar_file(members):
+def tar_file(folder, members):
     file = io.BytesIO()
     with tarfile.open(fileobj=file, mode="w:gz") as archive:
         for name, content in members.items():
-            info = tarfile.TarInfo(f"cifar-10-batches-py/{name}")
+            info = tarfile.TarInfo(f"{folder}/{name}")
             info.size = len(content)
             archive.addfile(info, io.BytesIO(content))
     return file.getvalue()
+
+
+def cifar_batches(prefix):
+    """CIFAR-100 has its labels twice, fine and coarse."""
+    batches = {
+        key: {"data": RGB[r].reshape(-1, 3072), f"{prefix}labels": Y[r].tolist(), "coarse_labels": (Y[r] // 5).tolist()}
+        for key, r in ROWS.items()
+    }
+    batches["meta"] = {f"{prefix}label_names": list("abcdefghij"), "coarse_label_names": list("yz")}
+    return {key: pickle.dumps(batch) for key, batch in batches.items()}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -79,21 +90,19 @@ def served(tmp_path, monkeypatch):
     """The files on the server, by name. Every address that torchvision knows is replaced with the server's."""
     server = HTTPServer(("127.0.0.1", 0), Handler)
     url = f"http://127.0.0.1:{server.server_port}/"
-    batches = {
-        key: pickle.dumps({"data": RGB[r].reshape(-1, 3072), "labels": Y[r].tolist()}) for key, r in ROWS.items()
-    }
-    batches["meta"] = pickle.dumps({"label_names": list("abcdefghij")})
     idx, mats = idx_files(), {key: mat_file(rows) for key, rows in ROWS.items()}
-    server.files = {CIFAR10.filename: tar_file(batches), **idx, **{f"{key}_32x32.mat": mats[key] for key in mats}}
+    server.files = {**idx, **{f"{key}_32x32.mat": mats[key] for key in mats}}
     for kind in (MNIST, FashionMNIST):
         monkeypatch.setattr(kind, "mirrors", [url])
         monkeypatch.setattr(kind, "resources", [(name, md5(content)) for name, content in idx.items()])
     monkeypatch.setattr(SVHN, "split_list", {k: [f"{url}{k}_32x32.mat", f"{k}_32x32.mat", md5(mats[k])] for k in mats})
-    monkeypatch.setattr(CIFAR10, "url", url + CIFAR10.filename)
-    monkeypatch.setattr(CIFAR10, "tgz_md5", md5(server.files[CIFAR10.filename]))
-    monkeypatch.setattr(CIFAR10, "meta", {"filename": "meta", "key": "label_names", "md5": md5(batches["meta"])})
-    for key in ROWS:
-        monkeypatch.setattr(CIFAR10, f"{key}_list", [[key, md5(batches[key])]])
+    for kind, batches in ((CIFAR10, cifar_batches("")), (CIFAR100, cifar_batches("fine_"))):
+        server.files[kind.filename] = tar_file(kind.base_folder, batches)
+        monkeypatch.setattr(kind, "url", url + kind.filename)
+        monkeypatch.setattr(kind, "tgz_md5", md5(server.files[kind.filename]))
+        monkeypatch.setattr(kind, "meta", kind.meta | {"filename": "meta", "md5": md5(batches["meta"])})
+        for key in ROWS:
+            monkeypatch.setattr(kind, f"{key}_list", [[key, md5(batches[key])]])
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("DAAT_CACHE_DIR", str(tmp_path))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -111,7 +120,7 @@ def expected(name):
 def test_a_download_is_cached(served, name):
     data = dt.load_data(name.upper())
     assert (data.fingerprint, data.source) == (expected(name), {"source": name, "options": {}})
-    assert data.classes[1] == {"cifar10": "b", "fashion-mnist": "Trouser"}.get(name, "1")
+    assert data.classes[1] == {"cifar10": "b", "cifar100": "b", "fashion-mnist": "Trouser"}.get(name, "1")
     served.clear()
     assert read_source(data.source).fingerprint == expected(name)
 
@@ -154,6 +163,7 @@ def test_following_the_advice_of_a_failed_download_works(served, name):
         ("mnist", "MNIST/raw/t10k-images-idx3-ubyte"),
         ("cifar10", "cifar-10-batches-py/test"),
         ("cifar10", "cifar-10-batches-py/meta"),
+        ("cifar100", "cifar-100-python/meta"),
     ],
 )
 def test_an_interrupted_unpacking_mends_itself_offline(served, tmp_path, name, file):

@@ -66,7 +66,7 @@ TRAINING_FLAGS: Flags = {
     "eps": {"help": "the radius, such as 0.1 or 8/255 (default: 0.1 for grey images, 8/255 for colour)"},
     "norm": {"help": f"{' or '.join(NORMS)} (default: linf)"},
     "epochs": {"type": int, "help": "default: 15, or the recipe's"},
-    "recipe": {"choices": recipes.NAMES, "help": "one of the paper's recipes, or the fast one"},
+    "recipe": {"choices": recipes.NAMES, "help": "one of the paper's recipes, the modern one or the fast one"},
     "lr": {"type": schedule, "help": "the first learning rate, or a schedule such as 0:0.1,60:0.01"},
     "rho": {"type": schedule, "help": "DAAT's tolerated overstep: a number or a schedule"},
     "warmup": {"type": int, "help": "epochs before the radii adapt"},
@@ -96,7 +96,8 @@ def _add_flags(parser: argparse.ArgumentParser, title: str, flags: Flags) -> Non
 
 def _add_job(parser: argparse.ArgumentParser) -> None:
     kinds = (
-        "cifar10, svhn, mnist, fashion-mnist, an .npz or .csv file, or a folder of images (default: the bundled sample)"
+        "cifar10, cifar100, svhn, mnist, fashion-mnist, an .npz or .csv file, or a folder of images "
+        "(default: the bundled sample)"
     )
     parser.add_argument("data", nargs="?", metavar="DATA", help=kinds)
     parser.add_argument(

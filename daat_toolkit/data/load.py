@@ -110,7 +110,8 @@ def load_data(
     """Load images and labels as training, validation and test splits. The result's `notes` list what was changed.
 
     Args:
-        source: None for the bundled Fashion-MNIST sample; "cifar10", "svhn", "mnist" or "fashion-mnist"; the path of an
+        source: None for the bundled Fashion-MNIST sample; "cifar10", "cifar100", "svhn", "mnist" or "fashion-mnist";
+            the path of an
             .npz file, a CSV file or a folder with a subfolder for each class or a CSV file of labels; (x, y); a
             Dataset; or a dictionary with one of these under "train", "val" and "test".
         classes: The names of the classes, in the order of their numbers. Labels that have names are matched to them.
