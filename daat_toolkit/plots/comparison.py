@@ -6,7 +6,8 @@
 __all__ = ['paired_curves', 'clean_against_robust']
 
 # %% ../../nbs/library/plots/comparison.ipynb #d496fd8a
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -70,20 +71,24 @@ def _points(runs: pd.DataFrame, by: str, attack: str, color: str) -> Spec:
     }
 
 
-def clean_against_robust(results: pd.DataFrame, attack: str = "robust") -> go.Figure:
-    """Means and standard deviations over seeds, from a table like `comparison.results`."""
-    control, methods = results[results["control"]], results[~results["control"]]
-    traces = []
-    if len(control):
-        labels = [f"ε = {eps:.3g}" for eps in sorted(set(control["train_eps"]))]
-        style = {"mode": "lines+markers+text", "line": {"color": method_color("at")}, "marker": {"symbol": "square"}}
-        text = {
-            "name": "AT at fixed radii (control)",
-            "text": labels,
+def _control_curves(control: pd.DataFrame, attack: str) -> Iterator[Spec]:
+    """One for each recipe, told apart by their dashes."""
+    curves = control.groupby(control.get("controlled_by", control["control"]), sort=False)
+    for (name, runs), dash in zip(curves, cycle(["solid", "dash", "dot", "dashdot", "longdash"])):
+        yield _points(runs, "train_eps", attack, method_color("at")) | {
+            "name": "AT at fixed radii (control)" if len(curves) == 1 else f"Control: {plain(str(name))}",
+            "mode": "lines+markers+text",
+            "line": {"color": method_color("at"), "dash": dash},
+            "marker": {"symbol": "square"},
+            "text": [f"ε = {eps:.3g}" for eps in sorted(set(runs["train_eps"]))],
             "textposition": "bottom left",
             "cliponaxis": False,
         }
-        traces.append(_points(control, "train_eps", attack, method_color("at")) | style | text)
+
+
+def clean_against_robust(results: pd.DataFrame, attack: str = "robust") -> go.Figure:
+    """Means and standard deviations over seeds, from a table like `comparison.results`."""
+    traces, methods = list(_control_curves(results[results["control"]], attack)), results[~results["control"]]
     for label, color in _colors(list(dict.fromkeys(methods["method"]))).items():
         marker = {"symbol": method_symbol(label), "size": 13, "color": color}
         points = _points(methods[methods["method"] == label], "method", attack, color)
