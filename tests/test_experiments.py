@@ -104,3 +104,12 @@ def test_paper_recipes_take_real_steps_on_real_images(real_data, svhn_subset, wh
     data = ["--cifar10", str(real_data / "cifar10_subset.npz"), "--svhn", str(svhn_subset)]
     main(["reproduce", what, "--scale", "paper", "--estimate", "--out", str(tmp_path), *data])
     assert re.search(r"Estimated training time on this machine: [\d.]+ (minutes|hours|days)", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("method", ["hat", "mma"])
+def test_the_modern_recipe_warms_up_anneals_and_resumes_exactly(tiny, tmp_path, method):
+    options = {"recipe": "modern", "model": "mlp", "epochs": 4}
+    whole = train(tiny, method, **options)
+    train(tiny, method, out=tmp_path, observers=stop_at(0.6), **options)
+    assert_same_run(dt.resume(tmp_path, progress=False, device="cpu"), whole)
+    assert whole.history.lr.argmax() == 1 and whole.history.lr.iloc[-1] < 0.02

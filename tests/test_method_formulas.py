@@ -119,3 +119,39 @@ def test_iaat_steps_by_a_fifth_of_a_large_radius_and_by_a_quarter_of_eps_otherwi
     iaat.start(context)
     iaat.before_attack(context, batch)
     assert_close(batch.step_unit * context.settings.relative_step, torch.tensor([0.27 / 5, 0.1 / 4]))
+
+
+def test_hat_has_its_formulas_value_and_gradient_and_asks_the_natural_network():
+    context, batch = identity_context(X, Y)
+    weight, hat = context.model.weight, dt.methods.Hat()
+    hat.start(context)
+    weight.data = weight.data.flip(0)  # The natural network stays the identity, and says 2 and 0.
+    p, q, far = ((x @ weight.T).softmax(1) for x in (batch.x, X_ADV, 2 * X_ADV - batch.x))
+    expected = (-true_class(p).log() + 2.5 * kl(p, q) - 0.5 * far[[0, 1], [2, 0]].log()).mean()
+    assert_same_loss(hat.loss(context, batch, X_ADV), expected, weight)
+
+
+def test_hats_natural_network_learns_first_and_then_stands_still():
+    context, _ = identity_context([[0.9, 0.1], [0.1, 0.9]], [1, 0], lr=1.0)
+    hat, learnt = dt.methods.Hat(helper_epochs=5), []
+    hat.start(context)
+    for epoch in range(2):
+        context.enter_epoch(epoch)
+        hat.start_epoch(context)
+        learnt.append(hat.state_dict()["_helper.weight"].clone())
+    assert torch.equal(*learnt) and (context.x @ learnt[0].T).argmax(1).tolist() == [1, 0]
+    assert torch.equal(context.model.weight, torch.eye(2))
+
+
+@pytest.mark.parametrize(("norm", "per_gap"), [("linf", 1 / 2), ("l2", 1 / math.sqrt(2))])
+def test_mma_finds_a_linear_models_margins_and_has_its_formulas_gradient(norm, per_gap):
+    x = [[0.6, 0.4], [0.52, 0.48], [0.9, 0.1], [0.3, 0.7]]
+    context, batch = identity_context(x, [0] * 4, norm=norm, steps=40, step_size=0.05)
+    weight, mma = context.model.weight, dt.methods.MaxMargin(d_max=0.2)
+    mma.start(context)
+    x_adv = mma.perturb(context, batch)
+    assert_close(batch.radii, torch.tensor([0.2 * per_gap, 0.04 * per_gap, 0.21, 0]), atol=3e-4, rtol=0)
+    assert_close(x_adv[:2], torch.full((2, 2), 0.5), atol=3e-4, rtol=0)
+    clean, attacked = (-(each @ weight.T).softmax(1)[:, 0].log() for each in (batch.x, x_adv))
+    expected = clean.mean() / 3 + 2 / 3 * (attacked[0] + attacked[1] + clean[3]) / 4
+    assert_same_loss(mma.loss(context, batch, x_adv), expected, weight)

@@ -34,7 +34,7 @@ def test_every_method_trains_an_own_model_and_resumes_exactly(tiny, tmp_path, me
     assert_same_run(dt.resume(tmp_path, model=model, progress=False, device="cpu"), whole)
     assert_same_run(dt.load_run(tmp_path, model=model, device="cpu"), whole)
     assert_same_weights(model, before)
-    assert whole.adaptive == ("aat" in method)
+    assert whole.adaptive == ("aat" in method or method == "mma")
     assert clean_loss(whole.model, tiny) < clean_loss(before, tiny) - 0.1
 
 

@@ -33,7 +33,7 @@ def save(run, path):
 
 if __name__ == "__main__":
     folder, rank, data = Path(sys.argv[1]), os.environ["RANK"], uneven_data()
-    for method in ["daat-trades", "iaat", "cure", "dnr"]:
+    for method in ["daat-trades", "iaat", "cure", "dnr", "hat", "mma"]:
         save(train(data, method), folder / f"{method}-{rank}.safetensors")
     save(deterministic_run(), folder / f"deterministic-{rank}.safetensors")
 

@@ -6,8 +6,10 @@ from .cure import Cure
 from .daat import Calibrated
 from .dnr import Rewiring
 from .fat import Friendly
+from .hat import Hat
 from .iaat import InstanceAdaptive
 from .mart import Mart
+from .mma import Margins, MaxMargin
 from .base import Method, Natural, Objective, RadiusPolicy
 from .trades import Trades
 
@@ -18,8 +20,11 @@ __all__ = [
     "Context",
     "Cure",
     "Friendly",
+    "Hat",
     "InstanceAdaptive",
+    "Margins",
     "Mart",
+    "MaxMargin",
     "Method",
     "Natural",
     "Objective",

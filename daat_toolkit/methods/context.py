@@ -6,6 +6,7 @@
 __all__ = ['Batch', 'derived_seed', 'split_into_batches', 'Context']
 
 # %% ../../nbs/library/methods/context.ipynb #fcb979cb
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal
@@ -73,8 +74,8 @@ class Context(ModelInTraining):
         self.shared_generator = torch.Generator().manual_seed(derived_seed(seed, epoch, 2))
         self._augment_seeds = (derived_seed(seed, epoch, 5, self.world.rank, batch) for batch in count())
 
-    def shuffled_batches(self) -> list[Tensor]:
-        order = torch.randperm(len(self.y), generator=self.shared_generator).to(self.device)
+    def shuffled_batches(self, samples: int | None = None) -> list[Tensor]:
+        order = torch.randperm(samples or len(self.y), generator=self.shared_generator).to(self.device)
         return split_into_batches(order, self.settings.batch_size, self.world.size)
 
     def batch(self, index: Tensor, radii: Tensor) -> Batch:
@@ -83,6 +84,23 @@ class Context(ModelInTraining):
         x = x if view is None else view.apply(x)
         x = x if self._augment is None else self._augment(x, next(self._augment_seeds))
         return Batch(index, self._network.arrange(x), self.y[index], radii, view=view)
+
+    def natural_batches(self) -> Iterator[tuple[Tensor, Tensor]]:
+        """An epoch of images and labels, augmented and not attacked."""
+        batches = (self.batch(rows, torch.zeros(len(rows))) for rows in self.shuffled_batches())
+        return ((batch.x, batch.y) for batch in batches)
+
+    def natural_features(self, extract: Callable[[Tensor], Tensor], width: int) -> tuple[Tensor, Tensor]:
+        """What `extract` makes of every training image, and the labels. The processes share the work."""
+        features = torch.zeros(len(self.y), width, device=self.device)
+        for rows in self.world.share_of(torch.arange(len(self.y), device=self.device)).split(self.settings.batch_size):
+            features[rows] = extract(to_float(self.x[rows]))
+        return self.world.add_up(features), self.y
+
+    @property
+    def rate(self) -> float:
+        """The present learning rate."""
+        return float(self.optimizer.param_groups[0]["lr"])
 
     def cross_entropy(self, logits: Tensor, y: Tensor, *, reduction: str = "mean") -> Tensor:
         """The cross-entropy with the run's label smoothing: use this in a loss."""

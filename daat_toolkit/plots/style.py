@@ -49,6 +49,8 @@ _METHODS = {
     "iaat": ("#D4A017", "star"),
     "cure": ("#999933", "cross"),
     "dnr": ("#A9714B", "x"),
+    "hat": ("#D55E00", "triangle-left"),
+    "mma": ("#22A5B8", "triangle-right"),
 }
 _SPARE = (("#44AA99", "hexagon"), ("#AA4499", "hourglass"), ("#6699CC", "bowtie"), ("#CC6677", "hexagram"))
 
