@@ -45,6 +45,7 @@ website:
           - docs/data.md
           - docs/own-model.md
           - docs/own-method.md
+          - docs/own-loop.md
           - docs/widgets.md
           - docs/run-widgets.md
           - docs/teaching.md
@@ -86,10 +87,13 @@ website:
               - nbs/library/methods/mart.ipynb
               - nbs/library/methods/fat.ipynb
               - nbs/library/methods/iaat.ipynb
+              - nbs/library/methods/hat.ipynb
+              - nbs/library/methods/mma.ipynb
               - nbs/library/methods/cure.ipynb
               - nbs/library/methods/dnr.ipynb
               - nbs/library/methods/catalogue.ipynb
               - nbs/library/methods/model_in_training.ipynb
+              - nbs/library/methods/borrowed_model.ipynb
               - nbs/library/methods/worked_example.ipynb
               - nbs/library/recipes.ipynb
           - section: Training
@@ -109,6 +113,9 @@ website:
               - nbs/library/training/observers.ipynb
               - nbs/library/training/interruptions.ipynb
               - nbs/library/training/warm_start.ipynb
+              - nbs/library/training/own_loop.ipynb
+              - nbs/library/training/sample_indices.ipynb
+              - nbs/library/training/own_loop_run.ipynb
           - section: Evaluation
             contents:
               - nbs/library/evaluation/attacked_model.ipynb
@@ -198,6 +205,7 @@ website:
             contents:
               - nbs/library/experiments/comparison.ipynb
               - nbs/library/experiments/scoring.ipynb
+              - nbs/library/experiments/controls.ipynb
               - nbs/library/experiments/compare.ipynb
               - nbs/library/experiments/pages.ipynb
               - nbs/library/experiments/paper.ipynb

@@ -14,6 +14,7 @@ __version__ = "0.2.0"
 sys.meta_path.insert(0, _MovedNames())
 
 __all__ = [
+    "AdaptiveRadii",
     "Comparison",
     "Data",
     "Observer",
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from .experiments.compare import compare
     from .experiments.comparison import Comparison
     from .training.tensorboard import TensorBoard
+    from .training.own_loop import AdaptiveRadii
     from .training.trainer import Observer, StopTraining
     from .runs import Run, example_run, load_run
     from .runs.checkpoint import TrainingError
@@ -72,6 +74,7 @@ else:
         "experiments.compare": ["compare"],
         "experiments.comparison": ["Comparison"],
         "training.tensorboard": ["TensorBoard"],
+        "training.own_loop": ["AdaptiveRadii"],
         "training.trainer": ["Observer", "StopTraining"],
         "runs": ["Run", "example_run", "load_run"],
         "runs.checkpoint": ["TrainingError"],

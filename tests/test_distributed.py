@@ -42,7 +42,7 @@ def results(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("method", ["daat", "daat-trades", "iaat", "cure", "dnr", "awp"])
+@pytest.mark.parametrize("method", ["daat", "daat-trades", "iaat", "cure", "dnr", "hat", "mma", "awp"])
 def test_two_processes_agree(results, method):
     first, second = (load_file(results / f"{method}-{rank}.safetensors") for rank in (0, 1))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
@@ -58,6 +58,20 @@ def test_two_processes_learn_what_one_does(results):
 def test_one_process_writes_the_folder(results):
     assert torch.equal(dt.load_run(results / "run").radii, load_file(results / "daat-1.safetensors")["radii"])
     assert not (results / "elsewhere").exists()
+
+
+@pytest.mark.full
+def test_an_own_loop_merges_what_each_process_saw(tmp_path):
+    torchrun(Path(__file__).with_name("own_loop_helpers.py"), tmp_path)
+    first, second = both = [torch.load(tmp_path / f"{rank}.pt") for rank in (0, 1)]
+    (padding,) = set(first["rows"]) & set(second["rows"])
+    expected = first["own"].clone()
+    expected[second["rows"]] = second["own"][second["rows"]]
+    expected[padding] = (first["own"][padding] + second["own"][padding]) / 2
+    assert torch.equal(first["run"][-1], expected) and first["own"][padding] != second["own"][padding]
+    states = [{name: value for name, value in each["state"].items() if torch.is_tensor(value)} for each in both]
+    torch.testing.assert_close(*states, rtol=0, atol=0)
+    assert all("two different labels" in each["refusal"] for each in both)
 
 
 @pytest.mark.full

@@ -23,14 +23,14 @@ def history_table(checkpoint: Checkpoint) -> pd.DataFrame:
 # %% ../../nbs/library/runs/history.ipynb #a90bc1a1
 def best_epoch(history: History) -> int:
     """The first epoch, counted from 1, with the highest robust accuracy; 0 before any."""
-    return int(max(history, key=lambda row: row["val_robust"])["epoch"]) if history else 0
+    return int(max(history, key=lambda row: row.get("val_robust", -1))["epoch"]) if history else 0
 
 
 def collapse(history: History) -> str | None:
     """What is wrong with the latest epoch, if training has collapsed."""
     if not history:
         return None
-    latest, peak = history[-1], max(row["val_robust"] for row in history)
+    latest, peak = history[-1], max(row.get("val_robust", 0) for row in history)
     if latest["val_classes_predicted"] == 1:
         return (
             "Training has collapsed: the model predicts one class for every validation sample. Try a smaller eps or lr."

@@ -55,7 +55,7 @@ def _settings(data: Data, given: dict[str, Any]) -> Settings:
         checked_count(given.get(name, least), name, least, most)
     epochs, lr = checked_epochs(given.get("epochs", 15), len(data.train)), given.get("lr", 0.05)
     if not isinstance(lr, Mapping) and given.get("scheduler", "step") == "step":
-        lr = stretch({0: checked_number(lr, "lr"), 60: lr / 10, 85: lr / 100}, 100, epochs)
+        lr = step_decay(lr, epochs)
     chosen: dict[str, Any] = {"eps": default_eps(data, given.get("norm", "linf")), **given, "epochs": epochs, "lr": lr}
     settings = Settings(**chosen)
     for name, value in (("lr", max(settings.lr.values())), ("weight_decay", settings.weight_decay)):
