@@ -56,7 +56,9 @@ def test_a_lead_and_its_interval_use_the_methods_own_control():
         for seed in range(3)
     ] + [("mine", seed, False, 0.1, 0.85, robust, "strong") for seed, robust in enumerate([0.61, 0.62, 0.63])]
     results = pd.DataFrame(rows, columns=["method", "seed", "control", "train_eps", "clean", "pgd", "controlled_by"])
-    comparison = dt.Comparison(results.assign(robust=results.pgd, seconds=1), dict.fromkeys(results.method), ["pgd"], "")
+    comparison = dt.Comparison(
+        results.assign(robust=results.pgd, seconds=1), dict.fromkeys(results.method), ["pgd"], ""
+    )
     assert comparison.lead("mine") == pytest.approx(0.02)
     expected = ttest_1samp([0.01, 0.02, 0.03], 0).confidence_interval(0.9)
     assert comparison.lead_interval("mine", level=0.9) == pytest.approx(expected)

@@ -209,7 +209,9 @@ def test_bf16_keeps_perturbations_in_float32(tiny):
     assert (x_adv - batch.x)[batch.x > 0.5].abs().max() == pytest.approx(0.001, abs=1e-6)
 
 
-@pytest.mark.parametrize("method", ["natural", "at", "trades", "mart", "daat", "daat-trades", "cure", "dnr", "hat", "mma"])
+@pytest.mark.parametrize(
+    "method", ["natural", "at", "trades", "mart", "daat", "daat-trades", "cure", "dnr", "hat", "mma"]
+)
 def test_a_fixed_step_batch_stays_on_its_device_and_never_waits(tiny, method, monkeypatch):
     """Meta tensors have no values: reading one back fails, and so does mixing one with a CPU tensor."""
     cpu_generator, on_cpu = (
