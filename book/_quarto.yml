@@ -35,6 +35,7 @@ website:
           - nbs/lessons/06_not_fooling_yourself.ipynb
           - nbs/lessons/guide.ipynb
           - nbs/lessons/cifar10_on_a_gpu.ipynb
+          - nbs/lessons/from_idea_to_table.ipynb
       - section: Manual
         contents:
           - docs/methods.md
