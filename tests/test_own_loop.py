@@ -144,7 +144,7 @@ def test_slips_in_the_loop_are_named(tiny):
     with pytest.raises(ValueError, match="takes no lr"):
         dt.AdaptiveRadii(model, 8, 0.1, 3, lr=0.1)
     radii.end_epoch([(x, y)])
-    with pytest.raises(ValueError, match="8 radii, but data.train has 192"):
+    with pytest.raises(ValueError, match=r"8 radii, but data\.train has 192"):
         radii.to_run(tiny)
 
 

@@ -10,16 +10,15 @@ import copy
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from .hat import Hat
-from .mma import Margins, MaxMargin
-
 from .base import Method, Natural, NoRadius, Objective, Part, RadiusPolicy
 from .cure import Cure
 from .daat import Calibrated
 from .dnr import Rewiring
 from .fat import Friendly
+from .hat import Hat
 from .iaat import InstanceAdaptive
 from .mart import Mart
+from .mma import Margins, MaxMargin
 from .trades import Trades
 from ..values.settings import suggestion
 
