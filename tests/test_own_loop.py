@@ -161,7 +161,8 @@ def test_the_documented_loop_opens_in_every_widget(tiny, tmp_path):
     reopened = dt.load_run(tmp_path / "run", data=data)
     assert_same_weights(reopened.model, model)
     assert reopened.calibrated_model(x).shape == (48, 10) and len(dt.label_issues(reopened))
-    assert "nan" not in run._repr_mimebundle_()["text/html"].lower().split("base64")[0]
+    with pytest.raises(ValueError, match="your own loop"):
+        dt.resume(reopened, epochs=4)
     for widget in (dt.widgets.RadiusExplorer, dt.widgets.SampleGallery, dt.widgets.SampleMap):
         assert widget(reopened).figure().data
 

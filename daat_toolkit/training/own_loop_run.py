@@ -61,4 +61,5 @@ def run_of_loop(
     history = [*rows[:-1], rows[-1] | Validation(trainer.context, trainer.model, data.val)()]
     weights, state = trainer.checkpoint.weights, snapshot(with_prefix("policy", method.policy.state_dict()))
     checkpoint = Checkpoint(history, radii, weights, weights, state)
-    return Run(replace(describe(trainer, trainer.model), checkpoint=checkpoint), None, device)
+    contents = describe(trainer, trainer.model)
+    return Run(replace(contents, record=contents.record | {"own_loop": True}, checkpoint=checkpoint), None, device)

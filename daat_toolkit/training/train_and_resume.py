@@ -200,6 +200,8 @@ def _so_far(run: str | Path | Run, folder: RunFolder) -> Contents:
 
 def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, allow_changed_code: bool) -> Trainer:
     saved = contents_of(run)
+    if saved.record.get("own_loop"):
+        raise ValueError("This run was trained in your own loop. Train on there, or pass run.model to dt.train.")
     if saved.model is None and FROZEN in saved.record.get("code", {}).get("digests", ()):
         raise needs("model", f"This run's model is your own {run.model_name}")
     if missing := [f"{name}=" for name in function_names(saved.record) if name not in saved.functions]:
