@@ -62,7 +62,7 @@ DATA_FLAGS: Flags = {
     "classes": {"type": names, "help": "class names, separated by commas"},
 }
 TRAINING_FLAGS: Flags = {
-    "model": {"help": "small_cnn (default), mlp, resnet18, wrn or wrn-DEPTH-WIDTH, or FILE.py:NAME"},
+    "model": {"help": "small_cnn (default), mlp, resnet18, preact_resnet18, wrn, wrn-DEPTH-WIDTH or FILE.py:NAME"},
     "eps": {"help": "the radius, such as 0.1 or 8/255 (default: 0.1 for grey images, 8/255 for colour)"},
     "norm": {"help": f"{' or '.join(NORMS)} (default: linf)"},
     "epochs": {"type": int, "help": "default: 15, or the recipe's"},
@@ -124,7 +124,7 @@ def _add_finish(parser: argparse.ArgumentParser) -> None:
 
 # %% ../../nbs/library/cli/arguments.ipynb #85f95e8f
 def _train(parser: argparse.ArgumentParser) -> None:
-    methods = "natural, at, fat, trades, mart, daat (default), daat-trades, daat-mart, iaat, cure or dnr"
+    methods = "natural, at, fat, trades, mart, daat (default), daat-trades, daat-mart, iaat, cure, dnr, hat or mma"
     parser.add_argument("--method", default="daat", help=f"{methods}; or FILE.py:NAME")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", metavar="RUN", help="the run folder (default: a new one under runs/)")
