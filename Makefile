@@ -47,6 +47,10 @@ test-full:
 
 example-run: setup
 	$(BIN)/daat train --device cpu --out data/example_run --overwrite --no-report
+	for method in natural at; do \
+		$(BIN)/daat train --method $$method --device cpu --out runs/example-$$method --overwrite --no-report && \
+		cp runs/example-$$method/weights/0015.safetensors data/example_models/$$method.safetensors || exit 1; \
+	done
 
 # torchattacks pins an old `requests` that would break JupyterLab.
 bench: setup

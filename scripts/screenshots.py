@@ -47,6 +47,8 @@ lab
 """
 
 SCENES = {
+    "attack-lab": Scene("dt.widgets.AttackLab()"),
+    "attack-lab-regions": Scene("dt.widgets.AttackLab(chart='regions')", theme="dark"),
     "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
     "theorem-explorer-daat": Scene("dt.widgets.TheoremExplorer(preset='daat')", theme="dark"),
     "boundary-playground": Scene("dt.widgets.BoundaryPlayground(noise=0.05, eps=0.1, epoch=50)"),

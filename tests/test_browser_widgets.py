@@ -34,6 +34,7 @@ class Case:
 
 SMALL_RUN = "dt.train(dt.load_data().subset(256, 16, 16), model='mlp', epochs=3, steps=1, progress=False)"
 WIDGETS = {
+    "attack": Case("dt.widgets.AttackLab(data=dt.load_data().subset(10, 10, 2))", "eps", most_kb=1000),
     "playground": Case("dt.widgets.BoundaryPlayground()", "epoch"),
     "training": Case("dt.widgets.TrainingLab(dt.load_data().subset(64, 16, 16))", "eps", in_export=False),
     "radii": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch", most_kb=1200),
@@ -192,6 +193,48 @@ def test_the_gallery_attacks_the_picture_that_is_clicked(lab):
         lab.press("Save CSV")
     table = list(csv.DictReader(download.value.path().read_text().splitlines()))
     assert len(table) == 8000 and table[row]["class"] == "'=1+1" and "c_prefers" in table[row]
+
+
+@pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
+def test_the_attack_lab_attacks_what_is_picked_uploaded_or_drawn(lab, fashion, tmp_path):
+    lab.run("widget = dt.widgets.AttackLab(); widget")
+    lab.widget.locator('[data-sample="4"]').click()
+    lab.control("target").locator("select").select_option("Dress")
+    lab.slide("eps", "51/255")
+    expect(lab.sentence).to_contain_text(
+        "Trouser, after 20 steps of PGD within L∞ ε = 0.2: natural, AT and DAAT say Dress, the target"
+    )
+    shown = pixels_of(lab.widget.locator("[data-model=DAAT] [data-view=adversarial]"))
+    assert (shown - fashion.test.x[4].flatten()).abs().max() == 51
+    confidence, label = dt.example_run().model(shown.view(1, 1, 28, 28) / 255).softmax(1)[0].max(0)
+    verdict = f"{fashion.classes[label]}, {confidence.item():.0%}"
+    expect(lab.widget.locator("[data-model=DAAT] .daat-verdict")).to_contain_text(verdict)
+
+    def upload(name):
+        with lab.page.expect_file_chooser() as chooser:
+            lab.press("Upload")
+        chooser.value.set_files(tmp_path / name)
+
+    (tmp_path / "notes.png").write_text("not a picture")
+    upload("notes.png")
+    expect(lab.error).to_contain_text("Cannot read the image notes.png")
+    Image.new("RGB", (300, 200), (55, 55, 55)).save(tmp_path / "grey.png")
+    lab.slide("step", 0)
+    upload("grey.png")
+    clean = "(255 * widget.examples['AT'][0]).round()"
+    lab.wait_for_kernel(f"({clean} == 55).all()")
+    lab.settle()
+    lab.press("Invert")
+    lab.wait_for_kernel(f"({clean} == 200).all()")
+
+    lab.press("Clear")
+    pad = lab.widget.locator("canvas")
+    lab.drag(lab.spot(pad, 0.25, 0.1), lab.spot(pad, 0.25, 0.9))
+    lab.wait_for_kernel(f"{clean}[4:24, 6:8].min() == 255 and {clean}[:, 10:].max() == 0")
+    lab.press("Regions")
+    expect(lab.widget.locator(".daat-ball")).to_have_count(3)
+    lab.execute(f"assert ({lab.copy_code()}).state == widget.state")
+    expect(lab.error).to_have_count(0)
 
 
 @pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)

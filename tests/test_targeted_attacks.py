@@ -102,4 +102,4 @@ def test_attacked_into_is_the_models_answer_on_the_kept_examples(fashion):
 
 def test_a_report_with_nothing_broken_has_an_empty_matrix_and_no_picture():
     report = dt.evaluate(three_ways(), (torch.tensor([[0.1, 0.1], [0.9, 0.1]]), [0, 1]), 0.1)
-    assert report.confusion.to_numpy().tolist() == [[0] * 3] * 3 and "<img" not in report._repr_html_()
+    assert report.confusion.to_numpy().tolist() == [[0, 0], [0, 0]] and "<img" not in report._repr_html_()

@@ -7,21 +7,16 @@ __all__ = ['show_attack']
 
 # %% ../../nbs/library/course/demonstration.ipynb #0070dbd0
 from IPython.display import HTML
-from PIL import Image
-from torch import Tensor, nn
+from torch import nn
 
 from ..data import Data
-from ..display.images import picture
+from ..display.images import enlarged
 from ..display.markup import fragment
 from ..samples.close_up import CloseUp, close_up
 from ..values.radius import parse_radius
 
 # %% ../../nbs/library/course/demonstration.ipynb #3ffd3574
 _CANDIDATES = 32
-
-
-def _enlarged(sample: Tensor) -> Image.Image:
-    return (small := picture(sample.cpu())).resize((400, 400 * small.height // small.width), Image.Resampling.NEAREST)
 
 
 def _is_right(shot: CloseUp) -> list[bool]:
@@ -44,8 +39,8 @@ def show_attack(model: nn.Module, data: Data, eps: float | str) -> HTML:
     shot = max(fooled, key=lambda shot: float(shot.probabilities["f"].amax(1).min()))
     before, after = (f"“{data.classes[int(p.argmax())]}”, {p.max():.0%} sure" for p in shot.probabilities["f"])
     pictures = [
-        (_enlarged(shot.clean), before, "The clean image"),
-        (_enlarged(shot.perturbation), "+ a small change", f"Magnified {shot.magnification:.0f} times"),
-        (_enlarged(shot.adversarial), after, "The adversarial example"),
+        (enlarged(shot.clean.cpu()), before, "The clean image"),
+        (enlarged(shot.perturbation.cpu()), "+ a small change", f"Magnified {shot.magnification:.0f} times"),
+        (enlarged(shot.adversarial.cpu()), after, "The adversarial example"),
     ]
     return HTML(fragment("captioned.html", pictures=pictures, note=f"{note} This is the clearest case."))

@@ -75,9 +75,9 @@ class Figures:
     def confusion(self) -> pd.DataFrame:
         """How many samples of each class (rows) were right when clean, and attacked into each other class (columns)."""
         broken = self.samples[self.samples["clean"] & (self.samples["attacked_into"] >= 0)]
+        labels = sorted({*self.samples["label"], *broken["attacked_into"]})
         # The model may have more outputs than the classes have names.
-        labels = range(max(len(self.classes), self.samples["attacked_into"].max() + 1))
-        names = [*self.classes, *map(str, labels[len(self.classes) :])]
+        names = [self.classes[label] if label < len(self.classes) else str(label) for label in labels]
         counts = pd.crosstab(broken["label"], broken["attacked_into"]).reindex(labels, fill_value=0)
         return pd.DataFrame(counts.reindex(columns=labels, fill_value=0).to_numpy(int), index=names, columns=names)
 

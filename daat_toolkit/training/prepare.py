@@ -37,8 +37,7 @@ _LIMITS = {"steps": (1, 10_000), "seed": (0, 2**64 - 1), "batch_size": (1, 2**63
 
 
 def default_eps(data: Data, norm: str = "linf") -> float:
-    kind = "points" if len(data.shape) == 1 else "grey" if data.shape[0] == 1 else "colour"
-    return get_norm(norm).default_eps[kind]
+    return get_norm(norm).customary_eps(data.shape)
 
 
 def step_decay(lr: float, epochs: int) -> dict[int, float]:

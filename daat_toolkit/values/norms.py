@@ -7,7 +7,7 @@ __all__ = ['LINF', 'L2', 'NORMS', 'Norm', 'get_norm']
 
 # %% ../../nbs/library/values/norms.ipynb #b9e962d1
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +29,10 @@ class Norm:
     @property
     def dual(self) -> float:
         return math.inf if self.order == 1 else 1 / (1 - 1 / self.order)
+
+    def customary_eps(self, shape: Sequence[int]) -> float:
+        """The entry of `default_eps` for samples of this shape."""
+        return self.default_eps["points" if len(shape) != 3 else "grey" if shape[0] == 1 else "colour"]
 
     def diameter(self, n_values: int) -> float:
         """A radius whose ball holds every sample of this many values."""

@@ -3,9 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["BoundaryPlayground", "RadiusExplorer", "SampleGallery", "SampleMap", "TheoremExplorer", "TrainingLab"]
+__all__ = [
+    "AttackLab",
+    "BoundaryPlayground",
+    "RadiusExplorer",
+    "SampleGallery",
+    "SampleMap",
+    "TheoremExplorer",
+    "TrainingLab",
+]
 
 if TYPE_CHECKING:
+    from .attack_lab import AttackLab
     from .boundary_playground import BoundaryPlayground
     from .radius_explorer import RadiusExplorer
     from .sample_gallery import SampleGallery
@@ -14,6 +23,7 @@ if TYPE_CHECKING:
     from .training_lab import TrainingLab
 else:
     _HOMES = {
+        "AttackLab": "attack_lab",
         "BoundaryPlayground": "boundary_playground",
         "RadiusExplorer": "radius_explorer",
         "SampleGallery": "sample_gallery",

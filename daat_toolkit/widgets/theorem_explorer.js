@@ -1,7 +1,7 @@
 // TheoremExplorer's layout. All that it shows is worked out here in the browser, so it needs no kernel.
 
-import { button, choice, slider, toggle } from "./shell/controls.js";
-import { column, h, note, row, share, tabs } from "./shell/layout.js";
+import { button, choice, chosenTabs, slider, toggle } from "./shell/controls.js";
+import { column, h, note, row, share } from "./shell/layout.js";
 import { errorChart } from "./theorem/charts.js";
 import { Motion } from "./theorem/motion.js";
 import { planeChart } from "./theorem/plane.js";
@@ -33,13 +33,8 @@ function chartTabs(app, motion, shown) {
       note("Monte Carlo counts the mistakes on 10,000 points, with a 95% interval."),
     ),
   ];
-  const { options } = app.fields.chart;
   const page = (name) => name === "numbers" ? column(numbers) : errorChart(app, name, motion, shown);
-  const pages = tabs(app, Object.fromEntries(options.map(([label, name]) => [label, page(name)])), {
-    onOpen: (opened) => app.set({ chart: options.find(([label]) => label === opened)[1] }),
-  });
-  app.when(() => [app.state.chart], () => pages.show(options.find(([, name]) => name === app.state.chart)[0]));
-  return pages;
+  return chosenTabs(app, "chart", page);
 }
 
 function controls(app, current) {

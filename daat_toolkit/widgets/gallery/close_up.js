@@ -1,16 +1,12 @@
 // One sample under attack: its three pictures, what the heads say, and their probabilities.
+import { probabilityBars, VIEWS } from "../shell/bars.js";
 import { slider } from "../shell/controls.js";
-import { axes, drawing, fittedText, legend, s, textWidth } from "../shell/drawing.js";
+import { drawing, legend, s, textWidth } from "../shell/drawing.js";
 import { column, following, h, note, tiles } from "../shell/layout.js";
 import { percent, short } from "../shell/numbers.js";
 import { image, radiusText, sampleName } from "../shell/thumbnails.js";
 
 const MOST_CLASSES = 5;
-const VIEWS = [{ label: "clean", color: "#2e8bd0", box: true }, {
-  label: "adversarial",
-  color: "var(--daat-attackable)",
-  box: true,
-}];
 
 function trio(app, { width, height }) {
   const { card, images = [card.image], magnification } = app.parts.close_up;
@@ -52,30 +48,11 @@ function probabilities(app, { width, height }) {
   const left = Math.min(0.4 * width, 8 + Math.max(...names.map((name) => textWidth(name))));
   const key = legend(app, "probabilities", VIEWS, { x: left, y: height - 4 }),
     each = (width - left) / Object.keys(heads).length;
-  const panels = Object.entries(heads).map(([head, pair], n) => {
-    const margin = { left: left + n * each, right: width - left - (n + 1) * each + 8, top: 20, bottom: 38 };
-    const x = { range: [0, 1], ticks: [0.5], format: (value) => percent(value, 0) };
-    const frame = axes({ width, height, x, y: { range: [labels.length, 0], ticks: [] }, margin });
-    const pitch = frame.y(1) - frame.y(0), tall = Math.min(14, 0.4 * pitch);
-    const bar = (values, view) => (label, row) =>
-      s("rect", {
-        x: frame.left,
-        y: frame.y(row + 0.5) + (view - 1) * tall,
-        width: frame.x(values[label]) - frame.left,
-        height: tall,
-        fill: VIEWS[view].color,
-      }, s("title", {}, percent(values[label])));
-    return [
-      frame.nodes,
-      s("text", { x: frame.left, y: 14, "font-weight": 600 }, { f: "model f", c: "calibrator c" }[head]),
-      pair.map((values, view) => key.shows(VIEWS[view].label) && labels.map(bar(values, view))),
-      !n &&
-      names.map((name, row) =>
-        fittedText(name, { x: left - 5, y: frame.y(row + 0.5), width: left - 6, height: pitch })
-      ),
-    ];
-  });
-  return [panels, key.node];
+  const pairs = Object.values(heads).map((pair) => pair.map((values) => labels.map((label) => values[label])));
+  const titles = Object.keys(heads).map((head, n) =>
+    s("text", { x: left + n * each, y: 14, "font-weight": 600 }, { f: "model f", c: "calibrator c" }[head])
+  );
+  return [probabilityBars(pairs, names, key, { left, width, top: 20, bottom: height - 38 }), titles, key.node];
 }
 
 function heading(app) {

@@ -1,5 +1,5 @@
 // Controls for a scene's settings. Each takes its label, range and options from the setting's field.
-import { h, refill } from "./layout.js";
+import { h, refill, tabs } from "./layout.js";
 import { readNumber, refusal, written } from "./numbers.js";
 import { NEEDS_KERNEL } from "./session.js";
 
@@ -83,6 +83,17 @@ export function menu(app, name, { set = (changes) => app.set(changes), ...option
     select.selectedIndex = offered().findIndex(([, value]) => same(value, app.state[name]));
   });
   return labelled(app, name, options, select);
+}
+
+/** A tab for each option of a choice, with `page(value)` in it. */
+export function chosenTabs(app, name, page, { beside } = {}) {
+  const { options } = app.fields[name];
+  const pages = tabs(app, Object.fromEntries(options.map(([label, value]) => [label, page(value)])), {
+    beside,
+    onOpen: (opened) => app.set({ [name]: options.find(([label]) => label === opened)[1] }),
+  });
+  app.when(() => [app.state[name]], () => pages.show(options.find(([, value]) => value === app.state[name])[0]));
+  return pages;
 }
 
 export function toggle(app, name, { label = app.fields[name].label, title, ...options } = {}) {

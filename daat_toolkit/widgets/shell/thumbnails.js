@@ -40,9 +40,8 @@ export function thumbnails(app, placed) {
   const { classes } = app.parts.overview, picked = placed.find(({ card }) => card.row === app.state.sample);
   const nodes = placed.map((place) => {
     const { card, x, y, size } = place, pick = () => app.set({ sample: card.row });
-    const about = `${sampleName(card, classes)}, radius ${radiusText(card.radius)}${
-      card.wrong ? ", already wrong" : ""
-    }`;
+    const facts = [sampleName(card, classes), "radius" in card && `radius ${radiusText(card.radius)}`];
+    const about = [...facts, card.wrong && "already wrong"].filter(Boolean).join(", ");
     const attributes = {
       class: "daat-thumbnail",
       role: "button",
