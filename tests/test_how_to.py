@@ -4,6 +4,7 @@ import ast
 
 import pytest
 from course_helpers import read, run
+from screen import find_browser
 
 HOW_TO = "lessons/from_idea_to_table.ipynb"
 TINY = "TRAIN_IMAGES, TEST_IMAGES, EPOCHS, SEEDS, CONTROL = 64, 8, 1, 2, [0.05]\nCHANGES |= {'steps': 1, 'val_size': 4}"
@@ -16,7 +17,7 @@ def test_it_needs_no_private_name():
     assert [node.module for node in nodes if isinstance(node, ast.ImportFrom) and "daat" in node.module] == []
 
 
-@pytest.mark.browser
+@pytest.mark.skipif(find_browser() is None, reason="Kaleido needs Chromium")
 def test_it_ends_with_a_table_and_a_figure(tmp_path):
     notebook = read(HOW_TO)
     next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])).source += f"\n{TINY}"

@@ -52,12 +52,7 @@ def split_into_batches(order: Tensor, batch_size: int, processes: int = 1) -> li
     return batches
 
 # %% ../../nbs/library/methods/context.ipynb #54e46677
-class Context(ModelInTraining):
-    """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`.
-
-    A sentence added to `warnings` while a method starts is shown, and kept in `run.warnings`.
-    """
-
+class _ModelAndBatches(ModelInTraining):
     def __init__(self, data: Data, model: nn.Module, settings: Settings, device: torch.device, world: World) -> None:
         self.settings, self.device, self.world, self.n_classes = settings, device, world, len(data.classes)
         self.warnings: list[str] = []
@@ -96,6 +91,13 @@ class Context(ModelInTraining):
         for rows in self.world.share_of(torch.arange(len(self.y), device=self.device)).split(self.settings.batch_size):
             features[rows] = extract(to_float(self.x[rows]))
         return self.world.add_up(features), self.y
+
+# %% ../../nbs/library/methods/context.ipynb #3830d9e5
+class Context(_ModelAndBatches):
+    """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`.
+
+    A sentence added to `warnings` while a method starts is shown, and kept in `run.warnings`.
+    """
 
     @property
     def rate(self) -> float:

@@ -93,6 +93,6 @@ def clean_against_robust(results: pd.DataFrame, attack: str = "robust") -> go.Fi
         marker = {"symbol": method_symbol(label), "size": 13, "color": color}
         points = _points(methods[methods["method"] == label], "method", attack, color)
         traces.append(points | {"mode": "markers", "marker": marker, "name": plain(label)})
-    under = "the worst case of all attacks" if attack == "robust" else plain(attack)
+    under = {"robust": "the worst case of all attacks", "strong": "the strong attack"}.get(attack, plain(attack))
     axes = {"xaxis": _percent_axis("Clean accuracy"), "yaxis": _percent_axis(f"Accuracy under {under}")}
     return go.Figure(spec(traces, height=430, showlegend=True, **axes))

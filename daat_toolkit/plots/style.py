@@ -50,7 +50,7 @@ _METHODS = {
     "cure": ("#999933", "cross"),
     "dnr": ("#A9714B", "x"),
     "hat": ("#D55E00", "triangle-left"),
-    "mma": ("#22A5B8", "triangle-right"),
+    "mma": ("#B5446E", "triangle-right"),
 }
 _SPARE = (("#44AA99", "hexagon"), ("#AA4499", "hourglass"), ("#6699CC", "bowtie"), ("#CC6677", "hexagram"))
 
