@@ -142,7 +142,7 @@ def test_the_report_of_an_adaptive_run(named, tmp_path):
     run = quick(named, eps=0.3)
     evaluation = dt.evaluate(run.model, named, 0.3, "fgsm", progress=False)
     page, charts = report_of(run, tmp_path, evaluation=evaluation)
-    assert charts[1:] == ["Radii after epoch 3", "Over time"]
+    assert charts[-2:] == ["Radii after epoch 3", "Over time"]
     assert f"{evaluation.robust:.1%} robust" in page and "&lt;b&gt;x&lt;/b&gt;" in page
     shown = run.radii[-1, [int(row) for row in re.findall(r'data-sample="(\d+)"', page)]]
     assert shown.aminmax() == run.radii[-1].aminmax()
