@@ -165,6 +165,7 @@ def test_the_documented_loop_opens_in_every_widget(tiny, tmp_path):
         dt.resume(reopened, epochs=4)
     for widget in (dt.widgets.RadiusExplorer, dt.widgets.SampleGallery, dt.widgets.SampleMap):
         assert widget(reopened).figure().data
+    assert dt.widgets.AttackLab({"mine": reopened}, data, eps=0.1).state["eps"] == 0.1
 
 
 @pytest.mark.full
