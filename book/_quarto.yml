@@ -39,6 +39,7 @@ website:
       - section: Manual
         contents:
           - docs/methods.md
+          - docs/training.md
           - docs/theory.md
           - docs/evaluation.md
           - docs/results.md
@@ -49,6 +50,8 @@ website:
           - docs/own-loop.md
           - docs/widgets.md
           - docs/run-widgets.md
+          - docs/fixing-samples.md
+          - docs/label-issues.md
           - docs/teaching.md
           - docs/run-format.md
           - docs/performance.md
@@ -88,20 +91,21 @@ website:
               - nbs/library/methods/mart.ipynb
               - nbs/library/methods/fat.ipynb
               - nbs/library/methods/iaat.ipynb
-              - nbs/library/methods/hat.ipynb
-              - nbs/library/methods/mma.ipynb
               - nbs/library/methods/cure.ipynb
               - nbs/library/methods/dnr.ipynb
+              - nbs/library/methods/hat.ipynb
+              - nbs/library/methods/mma.ipynb
               - nbs/library/methods/catalogue.ipynb
               - nbs/library/methods/model_in_training.ipynb
-              - nbs/library/methods/borrowed_model.ipynb
               - nbs/library/methods/worked_example.ipynb
+              - nbs/library/methods/borrowed_model.ipynb
               - nbs/library/recipes.ipynb
           - section: Training
             contents:
               - nbs/library/training/learner.ipynb
-              - nbs/library/training/trainer.ipynb
+              - nbs/library/training/descent.ipynb
               - nbs/library/training/epochs.ipynb
+              - nbs/library/training/trainer.ipynb
               - nbs/library/training/validation.ipynb
               - nbs/library/training/prepare.ipynb
               - nbs/library/training/model_checks.ipynb
@@ -113,10 +117,14 @@ website:
               - nbs/library/training/progress_bar.ipynb
               - nbs/library/training/observers.ipynb
               - nbs/library/training/interruptions.ipynb
-              - nbs/library/training/warm_start.ipynb
-              - nbs/library/training/own_loop.ipynb
+              - nbs/library/training/optimizer_state.ipynb
               - nbs/library/training/sample_indices.ipynb
               - nbs/library/training/own_loop_run.ipynb
+              - nbs/library/training/own_loop.ipynb
+              - nbs/library/training/tensorboard.ipynb
+              - nbs/library/training/training_on.ipynb
+              - nbs/library/training/warm_start.ipynb
+              - nbs/library/training/weight_perturbation.ipynb
           - section: Evaluation
             contents:
               - nbs/library/evaluation/attacked_model.ipynb
@@ -134,8 +142,18 @@ website:
               - nbs/library/samples/ranking.ipynb
               - nbs/library/samples/appearance.ipynb
               - nbs/library/samples/close_up.ipynb
+              - nbs/library/samples/lineup.ipynb
+              - nbs/library/samples/climb.ipynb
+              - nbs/library/samples/projection.ipynb
+              - nbs/library/samples/duplicates.ipynb
+              - nbs/library/samples/edit_log.ipynb
+              - nbs/library/samples/leave_one_out.ipynb
+              - nbs/library/samples/survey.ipynb
+              - nbs/library/samples/listing.ipynb
+              - nbs/library/samples/patches.ipynb
               - nbs/library/samples/selection.ipynb
               - nbs/library/samples/radius_history.ipynb
+              - nbs/library/samples/regions.ipynb
               - nbs/library/samples/thumbnails.ipynb
               - nbs/library/samples/wrong_labels.ipynb
           - section: Models
@@ -174,12 +192,15 @@ website:
               - nbs/library/data/class_folders.ipynb
               - nbs/library/data/csv_rows.ipynb
               - nbs/library/data/downloads.ipynb
+              - nbs/library/data/edits.ipynb
               - nbs/library/data/label_tables.ipynb
               - nbs/library/data/pictures.ipynb
               - nbs/library/data/folders.ipynb
               - nbs/library/data/in_memory.ipynb
               - nbs/library/data/for_model.ipynb
               - nbs/library/data/npz.ipynb
+              - nbs/library/data/one_picture.ipynb
+              - nbs/library/data/own_augmentation.ipynb
               - nbs/library/data/pixel_tables.ipynb
               - nbs/library/data/preview.ipynb
               - nbs/library/data/saved_sources.ipynb
@@ -195,7 +216,9 @@ website:
               - nbs/library/runs/digests.ipynb
               - nbs/library/runs/sameness.ipynb
               - nbs/library/runs/contents.ipynb
+              - nbs/library/runs/example_models.ipynb
               - nbs/library/runs/tensor_files.ipynb
+              - nbs/library/runs/exporting.ipynb
               - nbs/library/runs/reading.ipynb
               - nbs/library/runs/replacing.ipynb
               - nbs/library/runs/writing.ipynb
@@ -230,6 +253,7 @@ website:
               - nbs/library/runtime/devices.ipynb
               - nbs/library/runtime/generators.ipynb
               - nbs/library/runtime/moved_names.ipynb
+              - nbs/library/runtime/optimizers.ipynb
               - nbs/library/runtime/precision.ipynb
               - nbs/library/runtime/processes.ipynb
           - section: Plots
@@ -237,13 +261,17 @@ website:
               - nbs/library/plots/style.ipynb
               - nbs/library/plots/axes.ipynb
               - nbs/library/plots/accuracy.ipynb
+              - nbs/library/plots/attack_steps.ipynb
               - nbs/library/plots/shapes.ipynb
               - nbs/library/plots/boundaries.ipynb
               - nbs/library/plots/theorem.ipynb
               - nbs/library/plots/clouds.ipynb
               - nbs/library/plots/comparison.ipynb
+              - nbs/library/plots/confusion.ipynb
               - nbs/library/plots/histograms.ipynb
+              - nbs/library/plots/maps.ipynb
               - nbs/library/plots/mosaic.ipynb
+              - nbs/library/plots/regions.ipynb
               - nbs/library/plots/robustness.ipynb
               - nbs/library/plots/samples.ipynb
               - nbs/library/plots/saving.ipynb
@@ -264,14 +292,21 @@ website:
               - nbs/library/widgets/connection.ipynb
               - nbs/library/widgets/assets.ipynb
               - nbs/library/widgets/shell.ipynb
+              - nbs/library/widgets/cards.ipynb
+              - nbs/library/widgets/attack_parts.ipynb
+              - nbs/library/widgets/attack_settings.ipynb
+              - nbs/library/widgets/attack_scene.ipynb
+              - nbs/library/widgets/attack_lab.ipynb
               - nbs/library/widgets/playground_scene.ipynb
               - nbs/library/widgets/boundary_playground.ipynb
               - nbs/library/widgets/call_writer.ipynb
-              - nbs/library/widgets/cards.ipynb
               - nbs/library/widgets/gallery_parts.ipynb
+              - nbs/library/widgets/map_parts.ipynb
+              - nbs/library/widgets/map_scene.ipynb
               - nbs/library/widgets/playground_remarks.ipynb
               - nbs/library/widgets/radius_explorer.ipynb
               - nbs/library/widgets/sample_gallery.ipynb
+              - nbs/library/widgets/sample_map.ipynb
               - nbs/library/widgets/theorem_explorer.ipynb
               - nbs/library/widgets/training_choices.ipynb
               - nbs/library/widgets/training_jobs.ipynb
@@ -291,6 +326,7 @@ website:
           - section: The command line
             contents:
               - nbs/library/cli/arguments.ipynb
+              - nbs/library/cli/named_code.ipynb
               - nbs/library/cli/commands.ipynb
               - nbs/library/cli/lab.ipynb
               - nbs/library/cli/module.ipynb
