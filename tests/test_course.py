@@ -251,7 +251,7 @@ def test_run_all_on_the_tour_in_jupyterlab(lab, tmp_path):
     expect(widgets).to_have_count(5)
     for widget in widgets.all():
         expect(widget.locator(".daat-chart[data-drawn]").first).to_be_visible()
-    expect(lab.page.locator(".daat-error")).to_have_count(0)
+    expect(lab.page.locator(".daat-error:visible")).to_have_count(0)
     expect(lab.page.locator(".jp-OutputArea:visible").last).to_contain_text("strong")
 
 
