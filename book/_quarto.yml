@@ -85,6 +85,7 @@ website:
               - nbs/library/rules.ipynb
               - nbs/library/methods/base.ipynb
               - nbs/library/methods/context.ipynb
+              - nbs/library/methods/worked_example.ipynb
               - nbs/library/methods/calibrators.ipynb
               - nbs/library/methods/daat.ipynb
               - nbs/library/methods/trades.ipynb
@@ -97,7 +98,6 @@ website:
               - nbs/library/methods/mma.ipynb
               - nbs/library/methods/catalogue.ipynb
               - nbs/library/methods/model_in_training.ipynb
-              - nbs/library/methods/worked_example.ipynb
               - nbs/library/methods/borrowed_model.ipynb
               - nbs/library/recipes.ipynb
           - section: Training
@@ -167,14 +167,14 @@ website:
               - nbs/library/models/heads.ipynb
           - section: The fast path
             contents:
+              - nbs/library/models/fast/frozen.ipynb
+              - nbs/library/models/fast/stand_in.ipynb
+              - nbs/library/models/fast/tracing.ipynb
+              - nbs/library/models/fast/layers.ipynb
+              - nbs/library/models/fast/sequential.ipynb
               - nbs/library/models/fast/layouts.ipynb
               - nbs/library/models/fast/strided.ipynb
               - nbs/library/models/fast/winograd.ipynb
-              - nbs/library/models/fast/layers.ipynb
-              - nbs/library/models/fast/sequential.ipynb
-              - nbs/library/models/fast/tracing.ipynb
-              - nbs/library/models/fast/stand_in.ipynb
-              - nbs/library/models/fast/frozen.ipynb
           - section: Data
             contents:
               - nbs/library/data/split.ipynb

@@ -9,6 +9,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import HTML, display
 from plotly.graph_objects import Figure
 
+from daat_toolkit.widgets.shell import Widget
+
 # nbclient cannot carry files, so widgets are written beside the page, under names that `start_page` sets.
 _widget_paths = (Path(f"widget-{number}.html") for number in itertools.count())
 
@@ -18,7 +20,7 @@ def start_page(page: str) -> None:
     _widget_paths = (Path(f"{page}-widget-{number}.html") for number in itertools.count(1))
 
 
-def _show_widget(widget: Any) -> None:
+def _show_widget(widget: Widget[Any]) -> None:
     widget.to_html(path := next(_widget_paths))
     frame = f'<iframe class="widget" src="{path.name}" title="{type(widget).__name__}" loading="lazy" allowfullscreen>'
     display(HTML(f"{frame}</iframe>"))
@@ -33,11 +35,8 @@ def _warning_without_a_path(message: Warning | str, category: type[Warning], *_:
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
-    from daat_toolkit import widgets
-
     assert shell.display_formatter is not None
     formatter = shell.display_formatter.ipython_display_formatter
     formatter.for_type(Figure, _show_figure)
-    for name in widgets.__all__:
-        formatter.for_type(getattr(widgets, name), _show_widget)
+    formatter.for_type(Widget, _show_widget)
     warnings.formatwarning = _warning_without_a_path
