@@ -270,6 +270,15 @@ def test_a_prediction_folds_its_result_but_not_an_error(lab):
     expect(output.get_by_text("42", exact=True)).to_be_visible()
 
 
+@pytest.mark.browser
+def test_a_chart_drawn_while_folded_fits_when_it_opens(lab):
+    lab.run('import plotly.graph_objects as go\ndt.course.predict("Up or down?")\ngo.Figure(go.Scatter(y=[1, 2]))')
+    plot = lab.page.locator(".jp-OutputArea:visible .js-plotly-plot")
+    plot.locator(".main-svg").first.wait_for(state="attached")
+    lab.page.locator(".jp-OutputArea:visible").get_by_text("Show the result").click()
+    assert plot.evaluate("plot => plot._fullLayout.width <= plot.offsetWidth")
+
+
 def broken_links(home):
     texts = [(name, cell.source) for name in NOTEBOOKS for cell in read(name, home).cells]
     links = [(home / name).parent / link for name, text in texts for link in re.findall(r"\]\((\S+\.\w+)\)", text)]
