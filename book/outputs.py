@@ -23,7 +23,7 @@ def start_page(page: str) -> None:
 def _show_widget(widget: Widget[Any]) -> None:
     widget.to_html(path := next(_widget_paths))
     frame = f'<iframe class="widget" src="{path.name}" title="{type(widget).__name__}" loading="lazy" allowfullscreen>'
-    display(HTML(f"{frame}</iframe>"))
+    display({"text/html": f"{frame}</iframe>"}, raw=True)
 
 
 def _show_figure(figure: Figure) -> None:

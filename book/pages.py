@@ -59,7 +59,8 @@ def _for_readers(notebook: NotebookNode, page: str) -> NotebookNode:
 def _execute(notebook: NotebookNode, kernel: KernelManager, target: Path) -> None:
     start = f"%reset -f\n%load_ext outputs\n__import__('outputs').start_page({str(target.with_suffix(''))!r})"
     notebook.cells.insert(0, v4.new_code_cell(start))
-    NotebookClient(notebook, km=kernel, timeout=3600, store_widget_state=False).execute(cleanup_kc=False)
+    client = NotebookClient(notebook, km=kernel, timeout=3600, store_widget_state=False, coalesce_streams=True)
+    client.execute(cleanup_kc=False)
     del notebook.cells[0]
 
 

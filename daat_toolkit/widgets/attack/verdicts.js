@@ -66,7 +66,8 @@ export function sentence(app) {
   const progress = attack === "fgsm"
     ? `${step === high ? "" : `${step}/${high} of `}one step`
     : `${step} step${step === 1 ? "" : "s"}`;
-  const hint = !eps ? " Raise ε." : step === high ? " Press Play to watch it climb, or raise ε." : "";
+  const play = attack === "fgsm" ? "walk along the step" : "watch it climb";
+  const hint = !eps ? " Raise ε." : step === high ? ` Press Play to ${play}, or raise ε.` : "";
   return `${app.parts.overview.classes[label].name}, after ${progress} of ${named("attack", attack)} within ` +
     `${named("norm", norm)} ε = ${radius}: ${outcomes(app)}${nearest || hint}`;
 }
