@@ -57,7 +57,8 @@ def test_a_killed_run_resumes_bit_for_bit(tmp_path, seed, method):
     created = tmp_path / "killed" / "progress.json"
     assert daat(*train, tmp_path / "killed", dies_at=(owner, name, call, created)) == -signal.SIGKILL
 
-    begun = {"fsync": (call + 8) // 9, "replace": (call + 3) // 4, "backward": (call + 1) // 2}.get(name, 0)
+    steps = call - 8 if method == "hat" else call  # HAT's natural network takes eight steps before the first epoch
+    begun = {"fsync": (call + 8) // 9, "replace": (call + 3) // 4, "backward": (steps + 1) // 2}.get(name, 0)
     assert len(dt.load_run(tmp_path / "killed").history) >= begun - 1
     daat("resume", tmp_path / "killed", dies_at=("os", "fsync", 1 + seed))
     assert daat("resume", tmp_path / "killed") == 0
