@@ -1,6 +1,7 @@
 """Every public name, with its signature, its docstring and a link to the chapter that defines it."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from types import ModuleType
@@ -14,7 +15,7 @@ def call(name: str, function: Any) -> str:
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     bare = inspect.Signature([each.replace(annotation=inspect.Parameter.empty) for each in parameters])
     lines = [""]
-    for part in f"{name}{bare}".split(", "):
+    for part in re.sub(r"<function (\w+) at \w+>", r"\1", f"{name}{bare}").split(", "):
         if lines[-1] and len(lines[-1]) + len(part) > 80:
             lines.append("    ")
         lines[-1] += f"{part}, "
