@@ -191,6 +191,7 @@ website:
               - nbs/library/data/image_files.ipynb
               - nbs/library/data/class_folders.ipynb
               - nbs/library/data/csv_rows.ipynb
+              - nbs/library/data/transfer.ipynb
               - nbs/library/data/downloads.ipynb
               - nbs/library/data/edits.ipynb
               - nbs/library/data/label_tables.ipynb
@@ -247,6 +248,11 @@ website:
               - nbs/library/values/seeds.ipynb
               - nbs/library/values/settings.ipynb
               - nbs/library/values/study.ipynb
+          - section: Files
+            contents:
+              - nbs/library/files/held.ipynb
+              - nbs/library/files/whole.ipynb
+              - nbs/library/files/locks.ipynb
           - section: Runtime
             contents:
               - nbs/library/runtime/bundled.ipynb

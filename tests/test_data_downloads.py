@@ -5,18 +5,21 @@ import hashlib
 import io
 import pickle
 import struct
+import sys
 import tarfile
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.io
+from file_server import serving
+from other_file_systems import Scanner, mount_drive
 from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
 import daat_toolkit as dt
 from daat_toolkit.data import read_source
+from daat_toolkit.files.locks import lock_for
 
 RGB = np.random.default_rng(0).integers(0, 256, (50, 3, 32, 32), dtype=np.uint8)
 GREY = np.ascontiguousarray(RGB[:, 0, :28, :28])
@@ -71,25 +74,16 @@ def cifar_batches(prefix):
     return {key: pickle.dumps(batch) for key, batch in batches.items()}
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        content = self.server.files.get(self.path[1:])
-        self.send_response(404 if content is None else 200)
-        self.end_headers()
-        if self.command == "GET" and content:
-            self.wfile.write(content)
-
-    do_HEAD = do_GET
-
-    def log_message(self, *_):
-        pass
+@pytest.fixture
+def server(monkeypatch):
+    with serving(monkeypatch) as server:
+        yield server
 
 
 @pytest.fixture(autouse=True)
-def served(tmp_path, monkeypatch):
+def served(server, tmp_path, monkeypatch):
     """The files on the server, by name. Every address that torchvision knows is replaced with the server's."""
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    url = f"http://127.0.0.1:{server.server_port}/"
+    url = server.url
     idx, mats = idx_files(), {key: mat_file(rows) for key, rows in ROWS.items()}
     server.files = {**idx, **{f"{key}_32x32.mat": mats[key] for key in mats}}
     for kind in (MNIST, FashionMNIST):
@@ -103,12 +97,8 @@ def served(tmp_path, monkeypatch):
         monkeypatch.setattr(kind, "meta", kind.meta | {"filename": "meta", "md5": md5(batches["meta"])})
         for key in ROWS:
             monkeypatch.setattr(kind, f"{key}_list", [[key, md5(batches[key])]])
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("DAAT_CACHE_DIR", str(tmp_path))
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield server.files
-    server.shutdown()
-    server.server_close()
+    return server.files
 
 
 def expected(name):
@@ -167,7 +157,7 @@ def test_following_the_advice_of_a_failed_download_works(served, name):
     ],
 )
 def test_an_interrupted_unpacking_mends_itself_offline(served, tmp_path, name, file):
-    dt.load_data(name)
+    {"cifar10": CIFAR10, "cifar100": CIFAR100, "mnist": MNIST}[name](tmp_path, download=True)
     served.clear()
     (tmp_path / file).write_bytes((tmp_path / file).read_bytes()[:30])
     assert dt.load_data(name).fingerprint == expected(name)
@@ -177,3 +167,39 @@ def test_a_local_folder_with_a_standard_name_is_pointed_out(tmp_path, monkeypatc
     (tmp_path / "svhn").mkdir()
     monkeypatch.chdir(tmp_path)
     assert "pass './svhn'" in dt.load_data("svhn").notes[-1]
+
+
+@pytest.mark.parametrize("name", ["cifar10", "mnist"])
+def test_what_torchvision_unpacked_needs_neither_archive_nor_network(served, tmp_path, name):
+    {"cifar10": CIFAR10, "mnist": MNIST}[name](tmp_path, download=True)
+    served.clear()
+    for archive in tmp_path.rglob("*.gz"):
+        archive.unlink()
+    assert dt.load_data(name).fingerprint == expected(name)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in takes flock away")
+def test_a_drive_keeps_one_file_and_the_next_machine_resumes_it(server, tmp_path, monkeypatch):
+    mount_drive(monkeypatch, tmp_path)
+    server.faults = iter([("cut", 70_000), 503, 503, 503])
+    with pytest.raises(ValueError, match=r"503 Service Unavailable\. Try again, which carries on"):
+        dt.load_data("cifar10")
+    assert dt.load_data("cifar10").fingerprint == expected("cifar10")
+    assert server.asked_from[-1] == 70_000
+    assert [path.name for path in tmp_path.iterdir() if path.suffix != ".lock"] == [FIRST_FILE["cifar10"]]
+
+
+def test_a_download_beside_a_scanner(tmp_path, monkeypatch):
+    scanner = Scanner(monkeypatch, tmp_path)
+    assert dt.load_data("mnist").fingerprint == expected("mnist") and scanner.refused["replace"] == 8
+
+
+def test_a_second_process_says_that_it_waits_and_downloads_nothing(server, tmp_path, capsys):
+    with ThreadPoolExecutor(1) as second:
+        with lock_for(tmp_path / "cifar10.lock"):
+            loading, said = second.submit(dt.load_data, "cifar10"), ""
+            while "Waiting for it" not in (said := said + capsys.readouterr().err):
+                assert not wait([loading], 0.05).done
+            (tmp_path / CIFAR10.filename).write_bytes(server.files[CIFAR10.filename])
+        assert loading.result().fingerprint == expected("cifar10")
+    assert "Another process is fetching CIFAR-10" in said and server.asked_from == []

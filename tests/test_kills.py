@@ -74,10 +74,11 @@ def test_a_run_killed_as_it_began_can_be_started_again(tmp_path, call):
 
 @pytest.mark.parametrize(
     ("moment", "holds"),
-    [(("os", "fsync", 5), "at"), (("tensor", "backward", 5), "at"), (("os", "rename", 2), "daat")],
+    [(("os", "fsync", 5), "at"), (("tensor", "backward", 5), "at"), (("os", "replace", 2, ".incoming"), "daat")],
     ids=["as it begins", "in its third epoch", "as its files move in"],
 )
 def test_a_killed_overwrite_leaves_one_whole_run(tmp_path, moment, holds):
+    moment = (*moment[:3], *(tmp_path / name for name in moment[3:]))
     assert daat("train", "--method", "at", *SMALL, "--epochs", 1, "--out", tmp_path) == 0
     assert daat("train", *SMALL, "--out", tmp_path, "--overwrite", dies_at=moment) == -signal.SIGKILL
     with warnings.catch_warnings(action="ignore"):

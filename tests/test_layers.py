@@ -21,7 +21,7 @@ LAYERS = [
     {"data", "models", "theory"},
     {"runtime"},
     {"plots", "display"},
-    {"values", "rules", "recipes", "__version__"},
+    {"files", "values", "rules", "recipes", "__version__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 MODULES = sorted(

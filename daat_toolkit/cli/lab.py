@@ -12,6 +12,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from ..files.whole import write_whole
 from ..runtime.bundled import bundled_path
 
 # %% ../../nbs/library/cli/lab.ipynb #1ba7440d
@@ -31,10 +32,8 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
             kept.append(target)
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Renamed only when whole, or a half-written copy would later pass for the student's work.
-        partial = target.with_name(f".{target.name}.partial")
-        partial.write_bytes(content)
-        copied.append(partial.replace(target))
+        write_whole(target, content)  # a half-written copy would later pass for the student's work
+        copied.append(target)
     return copied, kept
 
 # %% ../../nbs/library/cli/lab.ipynb #635bd3f3

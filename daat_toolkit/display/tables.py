@@ -14,6 +14,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..files.held import patiently
+
 # %% ../../nbs/library/display/tables.ipynb #b880fe5a
 def _as_text(frame: pd.DataFrame, number: str, escape: Callable[[str], str] = str) -> pd.DataFrame:
     def text(value: Any) -> str:
@@ -38,7 +40,7 @@ def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
     """The table as CSV, also written to `path` if there is one."""
     text = frame.astype(object).map(csv_text).rename(columns=csv_text).to_csv(index=False, lineterminator="\r\n")
     if path is not None:
-        Path(path).write_bytes(csv_bytes(text))
+        patiently(Path(path).write_bytes, csv_bytes(text))
     return text
 
 # %% ../../nbs/library/display/tables.ipynb #ec2af17a
@@ -74,5 +76,5 @@ def to_latex(frame: pd.DataFrame, path: str | Path | None = None, *, number: str
     cells = _as_text(frame, number, lambda text: text.translate(_LATEX))
     text = cells.to_latex(index=False, escape=False, column_format="l" + "r" * (frame.shape[1] - 1))
     if path is not None:
-        Path(path).write_text(text, encoding="utf-8", newline="")
+        patiently(Path(path).write_text, text, encoding="utf-8", newline="")
     return text

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..display.markup import render
+from ..files.whole import write_whole
 from ..runs.summary import RECONSTRUCTION
-from ..runs.tensor_files import write_whole
 
 # %% ../../nbs/library/experiments/pages.ipynb #30ac4e03
 class Heading(NamedTuple):

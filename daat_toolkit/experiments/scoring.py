@@ -18,12 +18,14 @@ from torch import nn
 from .. import __version__
 from ..data import Data, Split
 from ..evaluation import Report, evaluate
+from ..files.held import read
+from ..files.whole import write_whole
 from ..models.checks import warn_of
 from ..runs import Run
 from ..runs.checkpoint import snapshot
 from ..runs.reading import json_checksum
 from ..runs.sameness import code_of
-from ..runs.tensor_files import checksum, write_whole
+from ..runs.tensor_files import checksum
 from ..training import train
 from ..training.interruptions import carrying
 from ..training.prepare import default_eps
@@ -44,7 +46,7 @@ def finished_run(data: Data, folder: Path | None, arguments: Mapping[str, Any], 
 # %% ../../nbs/library/experiments/scoring.ipynb #a26cb00b
 def _saved_score(path: Path) -> dict[str, Any] | None:
     try:
-        saved: dict[str, Any] = json.loads(path.read_bytes())
+        saved: dict[str, Any] = json.loads(read(path))
         if saved.pop("crc32") == json_checksum([path.stem, saved]):
             return saved
     except FileNotFoundError:

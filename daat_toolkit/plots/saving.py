@@ -12,6 +12,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 
 from ..display.fonts import warn_of_missing_letters
+from ..files.held import patiently
 from .style import Spec
 
 # %% ../../nbs/library/plots/saving.ipynb #dcee075b
@@ -58,7 +59,7 @@ def save(figure: go.Figure, path: str | Path, *, width: int | None = None, heigh
     content = image_bytes(figure, kind, width, height)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content)
+        patiently(target.write_bytes, content)
     except OSError as error:
         raise ValueError(f"Cannot write the chart to {target}: {error.strerror}. Choose another place.") from None
     return target

@@ -13,8 +13,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from ..files.whole import write_whole
 from ..models.adapter import as_logits, set_mode, uncompiled
-from .tensor_files import write_whole
 from ..runtime.generators import borrowed_generators
 
 # %% ../../nbs/library/runs/exporting.ipynb #8217aa89

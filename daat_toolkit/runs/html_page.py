@@ -12,11 +12,11 @@ from typing import NamedTuple
 from ..display.markup import render
 from ..display.svg import chart_images
 from ..evaluation.report import Report
+from ..files.whole import write_whole
 from ..plots.samples import plane_spec
 from ..plots.trajectories import shares_spec
 from . import summary
 from .run import Run
-from .tensor_files import write_whole
 from ..samples.appearance import Appearance
 from ..samples.ranking import rank_samples
 from ..samples.thumbnails import example_grid

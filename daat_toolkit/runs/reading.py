@@ -17,6 +17,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..files.held import read
 from .checkpoint import Checkpoint, Tensors
 from .history import History, best_epoch
 from .layout import REPLACEMENT, epoch_file, holds_run, located
@@ -31,7 +32,7 @@ def json_checksum(value: Any, so_far: int = 0) -> int:
 
 def _read_json(path: Path, *keys: str) -> dict[str, Any]:
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(read(path))
     except ValueError as error:
         raise damaged(path, error) from None
     if not isinstance(content, dict) or not all(isinstance(content.get(key), int) for key in keys):
@@ -106,7 +107,7 @@ def kept_in(folder: Path, stamps: Stamps, epochs: int) -> tuple[Callable[[], Ten
 # %% ../../nbs/library/runs/reading.ipynb #c78fc069
 def _read_history(path: Path, progress: dict[str, Any], stamps: Stamps) -> list[dict[str, float]]:
     try:
-        history = [json.loads(line) for line in path.read_bytes().splitlines()[: progress["epochs_done"]]]
+        history = [json.loads(line) for line in read(path).splitlines()[: progress["epochs_done"]]]
     except ValueError as error:
         raise damaged(path, error) from None
     stamps.follow(history)
@@ -116,7 +117,7 @@ def _read_history(path: Path, progress: dict[str, Any], stamps: Stamps) -> list[
 
 
 def _read_files(folder: Path, record: Record, progress: dict[str, Any]) -> tuple[Tensor, Checkpoint]:
-    def read(kind: str, epoch: int) -> Tensors:
+    def saved(kind: str, epoch: int) -> Tensors:
         path = located(folder, "labels.safetensors" if kind == "labels" else epoch_file(Path(), kind, epoch))
         tensors = read_tensors(path, [stamps.of(kind, epoch), *([] if progress.get("all_stamped") else [None])])
         if kind in ("labels", "radii") and (kind not in tensors or tensors[kind].shape != (samples,)):
@@ -126,13 +127,13 @@ def _read_files(folder: Path, record: Record, progress: dict[str, Any]) -> tuple
     stamps, samples = Stamps(record), record["data"]["sizes"]["train"]
     history = _read_history(located(folder, "history.jsonl"), progress, stamps)
     last, best, radii = len(history), best_epoch(history), torch.empty(len(history), samples)
-    weights, state = {epoch: read("weights", epoch) for epoch in {last, best}}, read("state", last)
+    weights, state = {epoch: saved("weights", epoch) for epoch in {last, best}}, saved("state", last)
     for row in range(last):
-        radii[row] = read("radii", row + 1)["radii"]
+        radii[row] = saved("radii", row + 1)["radii"]
     changing = tuple(progress.get("changing", ()))
     kept = kept_in(folder, stamps, last) if progress.get("all_weights") else ()
     checkpoint = Checkpoint(history, radii, weights[last], weights[best], state, changing, kept)
-    return read("labels", 0)["labels"].long(), checkpoint
+    return saved("labels", 0)["labels"].long(), checkpoint
 
 # %% ../../nbs/library/runs/reading.ipynb #d105ad31
 def read_run(folder: Path) -> tuple[Record, Tensor, Checkpoint]:

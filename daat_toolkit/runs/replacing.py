@@ -6,20 +6,22 @@
 __all__ = ['is_our_report', 'refuse_to_write_over', 'install_replacement', 'discard_replacement', 'locked']
 
 # %% ../../nbs/library/runs/replacing.ipynb #b509d9f8
-import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from ..files.held import delete, discard, move, read
+from ..files.locks import lock_for
+from ..files.whole import sync_folder
 from .layout import INCOMING, REPLACEMENT, holds_run, run_files
 from .reading import read_progress, read_record
-from .tensor_files import is_our_tensor_file, sync_folder
+from .tensor_files import is_our_tensor_file
 
 # %% ../../nbs/library/runs/replacing.ipynb #808ad24f
 def is_our_report(path: Path) -> bool:
-    return path.is_file() and b"ECCV 2022) released no code" in path.read_bytes()
+    return path.is_file() and b"ECCV 2022) released no code" in read(path)
 
 
 def _recorded_files(folder: Path) -> list[Path]:
@@ -40,26 +42,26 @@ def _move_in(folder: Path) -> None:
     incoming = folder / INCOMING
     if new := _recorded_files(incoming):
         for name in set(_recorded_files(folder)) - set(new):
-            (folder / name).unlink(missing_ok=True)
+            discard(folder / name)
         for name in new:
             if (incoming / name).exists():
                 (folder / name).parent.mkdir(exist_ok=True)
-                shutil.move(incoming / name, folder / name)
-    shutil.rmtree(incoming, ignore_errors=True)
+                move(incoming / name, folder / name)
+    discard(incoming)
 
 
 def install_replacement(folder: Path) -> None:
     added = set(_recorded_files(folder / REPLACEMENT)) - set(_recorded_files(folder))
     refuse_to_write_over(folder / name for name in added)
-    (folder / REPLACEMENT).rename(folder / INCOMING)
+    move(folder / REPLACEMENT, folder / INCOMING)
     sync_folder(folder)
     _move_in(folder)
 
 
 def discard_replacement(folder: Path) -> None:
     if (folder / REPLACEMENT).is_dir():
-        (folder / REPLACEMENT / "run.json").unlink(missing_ok=True)
-        shutil.rmtree(folder / REPLACEMENT)
+        delete(folder / REPLACEMENT / "run.json")
+        delete(folder / REPLACEMENT)
 
 # %% ../../nbs/library/runs/replacing.ipynb #b5e6376c
 _LOCK = ".run.lock"
@@ -79,12 +81,11 @@ def _check_it_is_ours(folder: Path) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / _LOCK, timeout=0, thread_local=False)
-    try:
+    with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             _check_it_is_ours(folder)
-            lock.acquire()
+            held.enter_context(lock_for(folder / _LOCK, timeout=0))
             _move_in(folder)
         except Timeout:
             advice = "Wait for it, stop it, or choose another folder."
@@ -92,5 +93,3 @@ def locked(folder: Path) -> Iterator[None]:
         except OSError as error:
             raise ValueError(f"Cannot write a run to {folder}: {error.strerror}. Choose another folder.") from None
         yield
-    finally:
-        lock.release()

@@ -14,13 +14,15 @@ from pathlib import Path
 
 from torch import Tensor
 
+from ..files.held import discard, patiently, read
+from ..files.whole import write_whole
 from .checkpoint import Checkpoint, Tensors, TrainingError
 from .history import best_epoch
 from .layout import checkpoint_files, epoch_file
 from .reading import Stamps, read_progress
 from .record import Record, settings_of
 from .replacing import refuse_to_write_over
-from .tensor_files import is_our_tensor_file, write_tensors, write_whole
+from .tensor_files import is_our_tensor_file, write_tensors
 
 # %% ../../nbs/library/runs/writing.ipynb #43c3bb97
 def _new_files(checkpoint: Checkpoint, epochs_saved: int, epochs: int) -> dict[tuple[str, int], Callable[[], Tensors]]:
@@ -65,7 +67,7 @@ class RunWriter:
 
     def create(self, labels: Tensor, checkpoint: Checkpoint) -> None:
         with explained(self.folder):
-            self.folder.mkdir()
+            patiently(self.folder.mkdir)
             write_tensors(self.folder / "labels.safetensors", {"labels": labels.int()}, self.stamps.of("labels", 0))
             self.save(checkpoint)
             write_whole(self.folder / "run.json", _json_bytes(self.record, indent=2))
@@ -75,7 +77,7 @@ class RunWriter:
         history, lines = checkpoint.history, b"".join(map(_json_bytes, checkpoint.history))
         with explained(self.folder):
             self._all_stamped = read_progress(self.folder / "progress.json").get("all_stamped", False)
-            if (self.folder / "history.jsonl").read_bytes() != lines:
+            if read(self.folder / "history.jsonl") != lines:
                 write_whole(self.folder / "history.jsonl", lines)
             self._saved = len(history), best_epoch(history), len(lines)
             if is_our_tensor_file(epoch_file(self.folder, "state", len(history) - 1)):
@@ -97,7 +99,7 @@ class RunWriter:
             refuse_to_write_over(epoch_file(self.folder, *key) for key in files)
             for key, fetch in files.items():
                 write_tensors(epoch_file(self.folder, *key), fetch(), self.stamps.of(*key))
-            _write_from(self.folder / "history.jsonl", position, lines)
+            patiently(_write_from, self.folder / "history.jsonl", position, lines)
             write_whole(self.folder / "progress.json", _json_bytes(progress | checks, indent=2))
             self._saved = len(history), best_epoch(history), position + len(lines)
             self._delete_superseded(last_saved, best_saved)
@@ -106,4 +108,4 @@ class RunWriter:
         needed = checkpoint_files(self.folder, *self._saved[:2], self._all_weights)
         for path in checkpoint_files(self.folder, last, best):
             if path not in needed:
-                path.unlink(missing_ok=True)
+                discard(path)

@@ -16,12 +16,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 from platformdirs import user_data_path
 
 from ..data import Data
 from ..data.edits import checked_rows, class_number
-from ..runs.tensor_files import write_whole
+from ..files.held import read
+from ..files.locks import lock_for
+from ..files.whole import write_whole
 
 # %% ../../nbs/library/samples/edit_log.ipynb #15b21917
 Step = dict[str, Any]
@@ -102,7 +103,7 @@ class EditLog:
     def refresh(self) -> None:
         """Take in what others have written."""
         try:
-            if self.path and self.path.exists() and (content := self.path.read_bytes()) != self._content:
+            if self.path and self.path.exists() and (content := read(self.path)) != self._content:
                 self._take(_parse(content, self.path, self.data))
                 self._content = content
         except OSError as error:
@@ -124,7 +125,7 @@ class EditLog:
             return self._take(new_steps(self.steps))
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.path.with_name(f".{self.path.name}.lock"), timeout=10):
+            with lock_for(self.path.with_name(f".{self.path.name}.lock"), timeout=10):
                 self.refresh()
                 saved = {"data": self.data.name, "fingerprint": self.data.fingerprint, "steps": new_steps(self.steps)}
                 write_whole(self.path, json.dumps(saved).encode())

@@ -17,6 +17,7 @@ from IPython.display import display
 from plotly.io.json import to_json_plotly
 
 from ..display.markup import render
+from ..files.held import patiently
 from ..plots.saving import image_bytes
 from . import assets
 from .connection import AnyScene, Connection, PlotlyLibrary
@@ -94,7 +95,7 @@ class Widget(NotebookOutput[AnyScene]):
             traits = {name: getattr(self, name) for name in names} | {"_recording": recording}
         page = assets.page(self._view, self._about["title"], traits, plotly=self._plotly is not None)
         (path := Path(path).expanduser()).parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8")
+        patiently(path.write_text, page, encoding="utf-8")
         return path
 
     def close(self) -> None:

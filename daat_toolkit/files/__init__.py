@@ -1,0 +1,1 @@
+"""Writing, moving, deleting and locking files, on any system and any drive."""
