@@ -62,11 +62,13 @@ DATA_FLAGS: Flags = {
     "classes": {"type": names, "help": "class names, separated by commas"},
 }
 TRAINING_FLAGS: Flags = {
-    "model": {"help": "small_cnn (default), mlp, resnet18, preact_resnet18, wrn, wrn-DEPTH-WIDTH or FILE.py:NAME"},
+    "model": {
+        "help": "small_cnn (default), medium_cnn, mlp, resnet18, preact_resnet18, wrn, wrn-DEPTH-WIDTH or FILE.py:NAME",
+    },
     "eps": {"help": "the radius, such as 0.1 or 8/255 (default: 0.1 for grey images, 8/255 for colour)"},
     "norm": {"help": f"{' or '.join(NORMS)} (default: linf)"},
     "epochs": {"type": int, "help": "default: 15, or the recipe's"},
-    "recipe": {"choices": recipes.NAMES, "help": "one of the paper's recipes, the modern one or the fast one"},
+    "recipe": {"choices": recipes.NAMES, "help": "one of the paper's recipes, or one of ours"},
     "lr": {"type": schedule, "help": "the first learning rate, or a schedule such as 0:0.1,60:0.01"},
     "rho": {"type": schedule, "help": "DAAT's tolerated overstep: a number or a schedule"},
     "warmup": {"type": int, "help": "epochs before the radii adapt"},

@@ -14,13 +14,14 @@ import torch
 from torch import nn
 
 from .classifier import Classifier, Normalize, Statistic
-from .networks import Shape, mlp, preact_resnet18, resnet18, small_cnn, wide_resnet
+from .networks import Shape, medium_cnn, mlp, preact_resnet18, resnet18, small_cnn, wide_resnet
 
 Extractor = Callable[[Shape], tuple[nn.Module, int]]
 
 # %% ../../nbs/library/models/catalogue.ipynb #ca290693
 _EXTRACTORS: dict[str, Extractor] = {
     "small_cnn": small_cnn,
+    "medium_cnn": medium_cnn,
     "mlp": mlp,
     "resnet18": resnet18,
     "preact_resnet18": preact_resnet18,

@@ -1,0 +1,62 @@
+"""DAAT against its control on all of CIFAR-10, with the "cifar10-medium" recipe. Everything is kept in runs/cifar10.
+
+`daat` is the run that `dt.example_run("cifar10")` ships. The controls share its warm-up, and then keep one radius.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from forking import fork, shared_warm_up
+from leads import read_outcomes, save_outcomes, table
+from measuring import machine
+
+import daat_toolkit as dt
+from daat_toolkit.training.describe import describe
+from daat_toolkit.training.prepare import prepare
+
+OUT, RECIPE, ATTACKS = Path("runs/cifar10"), "cifar10-medium", ["pgd-20", "strong"]
+CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
+DAAT = dt.recipes.get(RECIPE, "daat").arguments
+CONTROLS: dict[str, dict[str, Any]] = {f"at-{radius}": {"method": "at", "eps": radius / 255} for radius in (6, 4)}
+ARMS = {"daat": {"method": "daat"}} | CONTROLS
+
+
+def finished(data: dt.Data, arm: str) -> dt.Run:
+    if not (OUT / arm).exists():
+        warm_up = shared_warm_up(prepare(data, "daat", recipe=RECIPE), DAAT["warmup"], OUT / "warm-up.pt")
+        trainer = prepare(data, recipe=RECIPE, **ARMS[arm])
+        contents = describe(trainer, DAAT["model"])
+        fork(warm_up, trainer)
+        dt.Run(replace(contents, checkpoint=trainer.checkpoint), None, trainer.device).save(OUT / arm)
+    return dt.resume(OUT / arm, data=data)
+
+
+def lead(data: dt.Data) -> str:
+    for arm in ARMS:
+        if not (OUT / f"{arm}.csv").exists():
+            save_outcomes(finished(data, arm).model, data.test, DAAT["eps"], ATTACKS, OUT / f"{arm}.csv")
+    return table({arm: read_outcomes([OUT / f"{arm}.csv"]) for arm in ARMS}, list(CONTROLS), ATTACKS)
+
+
+def autoattack(data: dt.Data) -> dt.Report:
+    first = data.subset(test=500).test
+    return dt.evaluate(finished(data, "daat").model, first, DAAT["eps"], [*ATTACKS, "autoattack"])
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (lead, autoattack)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=[*ARMS, *parts], help="an arm's name only trains it")
+    parser.add_argument("--data", default="cifar10", help="your own copy of CIFAR-10, in the original order")
+    asked = parser.parse_args()
+    data = dt.load_data(asked.data, holdout=0.02, classes=CLASSES)
+    for name in asked.parts:
+        print(
+            f"{name}: {machine()}", parts[name](data) if name in parts else finished(data, name), sep="\n", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()
