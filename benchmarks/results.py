@@ -48,7 +48,13 @@ def cifar() -> dt.Comparison:
 def svhn() -> dt.Comparison:
     """Indicative only: this subset was cut from SVHN's training photos, and cannot be rebuilt from the public files."""
     data = dt.load_data(Path(os.environ["DAAT_TEST_DATA"]) / "svhn_subset.npz")
-    return dt.compare(data, ["at", "daat"], seeds=1, control=["5/255", "2/255"], epochs=10, out=OUT / "svhn")
+    shared: dict[str, Any] = {"seeds": 1, "control": False, "out": OUT / "svhn"}
+    ramps = {f"ramp {epochs}": {"method": "at", "eps_ramp": epochs} for epochs in (0, 5, 10)}
+    tuning = dt.compare(data, ramps, attacks="pgd-20", split="val", **shared)
+    print(tuning, end="\n\n")
+    chosen = str(tuning.results.set_index("method")["pgd-20"].idxmax())
+    arms = {name: ramps[name] for name in ("ramp 0", chosen)} | {f"daat, {chosen}": ramps[chosen] | {"method": "daat"}}
+    return dt.compare(data, arms, **shared)
 
 
 def claims() -> str:

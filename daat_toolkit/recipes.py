@@ -30,8 +30,8 @@ class Recipe:
             name: stretch(value, full, epochs) if isinstance(value, Mapping) else value
             for name, value in self.arguments.items()
         }
-        if "warmup" in arguments:
-            arguments["warmup"] = math.ceil(self.arguments["warmup"] * epochs / full)
+        for name in arguments.keys() & {"warmup", "eps_ramp"}:
+            arguments[name] = math.ceil(self.arguments[name] * epochs / full)
         first = self.starts_from and self.starts_from.scaled(
             max(1, self.starts_from.arguments["epochs"] * epochs // full)
         )

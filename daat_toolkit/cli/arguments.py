@@ -72,6 +72,7 @@ TRAINING_FLAGS: Flags = {
     "lr": {"type": schedule, "help": "the first learning rate, or a schedule such as 0:0.1,60:0.01"},
     "rho": {"type": schedule, "help": "DAAT's tolerated overstep: a number or a schedule"},
     "warmup": {"type": int, "help": "epochs before the radii adapt"},
+    "eps_ramp": {"type": int, "metavar": "EPOCHS", "help": "raise the radius over so many epochs, against a collapse"},
     "steps": {"type": int, "help": "steps of the training attack (default: 5)"},
     "batch_size": {"type": int, "help": "over all processes (default: 128)"},
     "val_size": {"type": int, "help": "validation samples attacked after each epoch (default: 1000)"},

@@ -99,10 +99,18 @@ class Context(_ModelAndBatches):
     A sentence added to `warnings` while a method starts is shown, and kept in `run.warnings`.
     """
 
+    has_ramped = False
+
     @property
     def rate(self) -> float:
         """The present learning rate."""
         return float(self.optimizer.param_groups[0]["lr"])
+
+    @property
+    def eps_share(self) -> float:
+        """Below 1 during the run's `eps_ramp`. `attack` applies it; multiply the radii of any other attack by it."""
+        self.has_ramped = True
+        return self.settings.eps_share(self.epoch)
 
     def cross_entropy(self, logits: Tensor, y: Tensor, *, reduction: str = "mean") -> Tensor:
         """The cross-entropy with the run's label smoothing: use this in a loss."""
@@ -128,6 +136,8 @@ class Context(_ModelAndBatches):
         attack = Attack([settings.relative_step] * settings.steps, loss, settings.norm, start, patience)
         inputs = {key: getattr(batch, key) for key in ("x", "y", "radii", "offset", "step_unit")} | {"target": target}
         given: dict[str, Any] = {name: tensor for name, tensor in inputs.items() if tensor is not None}
+        if (share := self.eps_share) < 1:
+            given |= {name: share * given[name] for name in ("radii", "offset", "step_unit") if name in given}
         if not settings.shortcuts or (rows := batch.radii > 1.01 * FLOOR * settings.eps).all():
             return ascend(self.network, attack=attack, generator=self.generator, **given)
         x_adv = batch.x.clone()

@@ -53,4 +53,6 @@ class Cure(Natural):
         natural, ramp = super().loss(context, batch, x_adv), min(1, (context.epoch + 1 - (self.warmup or 0)) / 5)
         if ramp <= 0:
             return natural
-        return natural + self.strength * curvature(context.model, batch.x, batch.y, ramp * (self.h or 0))
+        return natural + self.strength * curvature(
+            context.model, batch.x, batch.y, ramp * context.eps_share * (self.h or 0)
+        )

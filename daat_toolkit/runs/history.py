@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from .checkpoint import Checkpoint
+from ..values.settings import Settings
 
 History = Sequence[Mapping[str, float]]
 
@@ -26,15 +27,28 @@ def best_epoch(history: History) -> int:
     return int(max(history, key=lambda row: row.get("val_robust", -1))["epoch"]) if history else 0
 
 
-def collapse(history: History) -> str | None:
+def _remedy(settings: Settings | None, attacked: bool) -> str:
+    if not attacked:
+        return "Try a smaller lr, or more epochs."
+    if settings is None:
+        return "Try a smaller eps or lr."
+    if settings.eps_ramp >= 10 and settings.epochs >= 15:
+        return "Try a longer eps_ramp and more epochs, or a smaller eps or lr."
+    words, flags = ("", "") if settings.epochs >= 15 else (", epochs=15", " --epochs 15")
+    return (
+        f"Train again with `eps_ramp=10{words}` (for daat, `--eps-ramp 10{flags}`), which raises the radius gradually. "
+        "If that fails, try a smaller eps or lr."
+    )
+
+
+def collapse(history: History, settings: Settings | None = None) -> str | None:
     """What is wrong with the latest epoch, if training has collapsed."""
     if not history:
         return None
     latest, peak = history[-1], max(row.get("val_robust", 0) for row in history)
     if latest["val_classes_predicted"] == 1:
-        return (
-            "Training has collapsed: the model predicts one class for every validation sample. Try a smaller eps or lr."
-        )
+        remedy = _remedy(settings, attacked=latest["mean_radius"] > 0)
+        return f"Training has collapsed: the model predicts one class for every validation sample. {remedy}"
     if latest["mean_radius"] > 0 and peak >= 0.2 and latest["val_robust"] < peak / 4:
         return (
             f"Training has collapsed: validation robust accuracy fell from {peak:.0%} to {latest['val_robust']:.0%}. "

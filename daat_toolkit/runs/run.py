@@ -47,7 +47,8 @@ class _Described:
         self.history: pd.DataFrame = history_table(checkpoint)
         self.best_epoch = best_epoch(checkpoint.history)
         self.finished = checkpoint.epoch == self.settings.epochs
-        self.warnings: list[str] = [*record.get("warnings", []), *filter(None, [collapse(checkpoint.history)])]
+        collapsed = collapse(checkpoint.history, None if record.get("own_loop") else self.settings)
+        self.warnings: list[str] = [*record.get("warnings", []), *filter(None, [collapsed])]
         self.warnings += optimizer_doubts(checkpoint.state)
 
     @property

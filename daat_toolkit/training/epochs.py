@@ -76,6 +76,7 @@ def train_epoch(
     row = {"epoch": epoch + 1, "lr": learner.descent.mean_rate, "loss": loss}
     _check_finite(epoch + 1, row["loss"], context.model.state_dict(), learner.policy.radii)
     extras = {name: float(value) for part in parts for name, value in (part.end_epoch(context) or {}).items()}
+    extras |= {"eps_share": context.settings.eps_share(epoch)} if context.settings.eps_ramp else {}
     follow_leader(learner)
     row |= validate()
     row |= {"seconds": time.perf_counter() - started, "batch_size": context.settings.batch_size}

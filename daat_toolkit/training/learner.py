@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from ..methods.base import Method, Objective, Part, under, with_prefix
+from ..methods.base import Method, Natural, Objective, Part, under, with_prefix
 from ..methods.context import Batch, Context
 from ..models.checks import warn_of
 from .averaging import Average
@@ -86,6 +86,9 @@ class Learner(Part):
         if self.warm_start:
             batch.offset = self.warm_start.recall(batch)
         x_adv = self.objective.perturb(self.context, batch).detach()
+        if self.context.settings.eps_ramp and not self.context.has_ramped and not isinstance(self.objective, Natural):
+            self.context.has_ramped = True
+            warn_of(["eps_ramp has no effect on this objective. Multiply its attack's radii by context.eps_share."])
         if self.warm_start:
             self.warm_start.keep(batch, x_adv)
         self.policy.after_attack(self.context, batch, x_adv)

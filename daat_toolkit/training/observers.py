@@ -54,7 +54,7 @@ class CollapseWarning(Observer):
     warned = False
 
     def on_epoch(self, trainer: Trainer) -> None:
-        problem = collapse(trainer.checkpoint.history)
+        problem = collapse(trainer.checkpoint.history, trainer.settings)
         if problem and not self.warned and trainer.epoch >= min(2, trainer.settings.epochs):
             self.warned = True
             warnings.warn(f"Epoch {trainer.epoch}: {problem}", stacklevel=1)

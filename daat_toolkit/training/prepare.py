@@ -127,6 +127,11 @@ def assemble(
             "Your augmentation cannot be undone, so the fast recipe's warm start is off and each attack starts at "
             f"random. With steps={settings.steps} that may be weak: consider more steps, or augment=True."
         )
+    if settings.eps_ramp >= settings.epochs:
+        doubts.append(
+            f"With eps_ramp={settings.eps_ramp} the attack first reaches eps in epoch {settings.eps_ramp + 1}, but the "
+            f"run has {settings.epochs}. Shorten the ramp, or train for longer."
+        )
     trainer = Trainer(data, model, method, settings, device, world)
     trainer.context.warnings[:0] = doubts
     warn_of(trainer.context.warnings)

@@ -97,6 +97,7 @@ scheduler: "step" divides `lr` by 10 at 60% and 85% of the run. "cosine", "one-c
     (optimizer, total_steps) is stepped every batch ["step"].
 momentum, weight_decay: Of the named optimisers [0.9, 0.0002].
 steps, step_size: The training attack [5 steps of 2.5 eps / steps].
+eps_ramp: For so many epochs the attack's radius rises evenly towards eps, which prevents a collapse to one class [0].
 augment: True for shifts and flips, or a function of a batch in [0, 1], such as a torchvision transform [False].
 label_smoothing: The share of each label that is spread over all classes, such as 0.1 [0].
 grad_clip: The gradient's largest L2 norm [0, for no limit].
@@ -135,6 +136,7 @@ def train(
     weight_decay: float | None = None,
     steps: int | None = None,
     step_size: float | str | None = None,
+    eps_ramp: int | None = None,
     augment: bool | Function | None = None,
     label_smoothing: float | None = None,
     grad_clip: float | None = None,

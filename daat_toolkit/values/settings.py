@@ -70,6 +70,7 @@ class Settings:
     awp: float | dict[int, float] = 0.0
     keep_weights: str = "last-and-best"
     train_eval_size: int = 0
+    eps_ramp: int = 0
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
@@ -81,6 +82,7 @@ class Settings:
             "grad_clip": checked_number(self.grad_clip, "grad_clip"),
             "awp": (checked_schedule if isinstance(self.awp, Mapping) else checked_number)(self.awp, "awp"),
             "train_eval_size": checked_count(self.train_eval_size, "train_eval_size", least=0),
+            "eps_ramp": checked_count(self.eps_ramp, "eps_ramp", least=0),
             "step_size": None if self.step_size is None else parse_radius(self.step_size, self.norm, "step_size"),
         }
         checked |= {
@@ -117,6 +119,10 @@ class Settings:
         # From a random start the attack must be able to cross the ball. From a warm start that would only overshoot.
         return (1 if self.warm_start else 2.5) / self.steps
 
+    def eps_share(self, epochs_done: int) -> float:
+        """The share of each radius that the training attack uses: it rises evenly, and is 1 after `eps_ramp` epochs."""
+        return min(1.0, (epochs_done + 1) / (self.eps_ramp + 1))
+
 
 SETTING_NAMES = tuple(field.name for field in fields(Settings))
 OPTIONAL_SETTINGS = SETTING_NAMES[SETTING_NAMES.index("optimizer") :]
@@ -126,6 +132,7 @@ _OTHER_WORDS = {
     "eps": ("epsilon", "radius"),
     "lr": ("learning_rate", "max_lr"),
     "epochs": ("n_epochs", "num_epochs", "max_epochs", "nb_epochs"),
+    "eps_ramp": ("ramp", "eps_warmup", "eps_schedule"),
     "steps": ("num_steps", "n_steps", "nb_iter", "perturb_steps", "attack_iters"),
     "step_size": ("alpha", "eps_step", "eps_iter"),
     "weight_decay": ("wd",),
