@@ -185,6 +185,11 @@ website:
               - nbs/library/data/labels.ipynb
               - nbs/library/data/matching.ipynb
               - nbs/library/data/limits.ipynb
+              - nbs/library/data/mapped.ipynb
+              - nbs/library/data/picked_rows.ipynb
+              - nbs/library/data/cache.ipynb
+              - nbs/library/data/cached_files.ipynb
+              - nbs/library/data/streaming.ipynb
               - nbs/library/data/arrays.ipynb
               - nbs/library/data/augment.ipynb
               - nbs/library/data/sampling.ipynb
@@ -219,6 +224,7 @@ website:
               - nbs/library/runs/contents.ipynb
               - nbs/library/runs/example_models.ipynb
               - nbs/library/runs/tensor_files.ipynb
+              - nbs/library/runs/large_tensor_files.ipynb
               - nbs/library/runs/exporting.ipynb
               - nbs/library/runs/reading.ipynb
               - nbs/library/runs/replacing.ipynb
@@ -256,6 +262,8 @@ website:
           - section: Runtime
             contents:
               - nbs/library/runtime/bundled.ipynb
+              - nbs/library/runtime/cache_folders.ipynb
+              - nbs/library/runtime/free_memory.ipynb
               - nbs/library/runtime/devices.ipynb
               - nbs/library/runtime/generators.ipynb
               - nbs/library/runtime/moved_names.ipynb

@@ -220,6 +220,22 @@ class Calls(TorchFunctionMode):
                 output.register_hook(check)
 
 
+class Event:
+    """The device lags: it passes an event only when two later ones have been recorded, or when it is waited for."""
+
+    def __init__(self, gpu):
+        self.gpu, self.number = gpu, 0
+
+    def record(self, stream=None):
+        self.number = self.gpu.events = self.gpu.events + 1
+
+    def query(self):
+        return self.number <= max(self.gpu.events - 2, self.gpu.events_passed)
+
+    def synchronize(self):
+        self.gpu.wait()
+
+
 class Accelerator:
     """`memory` is in bytes. With `jitter`, convolutions' gradients vary unless cuDNN is asked to be deterministic.
 
@@ -230,7 +246,7 @@ class Accelerator:
     def __init__(self, card=A100, *, memory=16 * 2**30, cards=1, torch_version=None, jitter=False):
         self.card, self.memory, self.cards, self.torch_version = card, memory, cards, torch_version
         self.device, self.jitter = torch.device(card.type, 0), torch.Generator() if jitter else None
-        self._places, self.allocated = {}, 0
+        self._places, self.allocated, self.events, self.events_passed = {}, 0, 0, 0
         self.reset()
 
     def reset(self):
@@ -238,7 +254,7 @@ class Accelerator:
         self.threads, self.synchronized, self.peak = set(), [], self.allocated
 
     def wait(self):
-        frame = sys._getframe()
+        frame, self.events_passed = sys._getframe(), self.events
         while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("torch", __name__):
             frame = frame.f_back
         self.waits[f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"] += 1
@@ -305,6 +321,8 @@ class Accelerator:
             "max_memory_allocated": lambda device=None: self.peak,
             "reset_peak_memory_stats": lambda device=None: setattr(self, "peak", self.allocated),
             "empty_cache": lambda: None,
+            "current_stream": lambda device=None: self.resolve(self.device if device is None else device),
+            "Event": lambda: Event(self),
             "synchronize": self._synchronize,
         }
 

@@ -60,6 +60,10 @@ DATA_FLAGS: Flags = {
     "scale": {"type": float, "help": "the value of a white pixel"},
     "label": {"type": column, "help": "a CSV file's label column"},
     "classes": {"type": names, "help": "class names, separated by commas"},
+    "on_disk": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "decode the images once into a cache, and read batches from there (default: if they need it)",
+    },
 }
 TRAINING_FLAGS: Flags = {
     "model": {

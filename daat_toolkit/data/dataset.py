@@ -20,14 +20,17 @@ from typing import Any
 import numpy as np
 import torch
 
+from .cache import remembered
 from .edits import checked_labels, checked_rows, edited_split
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_classes
+from .mapped import blocks, bytes_of
 from .matching import are_positions, label_values, match_classes
 from .preview import preview
 from .raw_split import RawSplit, ReadOptions, copy_rows, keep_rows
 from .sampling import Rows, hold_out
 from .split import Split, dims
+from ..display.progress import with_progress
 from ..values.counts import checked_count
 
 # %% ../../nbs/library/data/dataset.ipynb #12678e72
@@ -145,9 +148,10 @@ def _divide(
 # %% ../../nbs/library/data/dataset.ipynb #6f7008ed
 def _digest(splits: Iterable[Split]) -> str:
     digest = hashlib.sha256()
-    for array in (np.ascontiguousarray(tensor.numpy()) for split in splits for tensor in (split.x, split.y)):
-        digest.update(f"{array.dtype.name}{array.shape}".encode())
-        digest.update(array.data)
+    for tensor in (tensor for split in splits for tensor in (split.x, split.y)):
+        digest.update(f"{str(tensor.dtype).removeprefix('torch.')}{tuple(tensor.shape)}".encode())
+        for block in with_progress(every := list(blocks(tensor)), len(every), "Fingerprinting"):
+            digest.update(bytes_of(tensor[block]))
     return digest.hexdigest()
 
 
@@ -214,7 +218,8 @@ class Data:
     @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 digest of the samples and labels of all three splits, in order."""
-        return _digest(_splits(self).values())
+        splits = _splits(self).values()
+        return remembered(lambda: _digest(splits), [split.x for split in splits], [split.y for split in splits])
 
     def subset(self, train: int | None = None, val: int | None = None, test: int | None = None) -> "Data":
         """The first rows of each split, sharing their memory. None keeps a split whole."""

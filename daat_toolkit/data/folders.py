@@ -6,27 +6,33 @@
 __all__ = ['FORMATS', 'usual_size', 'opened_image', 'read_folder']
 
 # %% ../../nbs/library/data/folders.ipynb #6a959e35
+import math
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import multimode
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import torch
 from PIL import Image, UnidentifiedImageError
+from torch import Tensor
 
-from .arrays import blocks, note_if_dark, resize
+from .arrays import note_if_dark, resize
+from .cache import CacheEntry, Decoded, Store, stamp
 from .class_folders import labelled_by_folders
 from .label_tables import labelled_by_tables
 from .labels import listed, tidy
-from .limits import MAX_PIXELS, check_area, check_size
+from .limits import MAX_PIXELS, check_area, goes_to_disk
+from .mapped import in_blocks
+from .picked_rows import PickedRows
 from .pictures import change_notes, is_grey, picture_pixels, upright_size
 from .raw_split import RawSplit, ReadOptions
 from .split import dims
-from ..display.progress import Progress
+from ..display.progress import with_progress
 
 # %% ../../nbs/library/data/folders.ipynb #94526aa7
 def usual_size(sizes: Iterable[tuple[int, int]]) -> tuple[int, int]:
@@ -60,13 +66,6 @@ def opened_image(source: Path | BinaryIO, name: str = "") -> Iterator[Image.Imag
         raise ValueError(f"Cannot read the image {path}: {reason}. Save it as PNG or JPEG, or remove it.") from error
 
 
-def _with_progress(paths: list[Path], label: str) -> Iterator[Path]:
-    with Progress(len(paths), label, leave=False, delay=3) as progress:
-        for done, path in enumerate(paths, 1):
-            yield path
-            progress.update(done)
-
-
 def _header(path: Path) -> tuple[tuple[int, int], str]:
     """An image's upright size, and whether it is "grey", "colour" or has a "palette"."""
     with opened_image(path) as image:
@@ -76,39 +75,73 @@ def _header(path: Path) -> tuple[tuple[int, int], str]:
     return size, kind
 
 
-def _decode(paths: list[Path], shape: tuple[int, int, int], scale: float | None, changes: Counter[str]) -> torch.Tensor:
-    x = torch.empty((len(paths), *shape), dtype=torch.uint8)
-    for row, path in enumerate(_with_progress(paths, "Reading images")):
+def _pixels(
+    paths: list[Path], shape: tuple[int, int, int], scale: float | None, changes: Counter[str]
+) -> Iterator[Tensor]:
+    for path in with_progress(paths, len(paths), "Reading images"):
         with opened_image(path) as image:
             pixels = picture_pixels(image, changes, scale)
         if pixels.shape[1:] != shape[1:]:
             changes[f"resized to {dims(shape[1:])} (size= chooses)"] += 1
-        x[row] = resize(pixels[None], shape[1:], str(path))[0]
-    return x
+        yield resize(pixels[None], shape[1:], str(path))[0].expand(shape)
 
 # %% ../../nbs/library/data/folders.ipynb #571acda6
-def _colourless(x: torch.Tensor) -> bool:
-    return all(bool((x[block] == x[block, :1]).all()) for block in blocks(x))
+def _colourless(x: Tensor) -> bool:
+    return all(bool((block == block[:, :1]).all()) for block in in_blocks(x))
 
 
+def _decode(
+    paths: dict[str, list[Path]], shape: tuple[int, int, int], kinds: Counter[str], scale: float | None, store: Store
+) -> dict[str, Any]:
+    """Stores each split's images. Returns what was changed, and whether one channel will do."""
+    changes: Counter[str] = Counter()
+    images = [
+        store(key, (len(split), *shape), torch.uint8, _pixels(split, shape, scale, changes))
+        for key, split in paths.items()
+    ]
+    grey = shape[0] == 3 and set(kinds) != {"colour"} and all(map(_colourless, images))
+    if grey:
+        changes["stored in colour but grey, and given one channel"] = kinds.total() - kinds["grey"]
+    elif shape[0] == 3 and kinds["grey"]:
+        changes["grey, and repeated over three channels"] = kinds["grey"]
+    return {"changes": changes, "grey": grey}
+
+
+def _first_channel(x: Tensor) -> Tensor:
+    return PickedRows(x.stored[:, :1], x.rows, x.file) if isinstance(x, PickedRows) else x[:, :1].contiguous()
+
+# %% ../../nbs/library/data/folders.ipynb #0540c88d
+def _into_memory(decode: Callable[[Store], Any]) -> Decoded:
+    images = {}
+
+    def store(key: str, shape: Sequence[int], dtype: torch.dtype, rows: Iterable[Tensor]) -> Tensor:
+        images[key] = torch.empty(shape, dtype=dtype)
+        for row, pixels in enumerate(rows):
+            images[key][row] = pixels
+        return images[key]
+
+    return Decoded(images, decode(store))
+
+
+def _decoded(root: Path, paths: dict[str, list[Path]], reading: ReadOptions) -> Decoded:
+    stamps = {key: list(map(stamp, split)) for key, split in paths.items()}
+    entry = CacheEntry(root, [reading.size, reading.scale], stamps)
+    if found := entry.find(reading.on_disk):
+        return found
+    headers = {key: list(map(_header, with_progress(own, len(own), "Checking images"))) for key, own in paths.items()}
+    kinds = Counter(kind for split in headers.values() for _, kind in split)
+    size = reading.size or usual_size(size for size, _ in headers["train"])
+    shape = (1 if set(kinds) == {"grey"} else 3, *size)
+    decode, needed = partial(_decode, paths, shape, kinds, reading.scale), kinds.total() * math.prod(shape)
+    return entry.fill(decode, needed) if goes_to_disk(needed, str(root), reading.on_disk) else _into_memory(decode)
+
+# %% ../../nbs/library/data/folders.ipynb #02ab3170
 def read_folder(root: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     """The splits that a folder of images holds."""
     contents = labelled_by_tables(root, reading) or labelled_by_folders(root, reading)
     files = {key: split.interleaved() for key, split in contents.splits.items()}
-    paths = {key: split.paths for key, split in files.items()}
-    headers = {key: list(map(_header, _with_progress(split, "Checking images"))) for key, split in paths.items()}
-    kinds = Counter(kind for split in headers.values() for _, kind in split)
-    size = reading.size or usual_size(size for size, _ in headers["train"])
-    shape = (1 if set(kinds) == {"grey"} else 3, *size)
-    check_size((kinds.total(), *shape), 1, str(root))
-
-    changes: Counter[str] = Counter()
-    images = {key: _decode(split, shape, reading.scale, changes) for key, split in paths.items()}
-    if shape[0] == 3 and set(kinds) != {"colour"} and all(_colourless(x) for x in images.values()):
-        images = {key: x[:, :1].contiguous() for key, x in images.items()}
-        changes["stored in colour but grey, and given one channel"] = kinds.total() - kinds["grey"]
-    elif shape[0] == 3 and kinds["grey"]:
-        changes["grey, and repeated over three channels"] = kinds["grey"]
+    images, facts = _decoded(root, {key: split.paths for key, split in files.items()}, reading)
+    images = {key: _first_channel(x) for key, x in images.items()} if facts["grey"] else images
 
     def name(path: Path) -> str:
         return tidy(path.relative_to(root).as_posix())
@@ -117,7 +150,7 @@ def read_folder(root: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     for key, split in files.items():
         own = RawSplit(images[key], split.labels, where if len(files) == 1 else f"{where} ({key})", owned=True)
         raws[key] = replace(own, names=list(map(name, split.paths)), source_rows=split.source_rows)
-    notes = contents.notes + change_notes(changes, where) + note_if_dark(images["train"], where)
+    notes = contents.notes + change_notes(facts["changes"], where) + note_if_dark(images["train"], where)
     if left_out := sorted({name(path) for path in contents.skipped}):
         notes.append(f"{where}: {len(left_out):,} left out, as not labelled images: {listed(left_out)}.")
     raws["train"].notes, raws["train"].doubts = notes, contents.doubts

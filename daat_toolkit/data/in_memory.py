@@ -9,8 +9,9 @@ __all__ = ['read_in_memory', 'as_split']
 import random
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,12 @@ from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, Tenso
 
 from .arrays import as_tensor, read_images, resize
 from .labels import read_classes
-from .limits import check_area, check_size
+from .limits import check_area, check_size, goes_to_disk
+from .mapped import bytes_of, spooled
 from .pictures import change_notes, picture_pixels
 from .raw_split import RawSplit, ReadOptions, read_arrays
 from .split import Split, dims
+from ..display.progress import with_progress
 
 # %% ../../nbs/library/data/in_memory.ipynb #884f874c
 def _sample(x: Any, where: str, reading: ReadOptions, changes: Counter[str]) -> Tensor:
@@ -54,23 +57,40 @@ def _check_alike(sample: Tensor, first: Tensor, where: str) -> None:
         raise ValueError(f"{where} is {sample.dtype}, but row 0 is {first.dtype}. Convert all samples to one type.")
 
 # %% ../../nbs/library/data/in_memory.ipynb #8bbf75d7
-def _stack(pairs: Iterable[tuple[Any, Any]], count: int, where: str, reading: ReadOptions) -> RawSplit:
-    if count == 0:
+def _gathered(samples: Iterator[Tensor], count: int | None, where: str, on_disk: bool | None) -> Tensor:
+    """Only a file can grow, so an unknown `count` needs the disk."""
+    if (first := next(samples, None)) is None:
         raise ValueError(f"{where}: there are no samples. Pass at least one.")
-    changes: Counter[str] = Counter()
-    labels = []
-    for row, (x, label) in enumerate(pairs):
-        sample = _sample(x, f"{where}, row {row}", reading, changes)
-        if row == 0:
-            check_size((count, *sample.shape), sample.element_size(), where)
-            stacked = sample.new_empty((count, *sample.shape))
-        _check_alike(sample, stacked[0], f"{where}, row {row}")
+
+    def checked() -> Iterator[Tensor]:
+        for row, sample in enumerate(chain([first], samples)):
+            _check_alike(sample, first, f"{where}, row {row}")
+            yield sample
+
+    if count is None or (goes_to_disk(count * first.nbytes, where, on_disk) and first.numel()):
+        return spooled(map(bytes_of, checked()), (count or 0) * first.nbytes).view(first.dtype).view(-1, *first.shape)
+    stacked = first.new_empty((count, *first.shape))
+    for row, sample in enumerate(checked()):
         stacked[row] = sample
-        labels.append(label)
-    already_read = reading.size is not None or isinstance(x, Image.Image)
+    return stacked
+
+
+def _stack(pairs: Iterable[tuple[Any, Any]], count: int | None, where: str, reading: ReadOptions) -> RawSplit:
+    changes: Counter[str] = Counter()
+    labels, last = [], None
+
+    def samples() -> Iterator[Tensor]:
+        nonlocal last
+        for row, (last, label) in enumerate(with_progress(pairs, count or 0, "Reading images")):
+            labels.append(label)
+            yield _sample(last, f"{where}, row {row}", reading, changes)
+
+    stacked = _gathered(samples(), count, where, reading.on_disk)
+    already_read = reading.size is not None or isinstance(last, Image.Image)
     # Tensors and arrays differ in what an ambiguous layout means, so each stays what it was.
-    images = stacked if already_read or isinstance(x, Tensor) else stacked.numpy()
-    raw = read_arrays(images, labels, where, ReadOptions(channels="first") if already_read else reading, owned=True)
+    images = stacked if already_read or isinstance(last, Tensor) else stacked.numpy()
+    rest = ReadOptions(channels="first", on_disk=reading.on_disk) if already_read else reading
+    raw = read_arrays(images, labels, where, rest, owned=True)
     return replace(raw, notes=change_notes(changes, where) + raw.notes)
 
 # %% ../../nbs/library/data/in_memory.ipynb #ebe3b034
@@ -145,6 +165,8 @@ def _drain(dataset: Iterable[Any], where: str) -> list[Any]:
 def _read_dataset(dataset: Any, where: str, reading: ReadOptions) -> RawSplit:
     if type(dataset) is TensorDataset and len(dataset.tensors) >= 2:
         return read_arrays(dataset.tensors[0], dataset.tensors[1], where, reading)
+    if isinstance(dataset, IterableDataset) and reading.on_disk:
+        return _stack((_pair(item, f"{where}, row {row}") for row, item in enumerate(dataset)), None, where, reading)
     if isinstance(dataset, IterableDataset):
         dataset = _drain(dataset, where)
     pairs = (_pair(dataset[row], f"{where}, row {row}") for row in range(len(dataset)))

@@ -14,11 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from .dataset import Data
 from .downloads import STANDARD
 from .labels import listed, read_classes
 from .limits import check_area
+from .mapped import is_mapped
+from .picked_rows import PickedRows, pick
 from .raw_split import RawSplit, ReadOptions
 from .sampling import balanced_order
 from .sources import read_splits, recorded_form, source_name
@@ -49,8 +52,9 @@ def _cut(raw: RawSplit, rows: int) -> RawSplit:
     if rows >= len(raw.x):
         return raw
     notes = [*raw.notes, f"{raw.where}: only the first {rows:,} of {len(raw.x):,} samples are used."]
-    # A copy, so that the rest can be freed.
-    x = raw.x[:rows].clone() if raw.owned else raw.x[:rows]
+    x = pick(raw.x, slice(rows))
+    if raw.owned and not isinstance(x, PickedRows):
+        x = x.clone()  # so that the rest can be freed
     return replace(raw, x=x, labels=raw.labels[:rows], names=raw.names and raw.names[:rows], notes=notes)
 
 
@@ -76,6 +80,16 @@ class ByPosition:
     source: Any
 
 
+def _where_on_disk(x: Tensor) -> list[str]:
+    if not (isinstance(x, PickedRows) and is_mapped(x.stored)):
+        return []
+    if x.file is None:
+        return ["The images are read from disk as they are needed."]
+    return [
+        f"The images are read from {x.file.parent.parent} as they are needed. Delete that folder to free its space."
+    ]
+
+
 def _load(given: Any, reading: ReadOptions, options: dict[str, Any]) -> Data:
     by_position = isinstance(given, ByPosition)
     source = recorded_form(given.source if by_position else given)
@@ -86,6 +100,7 @@ def _load(given: Any, reading: ReadOptions, options: dict[str, Any]) -> Data:
     drawing = {key: options[key] for key in ("holdout", "seed") if key in options}
     train, val, test = map(raws.get, ("train", "val", "test"))
     data = Data(train, val, test, classes=reading.classes, name=source_name(source), **drawing)
+    data.notes += _where_on_disk(data.train.x)
     if isinstance(given, str) and source in STANDARD and Path(given).exists():
         data.notes.append(f"This is the standard {data.name}. For the local {given!r}, pass './{given}'.")
     if all(isinstance(value, str | None) for value in (source.values() if isinstance(source, dict) else [source])):
@@ -106,6 +121,7 @@ def load_data(
     seed: int = 0,
     first: tuple[int, int] | None = None,
     train_size: int | None = None,
+    on_disk: bool | None = None,
 ) -> Data:
     """Load images and labels as training, validation and test splits. The result's `notes` list what was changed.
 
@@ -124,12 +140,16 @@ def load_data(
         seed: The seed with which missing splits are drawn.
         first: Read only this many of the source's (training, test) rows, before any split is drawn.
         train_size: Keep this many training samples, with the classes in proportion.
+        on_disk: True decodes the images once, into files from which batches are read, and False holds them in memory.
+            By default they go to disk if they would take more than half of the free memory.
     """
     names = None if classes is None else read_classes(classes)
-    reading = replace(_reading(size, shape, channels, scale, label), classes=names)
+    if not isinstance(on_disk, bool | None):
+        raise ValueError(f"on_disk is {on_disk!r}. Pass True or False. DAAT_DECODED_DIR chooses the folder.")
+    reading = replace(_reading(size, shape, channels, scale, label), classes=names, on_disk=on_disk)
     limits = None if first is None else _counts(first, "first", (2,))
     train_size = None if train_size is None else checked_count(train_size, "train_size")
-    options = asdict(reading) | {"by_position": None, "first": limits}
+    options = asdict(reading) | {"by_position": None, "first": limits, "on_disk": on_disk or None}
     options |= {"holdout": None if holdout == 0.1 else holdout, "seed": checked_count(seed, "seed", least=0) or None}
     options = {key: list(own) if isinstance(own, tuple) else own for key, own in options.items() if own is not None}
     if isinstance(source, Data) and options:

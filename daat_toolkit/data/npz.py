@@ -11,17 +11,21 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from .labels import listed, read_classes
-from .limits import check_size
+from .limits import check_size, goes_to_disk
+from .mapped import DiskError, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays, split_key
+from ..display.progress import with_progress
 
 # %% ../../nbs/library/data/npz.ipynb #dc52d9a1
 ROLES = {
@@ -56,24 +60,36 @@ def _roles(keys: Iterable[str], where: str) -> dict[str, str]:
     return roles
 
 # %% ../../nbs/library/data/npz.ipynb #bf83afdc
+def _header(member: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    read_header = npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0
+    return read_header(member)
+
+
 def _bytes_needed(archive: ZipFile, key: str) -> int:
     with archive.open(f"{key}.npy") as member:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = read_header(member)
+        shape, _, dtype = _header(member)
     if dtype.hasobject:
         raise TypeError(f"{key} holds Python objects, which could run code when loaded; for text use astype(str)")
     return math.prod(shape) * dtype.itemsize
 
 
-def _array(archive: ZipFile, key: str) -> NDArray[Any]:
+def _array(archive: ZipFile, key: str, on_disk: bool) -> NDArray[Any]:
+    size, step = _bytes_needed(archive, key), 2**22
     with archive.open(f"{key}.npy") as member:
-        return npy.read_array(member, allow_pickle=False)
+        if not (on_disk and size):
+            return npy.read_array(member, allow_pickle=False)
+        shape, by_columns, dtype = _header(member)
+        pieces = (member.read(min(step, size - start)) for start in range(0, size, step))
+        pieces = with_progress(takewhile(bool, pieces), math.ceil(size / step), f"Unpacking {key}")
+        return spooled(pieces, size).numpy().view(dtype).reshape(shape, order="F" if by_columns else "C")
 
 
 @contextmanager
 def _readable(where: str) -> Iterator[None]:
     try:
         yield
+    except DiskError:
+        raise
     except (BadZipFile, EOFError, OSError, RuntimeError, TokenError, TypeError, ValueError, zlib.error) as error:
         raise ValueError(f"Cannot read {where}: {error}. Copy it again, or save it again with np.savez.") from error
 
@@ -86,10 +102,11 @@ def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
         keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         roles = _roles(keys, path.name)
         with _readable(str(path)):
-            needed = sum(_bytes_needed(archive, key) for key in roles.values())
-        check_size([needed], 1, path.name)
+            sizes = {role: _bytes_needed(archive, key) for role, key in roles.items()}
+        on_disk = goes_to_disk(sum(sizes.values()), path.name, reading.on_disk)
+        check_size([sum(size for role, size in sizes.items() if role[0] != "x")], 1, path.name)
         with _readable(str(path)):
-            arrays = {role: _array(archive, key) for role, key in roles.items()}
+            arrays = {role: _array(archive, key, on_disk and role[0] == "x") for role, key in roles.items()}
     raws = {
         key: read_arrays(arrays.pop(f"x_{key}"), arrays[f"y_{key}"], f"{path.name} ({key})", reading, owned=True)
         for key in ("train", "val", "test")

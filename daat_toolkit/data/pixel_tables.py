@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from daat_toolkit.data.csv_rows import (
@@ -28,7 +29,8 @@ from daat_toolkit.data.csv_rows import (
     usual_width,
 )
 from .labels import listed, tidy
-from .limits import check_size
+from .limits import check_size, goes_to_disk
+from .mapped import allocate
 from .raw_split import RawSplit, ReadOptions, fills_an_image, read_arrays
 from .split import FEATURE_ADVICE
 
@@ -131,10 +133,14 @@ def _values(cells: list[str], layout: Layout, white: float, where: str) -> NDArr
     return values
 
 
-def _read_rows(table: Table, layout: Layout, white: float, name: str) -> tuple[NDArray[Any], dict[int, str]]:
+def _read_rows(
+    table: Table, layout: Layout, white: float, name: str, on_disk: bool | None
+) -> tuple[NDArray[Any], dict[int, str]]:
     """The pixels, and each line's label as text."""
-    check_size((table.most, len(layout.pixels) + ROW_BYTES), 1, name)
-    x: NDArray[Any] = np.empty((table.most, len(layout.pixels)), np.uint8)
+    if on_disk:  # The labels stay in memory.
+        check_size((table.most, ROW_BYTES), 1, name)
+    on_disk = goes_to_disk(table.most * (len(layout.pixels) + ROW_BYTES), name, on_disk) or on_disk
+    x: NDArray[Any] = allocate((table.most, len(layout.pixels)), torch.uint8, name, on_disk).numpy()
     labels: dict[int, str] = {}
     fewest = max(layout.label, *layout.pixels) + 1
     for line, cells in (row for row in table.rows if row[0] >= layout.first_line):
@@ -143,8 +149,7 @@ def _read_rows(table: Table, layout: Layout, white: float, name: str) -> tuple[N
             raise ValueError(f"{where} has {len(cells)} values, not {len(layout.names)}. Correct it or remove the row.")
         values = _values(cells, layout, white, where)
         if x.dtype == np.uint8 and (values.max() > 255 or (values % 1).any()):
-            check_size(x.shape, 4, name)
-            x = x.astype(np.float32)
+            x = allocate(x.shape, torch.float32, name, on_disk).copy_(torch.from_numpy(x)).numpy()
         x[len(labels)], labels[line] = values, tidy(cells[layout.label])
     if not labels:
         raise ValueError(f"{name} has a header but no rows. Add the samples below it.")
@@ -169,7 +174,7 @@ def read_csv(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     with open_table(path) as table:
         layout = _layout(table.head, reading.label, path.name)
         shape = reading.shape or _shape(layout, path.name)
-        x, texts = _read_rows(table, layout, reading.scale or 255, path.name)
+        x, texts = _read_rows(table, layout, reading.scale or 255, path.name, reading.on_disk)
     # Text has no type to say that 1 is nearly black, so a table of zeros and ones is taken as already in [0, 1].
     scale = reading.scale or (1 if x.max() == 1 else None)
     labels = column_labels(texts, path.name)

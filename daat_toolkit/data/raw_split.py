@@ -16,8 +16,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .arrays import blocks, read_images, resize
+from .arrays import read_images, resize
 from .labels import Labels, read_labels
+from .mapped import blocks
+from .picked_rows import PickedRows, is_picked_in_place, pick, settled
 from .sampling import Rows
 from .split import FEATURE_ADVICE, Split, dims
 
@@ -33,6 +35,7 @@ class ReadOptions:
     label: str | int | None = None
     classes: list[str] | None = None
     by_position: bool = False  # as version 0.1 read it; see the chapter on saved sources
+    on_disk: bool | None = None  # None: if it must be
 
 
 @dataclass
@@ -49,6 +52,7 @@ class RawSplit:
     label_names: list[str] | None = None  # the name of each integer label, where the source vouches for it
     source_rows: Rows | None = None  # unless they are 0, 1, 2, …
     doubts: list[str] = field(default_factory=list)  # notes that also deserve a warning
+    may_be_shared: bool = False  # rows of `x` may be used where they lie, if there is no room for a copy
 
     def whole(self, labels: Labels, classes: list[str] | None) -> Split:
         """All the samples as one split, with labels that must already be class numbers."""
@@ -85,15 +89,25 @@ def fills_an_image(columns: int) -> bool:
 def read_arrays(x: Any, y: Any, where: str, reading: ReadOptions, *, owned: bool = False) -> RawSplit:
     """Check an array of samples and their labels."""
     notes: list[str] = []
-    images = read_images(x, where, notes, shape=reading.shape, channels=reading.channels, scale=reading.scale)
+    images = read_images(
+        x, where, notes, shape=reading.shape, channels=reading.channels, scale=reading.scale, on_disk=reading.on_disk
+    )
     labels, one_hot_width = read_labels(y, where)
     if len(images) != len(labels):
         raise ValueError(f"{where}: there are {len(images):,} samples but {len(labels):,} labels. Give each one label.")
     if reading.size is not None and images.shape[2:] != reading.size:
         notes.append(f"{where}: images were resized from {dims(images.shape[2:])} to {dims(reading.size)}.")
-        images, owned = resize(images, reading.size, where), True
+        images, owned = resize(images, reading.size, where, reading.on_disk), True
     classes = None if one_hot_width is None else [str(i) for i in range(one_hot_width)]
-    raw = RawSplit(images, labels, where, notes, classes=classes, owned=owned)
+    raw = RawSplit(
+        settled(images, reading.on_disk),
+        labels,
+        where,
+        notes,
+        classes=classes,
+        owned=owned,
+        may_be_shared=reading.on_disk is None,
+    )
     if images.ndim == 2 and images.dtype == torch.uint8 and reading.scale is None:
         said = f"{where}: the {images.shape[1]:,} columns of integers are taken for pixels, and divided by 255."
         if fills_an_image(images.shape[1]):
@@ -105,6 +119,8 @@ def read_arrays(x: Any, y: Any, where: str, reading: ReadOptions, *, owned: bool
 # %% ../../nbs/library/data/raw_split.ipynb #5c77cc63
 def copy_rows(x: Tensor, rows: Rows, out: Tensor | None = None) -> Tensor:
     """`x[rows]` as a contiguous tensor, with no large temporary."""
+    if isinstance(x, PickedRows):
+        return pick(x, rows)
     out = x.new_empty((len(rows), *x.shape[1:])) if out is None else out
     for block in blocks(out):
         out[block] = x[torch.from_numpy(rows[block])]
@@ -117,6 +133,6 @@ def keep_rows(raw: RawSplit, rows: Rows) -> Tensor:
     if len(rows) == len(x) and x.is_contiguous():
         return x
     # Reusing the space keeps all of it allocated, which pays only if most rows stay.
-    if raw.owned and x.stride(0) == row_size and 2 * len(rows) > len(x):
+    if raw.owned and not isinstance(x, PickedRows) and x.stride(0) == row_size and 2 * len(rows) > len(x):
         return copy_rows(x, rows, out=x.as_strided((len(rows) * row_size,), (1,)).view(len(rows), *x.shape[1:]))
-    return copy_rows(x, rows)
+    return pick(x, rows) if raw.may_be_shared and is_picked_in_place(x, len(rows)) else copy_rows(x, rows)

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from .cached_files import read_file
 from .downloads import STANDARD, read_standard, standard_name
 from .folders import read_folder
 from .in_memory import read_in_memory
@@ -55,7 +56,7 @@ def _read_path(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
         )
     if reader is read_folder and (reading.shape or reading.channels):
         raise ValueError(f"shape= and channels= are for arrays and tables, but {path} is a folder. Use size=.")
-    return reader(path, reading)
+    return read_folder(path, reading) if reader is read_folder else read_file(reader, path, reading)
 
 
 def read_splits(source: Any, reading: ReadOptions, where: str = "train") -> dict[str, RawSplit]:

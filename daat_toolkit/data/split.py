@@ -15,6 +15,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from .mapped import in_blocks
+from .picked_rows import PickedRows, pick
+
 # %% ../../nbs/library/data/split.ipynb #ce74b2f6
 def to_float(x: Tensor) -> Tensor:
     """uint8 pixels as float32 in [0, 1]; floats unchanged."""
@@ -35,7 +38,8 @@ def check_pixels(x: Tensor) -> None:
         raise ValueError(f"Found no samples: the shape is {tuple(x.shape)}. Pass a batch of at least one.")
     if not x.is_floating_point():
         raise ValueError(f"Expected float pixels in [0, 1], found {x.dtype}. Divide by 255: x.float() / 255.")
-    low, high = x.detach().amin().item(), x.detach().amax().item()
+    extremes = torch.cat([torch.stack(block.aminmax()) for block in in_blocks(x)]) if isinstance(x, PickedRows) else x
+    low, high = extremes.detach().amin().item(), extremes.detach().amax().item()
     if low >= 0 and high <= 1:
         return
     if not abs(low) + abs(high) < float("inf"):
@@ -83,13 +87,15 @@ class Split:
         return (x.clone() if x.is_floating_point() else to_float(x)), self.y[rows].clone()
 
     def select(self, index: Index) -> "Split":
-        """The chosen rows as a split of their own. A slice shares memory with this one."""
+        """The chosen rows as a split of their own. A slice shares memory with this one, as do any rows on disk."""
         rows: Any = index
         if not isinstance(index, slice):
             rows = torch.arange(len(self))[rows.cpu() if isinstance(rows, Tensor) else rows].reshape(-1)
         chosen = torch.arange(len(self))[rows].numpy()
         names = self.names and [self.names[i] for i in chosen]
-        return Split(self.x[rows], self.y[rows], names, source_rows=self.source_rows[chosen], classes=self.classes)
+        return Split(
+            pick(self.x, rows), self.y[rows], names, source_rows=self.source_rows[chosen], classes=self.classes
+        )
 
     def origins(self) -> dict[str, Any]:
         """The columns that join a table of these samples to their source."""

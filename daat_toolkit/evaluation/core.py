@@ -17,6 +17,9 @@ from ..attacks.inputs import Radii, checked_radii
 from ..attacks.losses import cross_entropy
 from ..data import Split, to_float
 from ..data.for_model import samples_for_model
+from ..data.limits import is_large
+from ..data.mapped import blocks, temporary_tensor
+from ..data.picked_rows import PickedRows
 from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
 from .masking import check_reach
 from .report import Report
@@ -94,6 +97,15 @@ def _doubts(
     yield from check_accuracy(attacked, images, labels, float(outcomes["clean"].double().mean()), logits.shape[1])
 
 # %% ../../nbs/library/evaluation/core.ipynb #c74441da
+def _copy_as_floats(x: Tensor, dtype: torch.dtype) -> Tensor:
+    """Four times the size of 8-bit images, so it is on disk if they are."""
+    on_disk = isinstance(x, PickedRows) and is_large(x.numel() * dtype.itemsize)
+    copy = temporary_tensor(x.shape, dtype) if on_disk else torch.empty(x.shape, dtype=dtype)
+    for block in blocks(x):
+        copy[block] = to_float(x[block])
+    return copy
+
+
 def _settings(attacked: AttackedModel, radii: Tensor, attacks: Sequence[NamedAttack]) -> dict[str, Any]:
     return {
         "eps": float(radii[0]) if radii.min() == radii.max() else radii.tolist(),
@@ -137,7 +149,7 @@ def evaluate(
         names = _class_names(samples.classes, data, y, n_classes)
         white_box = any(attack.kind != "black-box" for attack in chosen)
         first_doubts = doubts_about(model, x, gradients=False) if white_box else []
-        examples = to_float(x).to("cpu", attacked.dtype, copy=True) if keep_examples else None
+        examples = _copy_as_floats(x, attacked.dtype) if keep_examples else None
         passes = {"clean": 1} | {attack.name: attack.passes for attack in chosen}
         with StageProgress(attacked, "Evaluating", passes, progress) as bar:
             with bar.stage("clean", len(x)):

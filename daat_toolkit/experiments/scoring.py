@@ -70,7 +70,7 @@ def accuracies(
     models = {"": model, **(source or {})}
     weights = {name: checksum(snapshot(each.state_dict())) for name, each in models.items()}
     code = [code_of(each, None) for each in models.values()]
-    inputs = [__version__, eps, list(attacks), norm, checksum(snapshot({"x": split.x, "y": split.y})), weights, code]
+    inputs = [__version__, eps, list(attacks), norm, checksum({"x": split.x, "y": split.y}), weights, code]
     key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:20]
     path = out / "scores" / f"{key}.json" if out and not any(each["unknown"] for each in code) else None
     if path and (saved := _saved_score(path)):

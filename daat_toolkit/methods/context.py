@@ -21,6 +21,7 @@ from ..attacks.engine import Attack, ascend
 from ..data import Data, to_float
 from ..data.augment import View, random_view
 from ..data.own_augmentation import OwnAugmentation
+from ..data.streaming import Streamed, placed, send
 from .model_in_training import ModelInTraining
 from ..rules import FLOOR
 from ..runtime.optimizers import build_optimizer
@@ -39,6 +40,8 @@ class Batch:
     step_unit: Tensor | None = None
     offset: Tensor | None = None
     view: View | None = None
+    #: `index` on the CPU, where the images are streamed from there.
+    host_index: Tensor | None = None
 
 # %% ../../nbs/library/methods/context.ipynb #e26c395e
 def derived_seed(*keys: int) -> int:
@@ -56,7 +59,9 @@ class _ModelAndBatches(ModelInTraining):
     def __init__(self, data: Data, model: nn.Module, settings: Settings, device: torch.device, world: World) -> None:
         self.settings, self.device, self.world, self.n_classes = settings, device, world, len(data.classes)
         self.warnings: list[str] = []
-        self.x, self.y = data.train.x.to(device), data.train.y.to(device)
+        self.x = placed(data.train.x, device, beside=data.train.x.numel() if settings.warm_start else 0)
+        self.y = data.train.y.to(device)
+        self._order_device = torch.device("cpu") if isinstance(self.x, Streamed) else device
         super().__init__(model, to_float(self.x[:2]), settings)
         self.optimizer, self.has_smoothed = build_optimizer(model, settings), False
         self._augment = OwnAugmentation(settings.augment, to_float(self.x[:2])) if callable(settings.augment) else None
@@ -69,33 +74,41 @@ class _ModelAndBatches(ModelInTraining):
         self.shared_generator = torch.Generator().manual_seed(derived_seed(seed, epoch, 2))
         self._augment_seeds = (derived_seed(seed, epoch, 5, self.world.rank, batch) for batch in count())
 
-    def shuffled_batches(self, samples: int | None = None) -> list[Tensor]:
-        order = torch.randperm(samples or len(self.y), generator=self.shared_generator).to(self.device)
+    def shuffled_batches(self, samples: int | None = None, device: torch.device | None = None) -> list[Tensor]:
+        order = torch.randperm(samples or len(self.y), generator=self.shared_generator).to(device or self.device)
         return split_into_batches(order, self.settings.batch_size, self.world.size)
 
-    def batch(self, index: Tensor, radii: Tensor) -> Batch:
-        x = to_float(self.x[index])
+    def epoch_batches(self) -> list[Tensor]:
+        """An epoch's rows, on the device from which the images are read."""
+        return self.shuffled_batches(device=self._order_device)
+
+    def batch(self, rows: Tensor, radii: Tensor) -> Batch:
+        x, index = to_float(self.x[rows]), send(rows, self.device)
         view = random_view(x, self.generator) if self.settings.augment is True else None
         x = x if view is None else view.apply(x)
         x = x if self._augment is None else self._augment(x, next(self._augment_seeds))
-        return Batch(index, self._network.arrange(x), self.y[index], radii, view=view)
+        return Batch(
+            index, self._network.arrange(x), self.y[index], radii, view=view, host_index=None if index is rows else rows
+        )
 
     def natural_batches(self) -> Iterator[tuple[Tensor, Tensor]]:
         """An epoch of images and labels, augmented and not attacked."""
-        batches = (self.batch(rows, torch.zeros(len(rows))) for rows in self.shuffled_batches())
+        batches = (self.batch(rows, torch.zeros(len(rows))) for rows in self.epoch_batches())
         return ((batch.x, batch.y) for batch in batches)
 
     def natural_features(self, extract: Callable[[Tensor], Tensor], width: int) -> tuple[Tensor, Tensor]:
         """What `extract` makes of every training image, and the labels. The processes share the work."""
         features = torch.zeros(len(self.y), width, device=self.device)
-        for rows in self.world.share_of(torch.arange(len(self.y), device=self.device)).split(self.settings.batch_size):
-            features[rows] = extract(to_float(self.x[rows]))
+        own = self.world.share_of(torch.arange(len(self.y), device=self._order_device))
+        for rows in own.split(self.settings.batch_size):
+            features[send(rows, self.device)] = extract(to_float(self.x[rows]))
         return self.world.add_up(features), self.y
 
 # %% ../../nbs/library/methods/context.ipynb #3830d9e5
 class Context(_ModelAndBatches):
     """A run's `model`, `settings`, `optimizer`, `epoch` (how many are finished) and training set, `x` and `y`.
 
+    Indexing `x` gives images on the device, even where they are streamed. Nothing else can be done with it then.
     A sentence added to `warnings` while a method starts is shown, and kept in `run.warnings`.
     """
 

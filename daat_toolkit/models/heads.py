@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..data import to_float
+from ..data.picked_rows import batches_of
 from .adapter import logits_of, score_tensors, uncompiled
 from .inference import eval_mode, placement
 
@@ -75,7 +76,7 @@ def head_and_features(model: nn.Module, x: Tensor, head: str | None = None) -> t
         name = find_head(model, to_float(x[:8]), head)
     with eval_mode(model), torch.no_grad():
         where = placement(model, x)
-        batches = (features_of(model, name, to_float(batch).to(*where)) for batch in x.split(128))
+        batches = (features_of(model, name, to_float(batch).to(*where)) for batch in batches_of(x, 128))
         return name, torch.cat([batch.float().cpu() for batch in batches])
 
 

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from ..data import to_float
+from ..data.picked_rows import batches_of
 from .adapter import logits_of, set_mode
 
 # %% ../../nbs/library/models/inference.ipynb #7a92dc32
@@ -44,7 +45,9 @@ def predict(model: nn.Module, x: Tensor, *, batch_size: int = 256) -> Tensor:
     """The model's logits, in eval mode, on the device of `x`."""
     with eval_mode(model), torch.no_grad():
         where = placement(model, x)
-        return torch.cat([logits_of(model, to_float(batch).to(*where)).to(x.device) for batch in x.split(batch_size)])
+        return torch.cat(
+            [logits_of(model, to_float(batch).to(*where)).to(x.device) for batch in batches_of(x, batch_size)]
+        )
 
 
 def checked_logits(model: nn.Module, x: Tensor) -> Tensor:

@@ -12,14 +12,20 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..data.limits import crowds_memory
+from ..data.mapped import is_mapped, temporary_copy
+
 Tensors = dict[str, Tensor]
 
-# %% ../../nbs/library/runs/checkpoint.ipynb #04901d6a
+# %% ../../nbs/library/runs/checkpoint.ipynb #c3e2b785
+def _copy(tensor: Tensor) -> Tensor:
+    if is_mapped(tensor) or crowds_memory(tensor.nbytes):
+        return temporary_copy(tensor)
+    return tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
+
+
 def snapshot(tensors: Mapping[str, Tensor]) -> Tensors:
-    return {
-        name: tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)
-        for name, tensor in tensors.items()
-    }
+    return {name: _copy(tensor.detach()) for name, tensor in tensors.items()}
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,19 @@
 __all__ = ['damaged', 'checksum', 'write_tensors', 'read_tensors', 'is_our_tensor_file']
 
 # %% ../../nbs/library/runs/tensor_files.ipynb #d8df18df
-import json
 import zlib
 from collections.abc import Collection
 from pathlib import Path
 
 import safetensors.torch
-import torch
 from safetensors import SafetensorError, safe_open
 
+from ..data.limits import is_large
+from ..data.mapped import DiskError, bytes_of, in_blocks
 from ..files.held import patiently, read
 from ..files.whole import write_whole
 from .checkpoint import Tensors
+from .large_tensor_files import file_pieces, header_of, map_tensors
 
 # %% ../../nbs/library/runs/tensor_files.ipynb #7666d416
 def damaged(path: Path, reason: object) -> ValueError:
@@ -28,21 +29,31 @@ def checksum(tensors: Tensors) -> str:
     total = 0
     for name, tensor in sorted(tensors.items()):
         total = zlib.crc32(f"{name} {tensor.dtype} {list(tensor.shape)}".encode(), total)
-        total = zlib.crc32(tensor.reshape(-1).view(torch.uint8).numpy().data, total)
+        for block in in_blocks(tensor):
+            total = zlib.crc32(bytes_of(block.cpu()), total)
     return f"{total:08x}"
 
 
 def write_tensors(path: Path, tensors: Tensors, stamp: str = "") -> None:
-    write_whole(path, safetensors.torch.save(tensors, {"crc32": checksum(tensors), "stamp": stamp}))
+    metadata = {"crc32": checksum(tensors), "stamp": stamp}
+    large = is_large(sum(tensor.nbytes for tensor in tensors.values()))
+    write_whole(path, *(file_pieces(tensors, metadata) if large else [safetensors.torch.save(tensors, metadata)]))
+
+
+def _load(path: Path) -> tuple[Tensors, dict[str, str]]:
+    if is_large(patiently(path.stat).st_size):
+        return patiently(map_tensors, path)
+    content = read(path)
+    return safetensors.torch.load(content), header_of(content)[0]["__metadata__"]
 
 
 def read_tensors(path: Path, stamps: Collection[str | None] = ("", None)) -> Tensors:
     """The tensors, provided that the file has one of these stamps. None stands for a file that has none."""
-    content = read(path)
     try:
-        tensors = safetensors.torch.load(content)
-        metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
-    except (SafetensorError, ValueError, KeyError) as error:
+        tensors, metadata = _load(path)
+    except DiskError:
+        raise
+    except (SafetensorError, ValueError, KeyError, TypeError, RuntimeError) as error:
         raise damaged(path, error) from None
     if checksum(tensors) != metadata.get("crc32"):
         raise damaged(path, "its checksum does not match")

@@ -15,14 +15,15 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..data import Data, to_float
+from ..data.picked_rows import batches_of
 from .projection import principal_components
 
 # %% ../../nbs/library/samples/duplicates.ipynb #1901b603
 def _sketches(x: Tensor) -> Tensor:
     if x.ndim != 4:
-        return to_float(x).flatten(1)
+        return to_float(x[:]).flatten(1)
     size = min(16, x.shape[2]), min(16, x.shape[3])
-    small = torch.cat([F.adaptive_avg_pool2d(to_float(batch), size).flatten(1) for batch in x.split(256)])
+    small = torch.cat([F.adaptive_avg_pool2d(to_float(batch), size).flatten(1) for batch in batches_of(x, 256)])
     return F.normalize(small - small.mean(1, keepdim=True), eps=1e-3)
 
 # %% ../../nbs/library/samples/duplicates.ipynb #348d571f

@@ -23,6 +23,7 @@ from torch import nn
 from ..data import Split
 from ..data.for_model import samples_for_model
 from ..data.matching import are_positions, check_renaming
+from ..data.picked_rows import pick
 from ..data.sampling import Rows
 from ..display.tables import to_csv
 from ..evaluation.minimal import min_radius
@@ -67,7 +68,7 @@ class MeasuredSamples:
     def opinion(self, head: str) -> list[NDArray[Any]]:
         """A head's confidence in the class that it prefers, and that class."""
         if head not in self._opinions:
-            x = self.split.x if len(self.rows) == len(self.split) else self.split.x[self.rows]
+            x = self.split.x if len(self.rows) == len(self.split) else pick(self.split.x, self.rows)
             self._opinions[head] = [part.numpy() for part in predict(self.heads()[head], x).float().softmax(1).max(1)]
         return self._opinions[head]
 
@@ -180,10 +181,10 @@ class Ranking(SortedSamples):
         examples_picture(**self._page(page, class_page)).save(path, "PNG")
 
     def _page(self, page: int, class_page: int) -> dict[str, Any]:
-        lines, x, wrong = self.lines(page, class_page), self.split.x.numpy(), self.already_wrong
+        lines, x, wrong = self.lines(page, class_page), self.split.x, self.already_wrong
         return {
-            "attackable": [x[line.attackable] for line in lines],
-            "robust": [x[line.robust] for line in lines],
+            "attackable": [x[line.attackable].numpy() for line in lines],
+            "robust": [x[line.robust].numpy() for line in lines],
             "classes": [line.name for line in lines],
             "titles": self.titles,
             "already_wrong": [wrong[self.rows.searchsorted(line.attackable)] for line in lines],
@@ -257,7 +258,8 @@ def rank_samples(
         heads = {name: copy_of(head) for name, head in given.items()}.copy
         names = _one_for_each(names, checked_logits(heads()["f"], split.x[:2]).shape[1])
         rows = evenly_spaced(len(split), None if limit is None else checked_count(limit, "limit"))
-        radii = ties = min_radius(heads()["f"], *split[rows], norm=norm, progress=progress).float().numpy()
+        searched = split.select(rows)
+        radii = ties = min_radius(heads()["f"], searched.x, searched.y, norm=norm, progress=progress).float().numpy()
         which = f"all {len(split):,}" if len(rows) == len(split) else f"{len(rows):,} of the {len(split):,}"
         basis = f"The smallest radius found that flips a sample, for {which} samples{origin}."
         basis += " It is 0 where the model is already wrong."

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from ..data import to_float
+from ..data.streaming import send
 from ..methods.context import Context
 from ..models.checks import warn_of
 from ..rules import is_attackable, is_robust
@@ -32,13 +33,13 @@ def _check_fast_path(context: Context, rows: Tensor) -> None:
 
 
 def _train_batches(learner: Learner, after_batch: Callable[[float], None]) -> float:
-    context, batches = learner.context, learner.context.shuffled_batches()
+    context, batches = learner.context, learner.context.epoch_batches()
     loss, seen_here = torch.zeros((), device=context.device), torch.zeros_like(context.y, dtype=torch.bool)
     for done, rows in enumerate(batches, 1):
         if done % BATCHES_BETWEEN_CHECKS == 1:
             _check_fast_path(context, rows)
         loss += learner.step(rows)
-        seen_here.index_fill_(0, context.world.share_of(rows), True)
+        seen_here.index_fill_(0, send(context.world.share_of(rows), context.device), True)
         after_batch(done / len(batches))
     context.optimizer.zero_grad()
     merge_per_sample(learner, seen_here)

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from ..data.mapped import blocks
+from ..data.streaming import send
 from ..methods.base import Method, Natural, Objective, Part, under, with_prefix
 from ..methods.context import Batch, Context
 from ..models.checks import warn_of
@@ -58,7 +60,7 @@ class Learner(Part):
     def step(self, rows: Tensor) -> Tensor:
         """Train on these rows of the training set. Returns this process's summed loss."""
         context, index = self.context, self.context.world.share_of(rows)
-        batch = context.batch(index, self.policy.radii[index])
+        batch = context.batch(index, self.policy.radii[send(index, context.device)])
         context.optimizer.zero_grad()
         x_adv = self._attack(batch)
 
@@ -117,9 +119,10 @@ def merge_per_sample(learner: Learner, seen_here: Tensor) -> None:
     for tensor in Part.state_dict(learner).values() if context.world.size > 1 else ():
         if tensor.shape[:1] == seen_here.shape:
             dtype = torch.uint8 if tensor.dtype == torch.bool else tensor.dtype
-            own = tensor.detach().to(context.device, dtype, copy=True)
-            own[~seen_here] = 0
-            tensor.detach().copy_(context.world.add_up(own.contiguous()))
+            for block in blocks(tensor):
+                own = tensor.detach()[block].to(context.device, dtype, copy=True)
+                own[~seen_here[block]] = 0
+                tensor.detach()[block].copy_(context.world.add_up(own.contiguous()))
 
 
 def follow_leader(learner: Learner) -> None:

@@ -6,15 +6,16 @@
 __all__ = ['MOST_EPOCHS', 'default_eps', 'step_decay', 'checked_epochs', 'chosen_recipe', 'assemble', 'prepare']
 
 # %% ../../nbs/library/training/prepare.ipynb #6f9e9f1a
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from .. import recipes
-from ..data import Data, load_data
+from ..data import Data, Split, load_data
 from ..data.dataset import numbered_for
+from ..data.mapped import blocks
 from ..methods.base import Method, NoRadius
 from ..methods.catalogue import get, option_names
 from ..models.catalogue import build, names_for
@@ -66,13 +67,24 @@ def _settings(data: Data, given: dict[str, Any]) -> Settings:
     return settings
 
 # %% ../../nbs/library/training/prepare.ipynb #2d6d5b08
+def _mean_and_std(split: Split) -> tuple[list[float], list[float]]:
+    """Of each channel, from a few images at a time."""
+
+    def values() -> Iterator[Tensor]:
+        return (split[block][0].transpose(0, 1).flatten(1).double() for block in blocks(split.x))
+
+    count = split.x.numel() // split.x.shape[1]
+    mean = torch.stack([part.sum(1) for part in values()]).sum(0) / count
+    variance = torch.stack([(part - mean[:, None]).square().sum(1) for part in values()]).sum(0) / count
+    return mean.numpy().round(3).tolist(), variance.sqrt().numpy().round(3).clip(min=0.01).tolist()
+
+
 def _model(data: Data, model: str | nn.Module | None, seed: int) -> nn.Module:
     if isinstance(model, nn.Module):
         return trainable_copy(model, data, seed)
     if model is not None and not isinstance(model, str):
         raise ValueError(f"model must be a name or a torch.nn.Module, but it is a {type(model).__name__}.")
-    sample = data.train[:: max(1, len(data.train) // 1000)][0].transpose(0, 1).flatten(1).double().numpy()
-    mean, std = sample.mean(1).round(3).tolist(), sample.std(1).round(3).clip(min=0.01).tolist()
+    mean, std = _mean_and_std(data.train.select(slice(None, None, max(1, len(data.train) // 1000))))
     return build(model or names_for(data.shape)[0], data.shape, len(data.classes), mean=mean, std=std, seed=seed)
 
 

@@ -13,6 +13,8 @@ from torch import nn
 
 from ..attacks.engine import Attack, ascend
 from ..data import Data, Split, to_float
+from ..data.picked_rows import pick
+from ..data.streaming import placed
 from ..methods.context import Context, derived_seed
 from ..models.fast import Frozen
 from ..values.counts import evenly_spaced
@@ -22,7 +24,7 @@ class Validation:
     def __init__(self, context: Context, model: nn.Module, split: Split, size: int | None = None) -> None:
         self.context, self.size = context, min(len(split), size or context.settings.val_size)
         own = context.world.share_of(torch.from_numpy(evenly_spaced(len(split), self.size)))
-        self.x, self.y = split.x[own].to(context.device), split.y[own].to(context.device)
+        self.x, self.y = placed(pick(split.x, own), context.device), split.y[own].to(context.device)
         self.model = model
 
     @torch.no_grad()

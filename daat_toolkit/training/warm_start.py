@@ -10,6 +10,10 @@ import torch
 from torch import Tensor
 
 from ..attacks.balls import BALLS, per_sample
+from ..data.limits import crowds_memory
+from ..data.mapped import temporary_tensor
+from ..data.picked_rows import PickedRows
+from ..data.streaming import Streamed
 from ..methods.base import Part
 from ..methods.context import Batch, Context
 
@@ -18,18 +22,46 @@ def _largest(x: Tensor) -> Tensor:
     return per_sample(x.abs().flatten(1).amax(1), x)
 
 
+def _empty_directions(context: Context) -> Tensor:
+    images = context.x.host if isinstance(context.x, Streamed) else context.x
+    # The checkpoint holds a copy, and while it is replaced there are two.
+    if isinstance(images, PickedRows) or crowds_memory(3 * images.numel()):
+        return temporary_tensor(images.shape, torch.int8)
+    return torch.empty(images.shape, dtype=torch.int8)
+
+
 class WarmStart(Part):
     def __init__(self, context: Context) -> None:
         self.norm = context.settings.norm
-        directions = torch.empty(context.x.shape, dtype=torch.int8)
-        self.directions = directions.random_(-127, 128, generator=context.shared_generator).to(context.device)
+        directions = _empty_directions(context).random_(-127, 128, generator=context.shared_generator)
+        self._streamed = Streamed(directions, context.device) if isinstance(context.x, Streamed) else None
+        self.directions = directions.to(context.device) if self._streamed is None else directions
+
+    def _place(self, batch: Batch) -> tuple[Tensor | Streamed, Tensor]:
+        if self._streamed is None:
+            return self.directions, batch.index
+        return self._streamed, batch.index if batch.host_index is None else batch.host_index
+
+    def state_dict(self) -> dict[str, Tensor]:
+        self._flush()
+        return super().state_dict()
+
+    def load_state_dict(self, state: dict[str, Tensor], device: torch.device) -> None:
+        self._flush()
+        super().load_state_dict(state, device)
+
+    def _flush(self) -> None:
+        if self._streamed is not None:
+            self._streamed.flush()
 
     def recall(self, batch: Batch) -> Tensor:
-        direction = self.directions[batch.index].float()
+        directions, rows = self._place(batch)
+        direction = directions[rows].float()
         direction = direction if batch.view is None else batch.view.apply(direction)
         size = BALLS[self.norm].pattern_size(direction, peak=127)
         return direction * (per_sample(batch.radii, direction) / size)
 
     def keep(self, batch: Batch, x_adv: Tensor) -> None:
         offset = x_adv - batch.x if batch.view is None else batch.view.undo(x_adv - batch.x)
-        self.directions[batch.index] = (offset * (127 / _largest(offset).clamp(min=1e-12))).round_().to(torch.int8)
+        directions, rows = self._place(batch)
+        directions[rows] = (offset * (127 / _largest(offset).clamp(min=1e-12))).round_().to(torch.int8)
