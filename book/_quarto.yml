@@ -141,6 +141,7 @@ website:
               - nbs/library/samples/kinds.ipynb
               - nbs/library/samples/ranking.ipynb
               - nbs/library/samples/appearance.ipynb
+              - nbs/library/samples/looks_by_group.ipynb
               - nbs/library/samples/close_up.ipynb
               - nbs/library/samples/lineup.ipynb
               - nbs/library/samples/climb.ipynb

@@ -36,6 +36,7 @@ from ..runs.run import Run
 from .appearance import Appearance, Looks
 from .close_up import CloseUp, close_up
 from .kinds import Kinds
+from .looks_by_group import looks_by_group
 from ..values.counts import checked_count, evenly_spaced
 from ..values.radius import format_radius, parse_norm, parse_radius
 
@@ -194,6 +195,11 @@ class Ranking(SortedSamples):
         """Whether attackable images have busier backgrounds and blurrier outlines than robust ones of their class."""
         radii = f"Radii below {(cut := self._cut()).below} against those from {cut.start}"
         return self.looks.compare(self._by_class(filled=False), self.classes, radii)
+
+    def appearance_by_group(self) -> pd.DataFrame:
+        """Those differences over all classes, with 95% intervals, apart for samples that are already wrong."""
+        samples = {"label": self.labels, "radius": self.radii, "kind": self.kinds, "already_wrong": self.already_wrong}
+        return looks_by_group(pd.DataFrame(samples, self.rows), self.looks, self.classes)
 
     def __repr__(self) -> str:
         attackable, robust = map(len, self._cut().sides(filled=False))
