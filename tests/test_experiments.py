@@ -10,6 +10,7 @@ import daat_toolkit as dt
 from daat_toolkit.cli import main
 from daat_toolkit.experiments import plans
 from daat_toolkit.experiments.paper import EXPERIMENTS, TABLES
+from daat_toolkit.experiments.reproduce import reproduce
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SMALL = {"epochs": 2, "steps": 2, "batch_size": 64, "progress": False, "device": "cpu"}
@@ -88,6 +89,20 @@ def test_a_dry_run_prints_the_plan_and_touches_nothing(tmp_path, capsys, monkeyp
     plan = capsys.readouterr().out
     assert re.search(r"cifar10-daat-model-wrn +cifar10 +wrn +120", plan) and "120 natural + 90" in plan
     assert not list(tmp_path.iterdir())
+
+
+def test_the_medium_scale_trains_every_row_with_the_medium_network(tiny, tmp_path, capsys, monkeypatch):
+    plan = plans.Plan("medium")
+    for training in dict.fromkeys(each for experiment in EXPERIMENTS.values() for each in experiment.trainings):
+        arguments = plan.recipe(training).arguments
+        assert (arguments["model"], arguments["augment"]) == ("medium_cnn", training.dataset == "cifar10")
+        assert "wrn" not in plan.name(training)
+    short = plan.recipe(EXPERIMENTS["fig8"].trainings[0]).scaled(3)
+    monkeypatch.setattr(plans, "_medium", lambda training: short)
+    reproduce(["fig8"], "medium", {"cifar10": tiny.subset(16, 2, 2)}, str(tmp_path), "cpu")
+    assert "Estimated training time" in capsys.readouterr().out
+    assert dt.load_run(tmp_path / "cifar10-daat").model_name == "medium_cnn"
+    assert "The medium scale" in (tmp_path / "fig8.html").read_text(encoding="utf-8")
 
 
 def test_every_quick_reproduction_runs_to_its_page(tmp_path, monkeypatch):

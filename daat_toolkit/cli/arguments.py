@@ -205,7 +205,7 @@ def _compare(parser: argparse.ArgumentParser) -> None:
 
 def _reproduce(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("experiments", nargs="+", metavar="WHAT", help=f"{', '.join(EXPERIMENTS)} or all")
-    parser.add_argument("--scale", choices=("quick", "paper"), default="quick")
+    parser.add_argument("--scale", choices=("quick", "medium", "paper"), default="quick")
     parser.add_argument("--dry-run", action="store_true", help="print the plan and stop")
     parser.add_argument("--estimate", action="store_true", help="measure how long it would take and stop")
     parser.add_argument("--cifar10", metavar="DATA", help="data for the CIFAR-10 recipes")

@@ -26,6 +26,11 @@ from ..samples import rank_samples
 from ..training.progress_bar import ProgressBar
 
 Parts = list[object]
+_CAVEATS = {
+    "quick": " The quick scale uses the small CNN and a twelfth of the epochs: it is not comparable with the paper.",
+    "medium": " The medium scale uses medium_cnn and a short recipe of ours in every row: expect less than the paper.",
+    "paper": "",
+}
 
 # %% ../../nbs/library/experiments/reproduce.ipynb #6579c4b4
 @dataclass
@@ -61,8 +66,7 @@ class Workshop:
         used = dict.fromkeys(self.plan.data(training.dataset) for training in experiment.trainings)
         sizes = (f"{each.name}, {len(each.train):,} training and {len(each.test):,} test images" for each in used)
         data = "; ".join(dict.fromkeys(sizes))
-        quick = " The quick scale uses the small CNN and a twelfth of the epochs: it is not comparable with the paper."
-        return f"Ours: one seed, last epoch, on {data}.{quick * (self.plan.scale == 'quick')} {experiment.note}".strip()
+        return f"Ours: one seed, last epoch, on {data}.{_CAVEATS[self.plan.scale]} {experiment.note}".strip()
 
 # %% ../../nbs/library/experiments/reproduce.ipynb #ede14bab
 def _table(shop: Workshop, name: str) -> Parts:
@@ -90,7 +94,7 @@ def _curves(shop: Workshop, name: str) -> Parts:
 def _examples(shop: Workshop, name: str) -> Parts:
     ranking = rank_samples(shop.run(EXPERIMENTS[name].rows[0].training))
     ranking.to_png(shop.out / f"{name}.png")
-    return [ranking.description, ranking.figure(), ranking.appearance()]
+    return [ranking.description, ranking.figure(), ranking.appearance(), ranking.appearance_by_group().round(2)]
 
 # %% ../../nbs/library/experiments/reproduce.ipynb #16bbae1d
 def _chosen(names: Sequence[str]) -> list[str]:
@@ -129,7 +133,7 @@ def reproduce(
     trainings = list(dict.fromkeys(training for name in chosen for training in EXPERIMENTS[name].trainings))
     print(f"{'; '.join(EXPERIMENTS[name].title for name in chosen)}. At the {scale} scale, in {shop.out}:")
     print(pd.DataFrame(map(shop.plan.describe, trainings)).drop_duplicates().to_string(index=False), flush=True)
-    if stop_after == "estimate" or (scale == "paper" and stop_after is None):
+    if stop_after == "estimate" or (scale != "quick" and stop_after is None):
         _print_estimate(shop, trainings)
     for name in () if stop_after else chosen:
         experiment = EXPERIMENTS[name]
