@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from .dataset import Data, numbered_by_position, numbered_for
+from .downloads import STANDARD
 from .load import ByPosition, load_data
 
 # %% ../../nbs/library/data/saved_sources.ipynb #62194ee7
@@ -39,10 +40,16 @@ def _as_trained(data: Data, saved: Mapping[str, Any]) -> Data | None:
     return next((other for other in others if other.fingerprint == saved["fingerprint"]), None)
 
 
+def _is_plain_download(record: Mapping[str, Any]) -> bool:
+    """Its classes are by position anyway, and a download that has just failed would only fail again."""
+    source = record["source"]
+    return isinstance(source, str) and source in STANDARD and "classes" not in record["options"]
+
+
 def _by_position(record: Mapping[str, Any] | None, saved: Mapping[str, Any]) -> Data | None:
     with suppress(ValueError, KeyError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the first reading has given them
-        if record is not None:
+        if record is not None and not _is_plain_download(record):
             return _as_trained(read_source({**record, "source": ByPosition(record["source"])}), saved)
     return None
 

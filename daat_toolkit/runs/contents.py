@@ -50,9 +50,8 @@ def read_data(saved: Record) -> Data:
     try:
         data = data_of_run(saved)
     except ValueError as error:
-        raise ValueError(
-            f"The run's data could not be read again. {error} If it has moved, pass it as data=."
-        ) from None
+        advice = "If it has moved, or you have a copy, pass it as data= where you open the run."
+        raise ValueError(f"The run's data could not be read again. {error}\n{advice}") from None
     return _same_data(saved, data)
 
 # %% ../../nbs/library/runs/contents.ipynb #bdceae47

@@ -89,13 +89,13 @@ def one_of_each(history: RadiusHistory, epoch: int, most: int) -> Rows:
 
 # %% ../../nbs/library/samples/radius_history.ipynb #9c30e00d
 class TrainingSamples:
-    """A run's training split, or `why_not` there is none."""
+    """A run's training split, or `why_not` there is none. Without `images` it is not even looked for."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, images: bool = True) -> None:
         self._run, self._wrong = run, dict[int, bool]()
         self.split: Split | None = None
         try:
-            self.split, self.why_not = run.data.train, ""
+            self.split, self.why_not = (run.data.train, "") if images else (None, "Opened with images=False.")
         except ValueError as error:
             self.why_not = f"The images cannot be shown. {error}"
 

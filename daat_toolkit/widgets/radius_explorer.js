@@ -178,8 +178,10 @@ function sentence(app) {
     return `After epoch ${epoch} every sample has the full radius ε. Press Play, and watch the radii spread.`;
   }
   const shrunk = attackable ? `${percent(attackable)} have shrunk below ε/310` : "none is attackable";
-  return `After epoch ${epoch}, ${percent(robust)} of the samples keep the full radius ε, and ${shrunk}. ` +
-    "Click a bar or drag across the histogram to see those images, then click one to follow it.";
+  const invitation = app.parts.wall.why_not
+    ? "Click a bar or drag across the histogram to count those samples."
+    : "Click a bar or drag across the histogram to see those images, then click one to follow it.";
+  return `After epoch ${epoch}, ${percent(robust)} of the samples keep the full radius ε, and ${shrunk}. ${invitation}`;
 }
 
 export function view(app) {

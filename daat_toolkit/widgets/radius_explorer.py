@@ -139,7 +139,7 @@ def _recording(history: RadiusHistory, samples: TrainingSamples, state: dict[str
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #607d55a0
 class RadiusScene(Scene):
-    def __init__(self, history: RadiusHistory, **state: Any) -> None:
+    def __init__(self, history: RadiusHistory, images: bool = True, **state: Any) -> None:
         last = history.radii[-1] if len(history.radii) else np.zeros(1)
         usual = {
             "epoch": max(len(history.radii), 1),
@@ -148,7 +148,8 @@ class RadiusScene(Scene):
         }
         state |= {name: value for name, value in usual.items() if state[name] is None}
         super().__init__(_fields(history), state)
-        self.history, self.samples, self._overview = history, TrainingSamples(history.run), _overview(history)
+        self.history, self._images, self._overview = history, images, _overview(history)
+        self.samples = TrainingSamples(history.run, images)
         self.update()
 
     def settle(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -180,9 +181,8 @@ class RadiusScene(Scene):
         return chart_images(figure() for figure in list(self.figures().values())[:2])
 
     def arguments(self) -> list[str]:
-        return [
-            variable_name(run, name) for run, name in zip(self.history.runs.values(), ["run", "other"], strict=False)
-        ]
+        runs = zip(self.history.runs.values(), ["run", "other"], strict=False)
+        return [variable_name(run, name) for run, name in runs] + ([] if self._images else ["images=False"])
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #5dd2bffe
 class RadiusExplorer(Widget[RadiusScene]):
@@ -191,6 +191,7 @@ class RadiusExplorer(Widget[RadiusScene]):
     `log` and `log_counts` choose the histogram's axes, `by_class` splits it, and `label` keeps one class, by number.
     `selection` is the range of radii, [low, high), whose images are shown, and `sample` is the row of `data.train` that
     is followed. The figures are "histogram", "shares" and "sample"; a run without adaptive radii has only "curves".
+    With `images=False` the run's data is not read, and so not downloaded.
     """
 
     def __init__(
@@ -198,6 +199,7 @@ class RadiusExplorer(Widget[RadiusScene]):
         run: Run,
         other: Run | None = None,
         *,
+        images: bool = True,
         epoch: int | None = None,
         log: bool = True,
         log_counts: bool = True,
@@ -209,6 +211,6 @@ class RadiusExplorer(Widget[RadiusScene]):
     ) -> None:
         look = {"log": log, "log_counts": log_counts, "by_class": by_class, "label": label}
         scene = RadiusScene(
-            RadiusHistory(run, other), epoch=epoch, selection=selection, page=page, sample=sample, **look
+            RadiusHistory(run, other), images, epoch=epoch, selection=selection, page=page, sample=sample, **look
         )
         super().__init__(scene, view="radius_explorer", title="Radii through training")
