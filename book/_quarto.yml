@@ -112,6 +112,7 @@ website:
               - nbs/library/training/train_and_resume.ipynb
               - nbs/library/training/averaging.ipynb
               - nbs/library/training/background.ipynb
+              - nbs/library/training/turns.ipynb
               - nbs/library/training/describe.ipynb
               - nbs/library/training/live_charts.ipynb
               - nbs/library/training/progress_bar.ipynb
@@ -267,6 +268,7 @@ website:
               - nbs/library/runtime/free_memory.ipynb
               - nbs/library/runtime/devices.ipynb
               - nbs/library/runtime/generators.ipynb
+              - nbs/library/runtime/kernel.ipynb
               - nbs/library/runtime/moved_names.ipynb
               - nbs/library/runtime/optimizers.ipynb
               - nbs/library/runtime/precision.ipynb
@@ -294,6 +296,7 @@ website:
           - section: Display
             contents:
               - nbs/library/display/fonts.ipynb
+              - nbs/library/display/front_end.ipynb
               - nbs/library/display/images.ipynb
               - nbs/library/display/tables.ipynb
               - nbs/library/display/markup.ipynb

@@ -41,7 +41,7 @@ class Screen:
 
     def _note(self, url: str) -> None:
         parts = urlsplit(url)
-        if parts.scheme not in ("blob", "data", "file") and parts.hostname != HOST:
+        if parts.scheme not in ("about", "blob", "data", "file") and parts.hostname != HOST:
             self.outside_requests.append(url)
 
     @property

@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,15 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the slow tests too, and notebooks at full size")
+    parser.addoption(
+        "--colab", action="store_true", help="this environment has Colab's versions: run the tests of that"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--colab"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("colab")])
+        items[:] = [item for item in items if not item.get_closest_marker("colab")]
 
 
 def pytest_runtest_setup(item):
@@ -69,9 +79,16 @@ def require_chromium():
 def lab(request):
     """JupyterLab, or the program given, in Chromium, with one kernel for the module's tests."""
     from browser import open_lab
+    from classic_notebook import open_classic
 
     require_chromium()
-    with open_lab(program=getattr(request, "param", "jupyterlab")) as lab:
+    programs = {
+        "jupyterlab": open_lab,
+        "notebook": partial(open_lab, program="notebook"),
+        "subshells": partial(open_lab, subshells=True),
+        "colab": partial(open_classic, extension=Path(__file__).with_name("stand_in_colab.py")),
+    }
+    with programs[getattr(request, "param", "jupyterlab")]() as lab:
         yield lab
         assert lab.outside_requests == []
 

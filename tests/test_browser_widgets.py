@@ -1,4 +1,4 @@
-"""What every widget promises, in JupyterLab, in Notebook 7 and as an exported page.
+"""What every widget promises, in JupyterLab, in Notebook 7, on Colab's versions and as an exported page.
 
 A new widget joins with a row in WIDGETS, which test_browser_firefox.py reads too.
 """
@@ -42,7 +42,11 @@ WIDGETS = {
     "map": Case(f"dt.widgets.SampleMap({SMALL_RUN}, edits=False)", "attack_eps", most_kb=3000, tab="Attack"),
     "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
 }
-PROGRAMS = [pytest.param("jupyterlab", id="lab"), pytest.param("notebook", id="notebook7", marks=pytest.mark.full)]
+PROGRAMS = [
+    pytest.param("jupyterlab", id="lab"),
+    pytest.param("notebook", id="notebook7", marks=pytest.mark.full),
+    pytest.param("colab", marks=pytest.mark.colab),
+]
 each_widget = pytest.mark.parametrize("case", WIDGETS.values(), ids=WIDGETS)
 # Elements that reach out of the widget's box, other than in a part that scrolls or clips.
 SPILLS = """root => [root, ...root.querySelectorAll(".daat-body, .daat-page, .daat-sentence, .daat-group")]
@@ -64,7 +68,7 @@ def drag_slider(screen, name):
 def test_in_a_notebook(lab, case):
     lab.run(f"widget = {case.code}; widget")
     lab.settle()
-    assert lab.widget.evaluate("root => root.closest('.jp-OutputArea').offsetHeight") <= 600
+    assert lab.widget.evaluate("root => root.closest('.jp-OutputArea, .output').offsetHeight") <= 600
     assert lab.widget.evaluate(SPILLS) == []
     expect(lab.sentence).not_to_be_empty()
     expect(lab.page.locator("[class^=daat-picture-]")).to_be_hidden()

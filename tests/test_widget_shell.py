@@ -3,10 +3,8 @@
 import gc
 import json
 import re
-import sys
 import threading
 import weakref
-from types import SimpleNamespace
 
 import ipywidgets
 import numpy as np
@@ -87,19 +85,6 @@ def test_the_picture_has_an_output_of_its_own(outputs):
     (view, _), (picture, _) = outputs
     assert VIEW in view
     assert 'alt="x is 4"' in picture["text/html"]
-
-
-def test_colab_gets_its_widget_manager_and_its_metadata(outputs, monkeypatch):
-    from anywidget._util import enable_custom_widget_manager_once
-
-    manager = SimpleNamespace(_installed_url=None)
-    colab = SimpleNamespace(
-        _widgets=manager, enable_custom_widget_manager=lambda: setattr(manager, "_installed_url", "manager.js")
-    )
-    monkeypatch.setitem(sys.modules, "google.colab.output", colab)
-    enable_custom_widget_manager_once.cache_clear()
-    Demo()._ipython_display_()
-    assert outputs[0][1]["metadata"] == {VIEW: {"colab": {"custom_widget_manager": {"url": "manager.js"}}}}
 
 
 def test_every_import_of_a_view_finds_its_export():

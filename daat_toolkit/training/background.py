@@ -51,13 +51,16 @@ class Steering(Observer):
             self._due = now + 0.5
             self._changed()
         waiting_since = time.monotonic()
-        self._may_go.wait()
+        self._hold()
         self._began += time.monotonic() - waiting_since
         if self._stopping:
             raise StopTraining
 
     def on_epoch(self, trainer: Trainer) -> None:
         self._changed()
+
+    def _hold(self) -> None:
+        self._may_go.wait()
 
 # %% ../../nbs/library/training/background.ipynb #2413a040
 class Job(Steering):
@@ -77,19 +80,30 @@ class Job(Steering):
             return "failed" if self.error else "finished" if self.run and self.run.finished else "stopped"
         return "stopping" if self._stopping else "training" if self._may_go.is_set() else "paused"
 
+    @property
+    def has_more_to_say(self) -> bool:
+        """Whether `changed` may still be called, which it is once after the job has ceased to be `active`."""
+        return self._thread.is_alive()
+
     def start(self) -> None:
         # A thread that is still inside torch when Python exits can abort the process.
         atexit.register(self.end)
         self._thread.start()
 
+    def nudge(self) -> None:
+        """Let it get on a little, if it cannot by itself."""
+
     def wait(self, timeout: float | None = None) -> None:
-        if self._thread.is_alive() and self._thread is not threading.current_thread():
+        if self._may_be_waited_for():
             self._thread.join(timeout)
 
     def end(self) -> None:
         """Stop it, and wait until its thread has gone."""
         self.stop()
         self.wait()
+
+    def _may_be_waited_for(self) -> bool:
+        return self._thread.is_alive() and self._thread is not threading.current_thread()
 
     def _work(self) -> None:
         try:

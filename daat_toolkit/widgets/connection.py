@@ -8,6 +8,8 @@ __all__ = ['AnyScene', 'PlotlyLibrary', 'Mirror', 'Connection']
 # %% ../../nbs/library/widgets/connection.ipynb #41ef1e48
 import threading
 from copy import deepcopy
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, ClassVar, Generic, TypeVar
 
 import anywidget
@@ -15,6 +17,8 @@ import ipywidgets
 import traitlets
 from plotly.io.json import to_json_plotly
 
+from ..display.front_end import on_colab
+from ..runtime.kernel import between_cells, on_main_thread
 from .assets import FOLDER, packed_plotly
 from .scene import Download, Scene
 
@@ -48,9 +52,10 @@ class Mirror(anywidget.AnyWidget, Generic[AnyScene]):
 
     def __init__(self, scene: AnyScene, **traits: Any) -> None:
         self._open_scene, self._lock = scene, threading.RLock()
+        self._polled, self._unsent = on_colab(), SimpleQueue[BaseException | None]()
         super().__init__(**traits)
         self._redraw()
-        scene.listener = self._from_thread
+        scene.listener = self._notified
 
     @property
     def _scene(self) -> AnyScene:
@@ -63,6 +68,7 @@ class Mirror(anywidget.AnyWidget, Generic[AnyScene]):
         with self._lock, self.hold_sync():
             if (scene := self._open_scene) is None:
                 return
+            at_work = scene.at_work()
             parts = {name: to_json_plotly(part) for name, part in scene.parts().items()}
             for name, part in parts.items():
                 if not self.has_trait(trait := f"_part_{name}"):
@@ -70,13 +76,24 @@ class Mirror(anywidget.AnyWidget, Generic[AnyScene]):
                 setattr(self, trait, part)
             fields = {name: field.describe() for name, field in scene.fields.items()}
             self._about, self._state = self._about | {"fields": fields}, deepcopy(scene.state)
-            self._announce(parts=list(parts), **news)
+            poll = self._polled and (at_work or not self._unsent.empty())
+            self._announce(parts=list(parts), poll=poll, **news)
 
     def _announce(self, **news: Any) -> None:
         with self._lock:
             self._frame = self._frame | news | {"number": self._frame.get("number", 0) + 1}
 
-    def _from_thread(self, error: BaseException | None) -> None:
+    def _notified(self, error: BaseException | None) -> None:
+        if self._polled and not on_main_thread():
+            self._unsent.put(error)
+        else:
+            self._show(error)
+
+    def _catch_up(self) -> None:
+        if on_main_thread() and (news := [self._unsent.get() for _ in range(self._unsent.qsize())]):
+            self._show(next(filter(None, reversed(news)), None))
+
+    def _show(self, error: BaseException | None) -> None:
         """A fault in drawing must not end the work that asked for it."""
         try:
             self._redraw()
@@ -91,9 +108,19 @@ class Connection(Mirror[AnyScene]):
 
     def __init__(self, scene: AnyScene, **traits: Any) -> None:
         super().__init__(scene, **traits)
-        self.on_msg(self._answer)
+        self.on_msg(self._receive)
 
-    def _answer(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
+    def _receive(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
+        answer = partial(self._answer_poll if "poll" in request else self._answer, request)
+        if on_main_thread() or not between_cells(answer):
+            answer()
+
+    def _answer_poll(self, request: dict[str, Any]) -> None:
+        self._unsent.put(None)  # so that a scene which has come to rest says so
+        self._catch_up()
+        self._announce(polled=request["poll"])
+
+    def _answer(self, request: dict[str, Any]) -> None:
         try:
             if "set" in request:
                 self._change(request["set"])

@@ -57,6 +57,10 @@ class Scene:
         """What the view's buttons may call."""
         return {}
 
+    def at_work(self) -> bool:
+        """Whether a thread may yet call `notify`."""
+        return False
+
     def recording(self) -> Any:
         """What an exported page needs, to derive the parts by itself."""
         return None

@@ -20,6 +20,7 @@ from ..runs.run import Run
 from ..runs.summary import setting_text
 from ..training.background import Job
 from ..training.trainer import Trainer
+from ..training.turns import JobInTurns
 from .training_choices import tidy_radius
 
 # %% ../../nbs/library/widgets/training_jobs.ipynb #5af3d1ab
@@ -73,7 +74,8 @@ class Jobs:
 
     _all: ClassVar[WeakSet["Jobs"]] = WeakSet()
 
-    def __init__(self) -> None:
+    def __init__(self, *, in_turns: bool = False) -> None:
+        self.in_turns = in_turns
         self.entries, self._owners, self._cell = list[Entry](), dict[Path, dict[str, Any]](), _this_cell()
         for other in list(Jobs._all):
             if other._cell == self._cell:
@@ -102,7 +104,7 @@ class Jobs:
             return
         for other in list(Jobs._all):
             other.steer(Job.end)
-        job = Job(data, self.placed(arguments, state), changed)
+        job = (JobInTurns if self.in_turns else Job)(data, self.placed(arguments, state), changed)
         if folder := job.arguments.get("out"):
             self._owners[folder] = state
         self.entries = [*self.entries, Entry(job, state)]

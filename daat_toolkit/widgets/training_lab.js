@@ -24,7 +24,10 @@ function sentence(app) {
   if (run.status === "failed") return "This run failed. Change a setting and start again.";
   if (run.warnings.length) return "This run has a warning: read it under Runs before you trust its figures.";
   if (run.status === "paused") return "Paused. Resume carries on as if it had never stopped.";
-  if (isActive(app)) return `Training ${run.name}. The gap between its two curves is what the attack costs.`;
+  if (isActive(app)) {
+    const turns = app.parts.lab.in_turns ? " On this device it waits while another cell runs." : "";
+    return `Training ${run.name}. The gap between its two curves is what the attack costs.${turns}`;
+  }
   if (!run.done) return "Stopped before the first epoch ended, so there is nothing to show.";
   const figures = `${run.name} has ${accuracy(run.clean)} clean and ${accuracy(run.robust)} robust accuracy.`;
   if (radiiDiffer(app)) return `${figures} ${OWN_RADIUS}`;

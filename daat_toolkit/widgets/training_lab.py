@@ -6,7 +6,9 @@
 __all__ = ['TrainingControls', 'TrainingLab']
 
 # %% ../../nbs/library/widgets/training_lab.ipynb #3e4ead98
+import math
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -44,6 +46,9 @@ class TrainingControls(Widget[TrainingScene]):
     @property
     def status(self) -> str:
         """One of "ready", "training", "paused", "stopping", "stopped", "finished" and "failed"."""
+        # A cell may be waiting for it to change.
+        self._training.jobs.steer(lambda job: job.nudge())
+        self._catch_up()
         return self._training.jobs.status
 
     @property
@@ -73,12 +78,18 @@ class TrainingControls(Widget[TrainingScene]):
         if job := self._training.jobs.latest:
             if job.status == "paused" and timeout is None:
                 raise ValueError("Training is paused, so it would never end. Call resume() or stop() first.")
-            job.wait(timeout)
+            self._watch(job, math.inf if timeout is None else timeout)
             if self._open_scene:
                 self._renew_picture()
             if job.error:
                 raise job.error
         return self.run
+
+    def _watch(self, job: Job, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while job.has_more_to_say and (left := deadline - time.monotonic()) > 0:
+            job.wait(min(left, 0.5))
+            self._catch_up()
 
     def _steer(self, action: Callable[[Job], None]) -> None:
         self._training.jobs.steer(action)

@@ -23,6 +23,7 @@ from ..runtime.devices import choose_device
 from ..training.background import Job
 from ..training.describe import describe_device
 from ..training.trainer import Trainer
+from ..training.turns import needs_turns
 from ..values.radius import format_radius
 from .call_writer import CallWriter
 from .scene import Scene
@@ -95,8 +96,9 @@ class TrainingScene(Scene):
 
     def __init__(self, choices: Choices, state: dict[str, Any]) -> None:
         super().__init__(*fields_for(choices, state))
-        self._choices, self._device = choices, describe_device(choose_device(choices.options.get("device")))
-        self.jobs, self.code = Jobs(), LabCode(choices)
+        device = choose_device(choices.options.get("device"))
+        self._choices, self._device = choices, describe_device(device)
+        self.jobs, self.code = Jobs(in_turns=needs_turns(device)), LabCode(choices)
         if shell := get_ipython():
             shell.events.register("post_run_cell", self._after_cell)
 
@@ -109,7 +111,7 @@ class TrainingScene(Scene):
     def parts(self) -> dict[str, Any]:
         facts = {"device": self._device, "samples": len(self._choices.data.train), "reconstruction": RECONSTRUCTION}
         return {
-            "lab": facts | {"takes_rho": "rho" in self._used()},
+            "lab": facts | {"takes_rho": "rho" in self._used(), "in_turns": self.jobs.in_turns},
             "runs": [_row(name, entry) for name, entry in _named(self.jobs).items()],
             "code": {"train": self.next_call(), "lab": self.code.lab(self.state)},
         } | {name: draw() for name, draw in self.figures().items()}
@@ -123,6 +125,9 @@ class TrainingScene(Scene):
     def actions(self) -> Mapping[str, Callable[..., Any]]:
         steering = {action.__name__: partial(self.jobs.steer, action) for action in (Job.pause, Job.resume, Job.stop)}
         return {"start": self.start, "clear": self.jobs.clear_earlier, **steering}
+
+    def at_work(self) -> bool:
+        return bool(self.jobs.latest and self.jobs.latest.has_more_to_say)
 
     def picture(self) -> str:
         charts = chart_images(draw() for draw in self.figures().values())

@@ -33,7 +33,8 @@ function fullScreenButton(app, root) {
   const isFull = () => document.fullscreenElement === root;
   root.addEventListener("fullscreenchange", () => app.refresh());
   const flip = () => isFull() ? document.exitFullscreen() : root.requestFullscreen();
-  return button(app, () => isFull() ? "Leave full screen" : "Full screen", flip);
+  // A notebook program may put its outputs in frames that are not allowed to fill the screen.
+  return document.fullscreenEnabled && button(app, () => isFull() ? "Leave full screen" : "Full screen", flip);
 }
 
 /** Notebook programs share no event for a change of theme, so the text's colour is looked at twice a second. */

@@ -4,7 +4,7 @@ import { h } from "./layout.js";
 import { unpackPlotly } from "./plotly.js";
 import { Session } from "./session.js";
 
-const REST_MS = 1500;
+const REST_MS = 1500, POLL_MS = 500;
 
 async function loadPlotly(model) {
   const library = await model.widget_manager.get_model(model.get("_plotly").replace("IPY_MODEL_", ""));
@@ -25,10 +25,21 @@ function replacePicture(app) {
   return h("style", {}, `${picture}, .jp-OutputArea-child:has(${picture}) { display: none !important }`);
 }
 
+/** Ask for news for as long as the kernel says to. One question is out at a time, so none pile up behind a cell. */
+function pollWhenTold(app, model) {
+  let asked = null;
+  const timer = setInterval(() => {
+    if (!asked && model.get("_frame").poll) model.send({ poll: asked = Math.random().toString(36).slice(2) });
+  }, POLL_MS);
+  model.on("change:_frame", () => model.get("_frame").polled === asked && (asked = null));
+  app.onClose(() => clearInterval(timer));
+}
+
 export const host = ({ view }) => ({
   render({ model, el }) {
     const app = new Session(model, { live: true, loadPlotly: () => loadPlotly(model) });
     el.append(frame(app, view), replacePicture(app));
+    pollWhenTold(app, model);
     return () => app.close();
   },
 });

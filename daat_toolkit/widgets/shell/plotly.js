@@ -9,8 +9,9 @@ const CONFIG = { displayModeBar: false, typesetMath: false, showTips: false };
 
 /** plotly.js, from its compressed source. */
 export async function unpackPlotly(bytes) {
-  // A local `module` keeps the bundle away from any AMD loader on the page.
-  const parts = ["const module = {exports: {}}; let define;", await gunzip(bytes), ";export default module.exports"];
+  // A local `module` keeps the bundle away from any AMD loader on the page. plotly.js 2 looks for `exports` as well.
+  const locals = "const exports = {}, module = {exports}; let define;";
+  const parts = [locals, await gunzip(bytes), ";export default module.exports"];
   const url = URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
   return (await import(url).finally(() => URL.revokeObjectURL(url))).default;
 }
