@@ -24,9 +24,8 @@ from daat_toolkit.data.sources import read_splits, recorded_form
 from daat_toolkit.training.prepare import prepare
 
 OUT, EPS, ATTACKS = Path("runs/rule-study"), 8 / 255, ["strong"]
-SHARED: dict[str, Any] = {"model": "small_cnn", "eps": EPS, "epochs": 20, "steps": 2, "shortcuts": True}
-SHARED |= {"optimizer": "nesterov", "scheduler": "one-cycle", "lr": 0.1, "weight_decay": 5e-4}
-SHARED |= {"augment": True, "val_size": 10}
+SHARED: dict[str, Any] = {"model": "small_cnn", "eps": EPS, "epochs": 15, "steps": 2, "shortcuts": True, "val_size": 10}
+SHARED |= {"optimizer": "nesterov", "scheduler": "cosine", "lr": 0.05, "weight_decay": 5e-4}
 WARM_UP_SHARE = 0.6
 
 RADII = 8, 6.5, 5, 3.5
@@ -73,10 +72,12 @@ PROBES = ["DAAT, ρ = 0.2"]
 SETTINGS = {
     "rules": Setting(lambda raw: parts(raw, 10_000), [*RULES, *FROM_SCRATCH]),
     "wrong-labels": Setting(lambda raw: parts(raw, 10_000, labels=crowd_labels()), PROBES),
-    "few-samples": Setting(lambda raw: parts(raw, 1000), PROBES, {"epochs": 100}),
+    "few-samples": Setting(lambda raw: parts(raw, 1000), PROBES, {"epochs": 50}),
     # Automobile and ship are easy to tell from the rest; cat and dog are hard to tell apart.
     "unequal-classes": Setting(lambda raw: parts(raw, 8000, (1, 3, 5, 8)), PROBES),
-    "long": Setting(lambda raw: parts(raw, 4000), PROBES, {"epochs": 50, "steps": 10, "shortcuts": False}),
+    "long": Setting(
+        lambda raw: parts(raw, 4000), PROBES, {"epochs": 40, "steps": 10, "shortcuts": False, "augment": True}
+    ),
 }
 
 
@@ -91,7 +92,11 @@ def outcomes_file(name: str, data: dt.Data, arm: str, seed: int) -> Path:
             fork(shared_warm_up(prepare(data, "at", **shared), epochs, OUT / name / f"warm-up-{seed}.pt"), trainer)
         trainer.fit()
         save_outcomes(trainer.model, data.val, EPS, ATTACKS, path)
-        print(f"{name}, {arm}, seed {seed}: mean radius {255 * trainer.radii[-1].mean():.1f}/255", flush=True)
+        (clean, strong), radius = read_outcomes([path]).mean((0, 1)), 255 * trainer.radii[-1].mean()
+        print(
+            f"{name}, {arm}, seed {seed}: {clean:.1%} clean, {strong:.1%} strong, mean radius {radius:.1f}/255",
+            flush=True,
+        )
     return path
 
 
