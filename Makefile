@@ -28,6 +28,7 @@ $(BIN)/python:
 # All that the library and the tour need.
 .venv/.runtime: $(LISTS) | $(BIN)/python
 	$(if $(TORCH_INDEX),$(INSTALL) torch torchvision --index-url $(TORCH_INDEX),@$(CPU_HINT))
+	$(if $(UV),,@echo "Installing with pip, whose last step may be silent for a minute. With uv on the PATH it is faster.")
 	$(INSTALL) --editable .
 	touch $@
 

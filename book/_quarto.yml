@@ -38,6 +38,7 @@ website:
           - nbs/lessons/from_idea_to_table.ipynb
       - section: Manual
         contents:
+          - docs/platforms.md
           - docs/methods.md
           - docs/training.md
           - docs/theory.md
