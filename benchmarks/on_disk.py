@@ -40,7 +40,7 @@ def write_photos(folder: Path, gigabytes: float, side: int) -> int:
     return count
 
 
-def train(data: dt.Data, recipe: str | None, epochs: int, out: Path | None = None) -> dt.Run:
+def train(data: dt.Data, recipe: str | None, epochs: int, batch_size: int, out: Path | None = None) -> dt.Run:
     """A tiny network and a one-step attack, so that reading the images is as large a share of the work as it can be."""
     torch.manual_seed(0)
     warnings.simplefilter("ignore")  # about the accuracy of such a network
@@ -50,6 +50,7 @@ def train(data: dt.Data, recipe: str | None, epochs: int, out: Path | None = Non
         model=nn.Sequential(*layers),
         recipe=recipe,
         epochs=epochs,
+        batch_size=batch_size,
         steps=1,
         warmup=0,
         val_size=128,
@@ -80,12 +81,13 @@ def measured(step: str, work: Callable[[], object]) -> None:
     print(f"| {step} | {seconds:.1f} s | {max(sizes, default=0) / 1024:,.0f} MiB |", flush=True)
 
 
-def memory(photos: Path, on_disk: bool) -> None:
+def memory(photos: Path, on_disk: bool, batch_size: int) -> None:
     load, out = partial(dt.load_data, photos, on_disk=on_disk), photos.with_name(f"run-{on_disk}")
     measured("Decoding and fingerprinting", lambda: load().fingerprint)
     measured("The same again", lambda: load().fingerprint)
-    measured("An epoch of `fast`, with its checkpoints", lambda: train(load(), "fast", 1, out))
-    run = dt.load_run(out, model=train(load().subset(2, 2), None, 1).model)
+    runs: list[dt.Run] = []
+    measured("An epoch of `fast`, saved", lambda: runs.append(train(load(), "fast", 1, batch_size, out)))
+    run = dt.load_run(out, model=runs.pop().model)
     measured("`edited(drop=)` and its fingerprint", lambda: run.data.edited(drop=[0]).fingerprint)
     measured("`evaluate`, FGSM", lambda: dt.evaluate(run.model, run.data, run.eps, "fgsm", progress=False))
     measured("The report", lambda: write_report(run, out))
@@ -93,41 +95,41 @@ def memory(photos: Path, on_disk: bool) -> None:
     print(f"\nThe weights' hash is {weights_of(run)}.")
 
 
-def speed(photos: Path, repeats: int) -> None:
-    sources = {on_disk: dt.load_data(photos, on_disk=on_disk) for on_disk in (False, True)}
-    for recipe in (None, "fast"):
-        runs: list[dt.Run] = []
+def speed(photos: Path, recipe: str | None, repeats: int, batch_size: int) -> None:
+    sources = {"In memory": dt.load_data(photos, on_disk=False), "On disk": dt.load_data(photos, on_disk=True)}
+    hashes = set()
 
-        def train_on(data: dt.Data, recipe: str | None = recipe, runs: list[dt.Run] = runs) -> None:
-            runs.append(train(data, recipe, 2))
+    def train_on(data: dt.Data) -> None:
+        hashes.add(weights_of(train(data, recipe, 2, batch_size)))
 
-        times = side_by_side({str(key): partial(train_on, data) for key, data in sources.items()}, repeats)
-        ratio = statistics.median(times["True"]) / statistics.median(times["False"])
-        cells = [with_spread(times[key], " s") for key in ("False", "True")]
-        same = "yes" if len(set(map(weights_of, runs))) == 1 else "NO"
-        print(f"| {recipe or 'default'} | {' | '.join(cells)} | {ratio:.2f} | {same} |", flush=True)
+    times = side_by_side({name: partial(train_on, data) for name, data in sources.items()}, repeats)
+    for name, seconds in times.items():
+        print(f"{name}: {with_spread(seconds, ' s')}")
+    in_memory, on_disk = map(statistics.median, times.values())
+    print(f"The ratio is {on_disk / in_memory:.2f}, and the weights are {'equal' if len(hashes) == 1 else 'NOT equal'}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("memory", "speed"), help="memory needs Linux")
-    parser.add_argument("--gigabytes", type=float, help="decoded (default: 3 for memory, 0.3 for speed)")
+    parser.add_argument("--gigabytes", type=float, help="decoded (default: 3 for memory, 0.15 for speed)")
     parser.add_argument("--side", type=int, default=224)
+    parser.add_argument("--batch-size", type=int, default=16)
+    parser.add_argument("--recipe", help="for speed, such as fast")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--in-memory", action="store_true", help="measure memory with on_disk=False")
     parser.add_argument("--folder", help="where to work, which must be a disk (default: the temporary folder)")
     arguments = parser.parse_args()
-    gigabytes = arguments.gigabytes or {"memory": 3, "speed": 0.3}[arguments.what]
+    gigabytes = arguments.gigabytes or {"memory": 3, "speed": 0.15}[arguments.what]
     with TemporaryDirectory(dir=arguments.folder) as name:
         os.environ["DAAT_DECODED_DIR"], photos = str(Path(name, "decoded")), Path(name, "photos")
         count = write_photos(photos, gigabytes, arguments.side)
         print(f"{machine()}\n{count:,} photos of {arguments.side}×{arguments.side}, {gigabytes:g} GB decoded\n")
         if arguments.what == "memory":
             print(f"| Step | CPU time | Peak of own memory |\n{'|---' * 3}|", flush=True)
-            in_new_process(memory, photos, not arguments.in_memory)
+            in_new_process(memory, photos, not arguments.in_memory, arguments.batch_size)
         else:
-            print(f"| Recipe | In memory | On disk | Ratio | Same weights |\n{'|---' * 5}|")
-            speed(photos, arguments.repeats)
+            speed(photos, arguments.recipe, arguments.repeats, arguments.batch_size)
 
 
 if __name__ == "__main__":

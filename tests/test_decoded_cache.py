@@ -137,7 +137,7 @@ def test_a_disk_that_fills_in_training_keeps_the_last_checkpoint(photos, tmp_pat
         def on_epoch(self, trainer):
             patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
 
-    with monkeypatch.context() as patch, pytest.raises(ValueError, match="Cannot keep data on disk"):
+    with monkeypatch.context() as patch, pytest.raises(dt.TrainingError, match="Cannot keep data on disk"):
         trained(on_disk(photos), recipe="fast", epochs=2, out=tmp_path / "run", observers=[FillTheDisk()])
     expected = trained(photos, recipe="fast", epochs=2)
     assert dt.resume(tmp_path / "run", progress=False).history.loss.equals(expected.history.loss)
