@@ -56,6 +56,7 @@ website:
           - docs/teaching.md
           - docs/run-format.md
           - docs/performance.md
+          - docs/doctor.md
           - docs/glossary.md
           - docs/architecture.md
           - docs/contributing.md
@@ -342,12 +343,21 @@ website:
               - nbs/library/course/predictions.ipynb
               - nbs/library/course/radius_rules.ipynb
               - nbs/library/course/training.ipynb
+          - section: The doctor
+            contents:
+              - nbs/library/checkup/findings.ipynb
+              - nbs/library/checkup/trials.ipynb
+              - nbs/library/checkup/cards.ipynb
+              - nbs/library/checkup/packages.ipynb
+              - nbs/library/checkup/jupyter.ipynb
+              - nbs/library/checkup/doctor.ipynb
           - section: The command line
             contents:
               - nbs/library/cli/arguments.ipynb
               - nbs/library/cli/named_code.ipynb
               - nbs/library/cli/commands.ipynb
               - nbs/library/cli/lab.ipynb
+              - nbs/library/cli/doctor.ipynb
               - nbs/library/cli/module.ipynb
               - nbs/library/cli/program.ipynb
       - reference.md

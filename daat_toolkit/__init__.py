@@ -27,6 +27,7 @@ __all__ = [
     "compare",
     "course",
     "cw",
+    "doctor",
     "evaluate",
     "example_run",
     "fgsm",
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from .training import interrupted_run, resume, train
     from .attacks import cw, fgsm, pgd
     from .values.curves import accuracy_curve, radius_agreement
+    from .checkup.doctor import doctor
     from .data import Data, load_data
     from .evaluation import Report, evaluate, min_radius
     from .experiments.compare import compare
@@ -69,6 +71,7 @@ else:
         "training": ["interrupted_run", "resume", "train"],
         "attacks": ["cw", "fgsm", "pgd"],
         "values.curves": ["accuracy_curve", "radius_agreement"],
+        "checkup.doctor": ["doctor"],
         "data": ["Data", "load_data"],
         "evaluation": ["Report", "evaluate", "min_radius"],
         "experiments.compare": ["compare"],

@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "daat_toolkit"
 LAYERS = [
-    {"__main__", "cli", "widgets", "course"},
+    {"__main__", "cli", "checkup", "widgets", "course"},
     {"experiments"},
     {"training"},
     {"samples", "runs"},

@@ -230,6 +230,7 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, add_arguments, summary in [
         ("lab", _lab, "copy the tour and lessons to a folder, and open JupyterLab"),
+        ("doctor", lambda _: None, "check the installation, and say what to do about anything wrong"),
         ("train", _train, "train a model, and write a run folder with report.html"),
         ("resume", _resume, "finish an interrupted run, or train one on"),
         ("evaluate", _evaluate, "measure a run's robust accuracy"),
@@ -242,6 +243,6 @@ def make_parser() -> argparse.ArgumentParser:
         add_arguments(command)
         if name != "lab":
             command.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: the best there is)")
-        if name not in ("lab", "reproduce"):
+        if name not in ("lab", "doctor", "reproduce"):
             _add_flags(command, "reading data", DATA_FLAGS)
     return parser

@@ -8,14 +8,21 @@ __all__ = ['main']
 # %% ../../nbs/library/cli/program.ipynb #9521506d
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
-
-from .arguments import make_parser
 
 # %% ../../nbs/library/cli/program.ipynb #e80801b2
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     print(f"Warning: {message}", file=sys.stderr)
+
+
+def _parsed(words: Sequence[str]) -> Namespace:
+    if list(words) == ["doctor"]:  # the parser needs NumPy, which may be what is broken
+        return Namespace(command="doctor", device=None)
+    from daat_toolkit.cli.arguments import make_parser
+
+    return make_parser().parse_args(words)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -25,12 +32,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            arguments = make_parser().parse_args(argv)
-            home = "lab" if arguments.command == "lab" else "commands"  # the lab needs no torch
+            arguments = _parsed(sys.argv[1:] if argv is None else argv)
+            home = arguments.command if arguments.command in ("lab", "doctor") else "commands"  # these need no torch
             getattr(import_module(f"daat_toolkit.cli.{home}"), arguments.command)(arguments)
     except (ValueError, OSError) as problem:
         print(f"daat: {problem}", file=sys.stderr)
         sys.exit(1)
+    except ImportError as error:
+        error.add_note("If the installation is at fault, `daat doctor` says what to do.")
+        raise
     except KeyboardInterrupt as advice:
         print(f"\ndaat: interrupted. {advice}", file=sys.stderr)
         sys.exit(130)
