@@ -19,6 +19,7 @@ stand_in_device = import_module("stand_in_device")
 STEPS: dict[str, dict[str, Any]] = {
     "DAAT": {"method": "daat", "warmup": 0},
     "DAAT, fast": {"method": "daat", "warmup": 0, "recipe": "fast"},
+    "DAAT, fp16": {"method": "daat", "warmup": 0, "precision": "fp16", "steps": 1},
     "FAT": {"method": "fat"},
     "IAAT": {"method": "iaat", "warmup": 0},
     "MMA": {"method": "mma"},

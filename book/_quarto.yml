@@ -57,6 +57,7 @@ website:
           - docs/run-format.md
           - docs/performance.md
           - docs/doctor.md
+          - docs/gpus.md
           - docs/glossary.md
           - docs/architecture.md
           - docs/contributing.md
@@ -79,6 +80,7 @@ website:
               - nbs/library/attacks/losses.ipynb
               - nbs/library/attacks/engine.ipynb
               - nbs/library/attacks/iterates.ipynb
+              - nbs/library/attacks/batch_sizes.ipynb
               - nbs/library/attacks/standard.ipynb
               - nbs/library/attacks/inputs.ipynb
               - nbs/library/attacks/noise.ipynb
@@ -106,6 +108,7 @@ website:
             contents:
               - nbs/library/training/learner.ipynb
               - nbs/library/training/descent.ipynb
+              - nbs/library/training/loss_scale.ipynb
               - nbs/library/training/epochs.ipynb
               - nbs/library/training/trainer.ipynb
               - nbs/library/training/validation.ipynb
@@ -167,6 +170,7 @@ website:
               - nbs/library/models/catalogue.ipynb
               - nbs/library/models/adapter.ipynb
               - nbs/library/models/inference.ipynb
+              - nbs/library/models/recurrent.ipynb
               - nbs/library/models/checks.ipynb
               - nbs/library/models/heads.ipynb
           - section: The fast path
@@ -265,14 +269,17 @@ website:
               - nbs/library/files/locks.ipynb
           - section: Runtime
             contents:
+              - nbs/library/runtime/abilities.ipynb
               - nbs/library/runtime/bundled.ipynb
               - nbs/library/runtime/cache_folders.ipynb
               - nbs/library/runtime/free_memory.ipynb
+              - nbs/library/runtime/cudnn.ipynb
               - nbs/library/runtime/devices.ipynb
               - nbs/library/runtime/generators.ipynb
               - nbs/library/runtime/kernel.ipynb
               - nbs/library/runtime/moved_names.ipynb
               - nbs/library/runtime/optimizers.ipynb
+              - nbs/library/runtime/out_of_memory.ipynb
               - nbs/library/runtime/precision.ipynb
               - nbs/library/runtime/processes.ipynb
           - section: Plots

@@ -267,7 +267,7 @@ class Accelerator:
 
     def resolve(self, device):
         device = torch.device(self.card.type, device) if isinstance(device, int) else torch.device(device)
-        if device.type == "cpu":
+        if device.type in ("cpu", "meta"):
             return CPU
         if device.type != self.card.type or (device.index or 0) >= self.cards:
             raise RuntimeError(f"{device}: invalid device ordinal")
@@ -364,10 +364,12 @@ class Accelerator:
             thread.run = run
             real_start(thread)
 
+        idle_stream = SimpleNamespace(is_capturing=lambda: False)
         functions = self._cuda() if self.card.type == "cuda" else self._mps()
         return [
             *((getattr(torch, self.card.type), name, function) for name, function in functions.items()),
             *([(torch.cuda, "is_available", lambda: False)] if self.card.type == "mps" else []),
+            (getattr(torch, "accelerator", torch.cpu), "current_stream", lambda *device: idle_stream),
             (torch.backends.mps, "is_available", lambda: self.card.type == "mps"),
             (torch.backends.cudnn, "is_acceptable", lambda tensor: False),
             (torch.version, "cuda", "13.0" if self.card.type == "cuda" else None),

@@ -8,14 +8,17 @@ __all__ = ['Network', 'Start', 'Attack', 'logits_and_gradient', 'ascend']
 # %% ../../nbs/library/attacks/engine.ipynb #fc11c84a
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import torch
 from torch import Tensor
 
 from .balls import BALLS, Balls, per_sample
+from .batch_sizes import filled_up
 from .iterates import Iterates
 from .losses import Loss, cross_entropy
+from ..runtime.abilities import is_accelerator
 
 Network = Callable[[Tensor], Tensor]
 Start = Literal["clean", "uniform", "near", "patchwork"]
@@ -74,6 +77,29 @@ def _with_early_stopping(network: Network, attack: Attack, queue: Iterates, pati
     return result
 
 # %% ../../nbs/library/attacks/engine.ipynb #c1a33efe
+def _holding_still(network: Network, attack: Attack, iterates: Iterates, patience: int, steps: slice) -> Tensor:
+    for step_size in attack.step_sizes[steps]:
+        logits, gradient = logits_and_gradient(network, attack.loss, iterates.x, iterates.target)
+        iterates.mistakes += logits.argmax(1) != iterates.y
+        before = iterates.x.clone()
+        iterates.step(gradient, step_size, attack.momentum)
+        iterates.x = torch.where(per_sample(iterates.mistakes > patience, before), before, iterates.x)
+    return iterates.x
+
+# %% ../../nbs/library/attacks/engine.ipynb #46da6e0f
+def _in_legs(network: Network, attack: Attack, pool: Iterates, patience: int, batch_size: int) -> Tensor:
+    steps, legs = len(attack.step_sizes), max(1, len(attack.step_sizes) // 10)
+    pool.velocity = torch.zeros_like(pool.x) if attack.momentum else None
+    for first, end in pairwise(steps * leg // legs for leg in range(legs + 1)):
+        if not len(going := (pool.mistakes <= patience).nonzero()[:, 0] if first else pool.rows):
+            break
+        for rows in going.split(batch_size):
+            batch = pool.take(filled_up(rows, batch_size))
+            _holding_still(network, attack, batch, patience, slice(first, end))
+            pool.put(rows, batch)
+    return pool.x
+
+# %% ../../nbs/library/attacks/engine.ipynb #d659ade0
 @torch.no_grad()
 def ascend(
     network: Network,
@@ -91,13 +117,17 @@ def ascend(
     """Each sample's last iterate.
 
     The loss gets `target` (or `y`), `offset` replaces the start, and steps are in `step_unit` (or `radii`).
-    The network sees `batch_size` samples at a time, or all of them.
+    The network sees `batch_size` samples at a time. Without one it sees them all, and an accelerator never waits.
     """
-    balls, batch_size = BALLS[attack.norm](x, radii), batch_size or len(x)
+    balls = BALLS[attack.norm](x, radii)
     start = _first_point(attack, balls, offset, generator)
     iterates = Iterates(balls, start, y, y if target is None else target, radii if step_unit is None else step_unit)
-    if attack.patience is not None:
-        return _with_early_stopping(network, attack, iterates, attack.patience, batch_size)
-    if len(x) <= batch_size:
+    if (patience := attack.patience) is not None:
+        if not is_accelerator(x.device):
+            return _with_early_stopping(network, attack, iterates, patience, batch_size or len(x))
+        if batch_size:
+            return _in_legs(network, attack, iterates, patience, batch_size)
+        return _holding_still(network, attack, iterates, patience, slice(None))
+    if not batch_size or len(x) <= batch_size:
         return _full_length(network, attack, iterates)
     return torch.cat([_full_length(network, attack, iterates.take(rows)) for rows in iterates.rows.split(batch_size)])

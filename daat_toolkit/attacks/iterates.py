@@ -41,6 +41,12 @@ class Iterates:
             owner[name] = take(owner[name], places)
         return taken
 
+    def put(self, places: Tensor, batch: "Iterates") -> None:
+        """Take back the progress of a batch whose first samples were taken from these places."""
+        for name in ("x", "mistakes", "velocity"):
+            if (ours := getattr(self, name)) is not None:
+                ours[places] = getattr(batch, name)[: len(places)]
+
     def replace(self, leaving: Tensor, queue: "Iterates", started: int) -> tuple["Iterates", int]:
         """Fill the places `leaving` from the queue, at `started`. Returns the batch and the new `started`."""
         filled, closed = leaving.nonzero()[:, 0].tensor_split([max(0, len(queue.rows) - started)])

@@ -7,12 +7,13 @@ __all__ = ['seeded_noise']
 
 # %% ../../nbs/library/attacks/noise.ipynb #397496b6
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 
 import torch
 from torch import Tensor, nn
 
 from ..models.inference import checked_logits, eval_mode, placement
+from ..runtime.cudnn import repeatable_kernels
 from ..runtime.generators import borrowed_generators, global_generators
 
 # %% ../../nbs/library/attacks/noise.ipynb #152a3208
@@ -28,9 +29,12 @@ def _draws_numbers(model: nn.Module, example: Tensor, device: torch.device) -> b
 
 @contextmanager
 def seeded_noise(model: nn.Module, example: Tensor, seed: int | None) -> Iterator[None]:
-    """Make the model's own random draws follow `seed`, if there is one."""
+    """Make the model's own random draws follow `seed`, if there is one, and a GPU's rounding repeat."""
     with eval_mode(model):
         device = placement(model, example)[0]
-    needed = seed is not None and _draws_numbers(model, example, device)
-    with borrowed_generators(device, seed) if needed else nullcontext():
+    with ExitStack() as stack:
+        if seed is not None:
+            stack.enter_context(repeatable_kernels(device))
+            if _draws_numbers(model, example, device):
+                stack.enter_context(borrowed_generators(device, seed))
         yield

@@ -23,6 +23,7 @@ from .losses import TARGETED, Loss, carlini_wagner, cross_entropy
 from .noise import seeded_noise
 from ..models.checks import doubts_about, warn_of
 from ..models.fast import frozen
+from ..runtime.out_of_memory import frees_memory
 from ..values.counts import MOST_STEPS, checked_count
 from ..values.radius import parse_norm
 
@@ -35,6 +36,7 @@ def _round_inwards(adversarial: Tensor, x: Tensor) -> Tensor:
     return torch.where(overshot, rounded.nextafter(x), rounded)
 
 
+@frees_memory
 def _attack(
     model: nn.Module,
     x: Tensor,

@@ -90,7 +90,7 @@ TRAINING_FLAGS: Flags = {
     "awp": {"type": schedule, "help": "adversarial weight perturbation: a size such as 0.01, or a schedule"},
     "keep_weights": {"choices": ("last-and-best", "all"), "help": "which epochs' weights (default: last-and-best)"},
     "train_eval_size": {"type": int, "help": "training samples attacked after each epoch (default: 0)"},
-    "precision": {"help": "float32 (default) or bf16"},
+    "precision": {"help": "float32 (default), bf16, fp16, or auto to suit the GPU"},
     "compile": {"action": argparse.BooleanOptionalAction, "help": "use torch.compile"},
 }
 

@@ -16,6 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..attacks.batch_sizes import in_usual_size
 from ..attacks.engine import Attack, ascend
 from ..attacks.inputs import checked_images, checked_labels
 from ..attacks.noise import seeded_noise
@@ -45,7 +46,7 @@ class AttackedModel:
 
     def __call__(self, x: Tensor) -> Tensor:
         self.on_pass(len(x))
-        return self.network(x if self.network.is_fast else x.contiguous())
+        return in_usual_size(self.network, x if self.network.is_fast else x.contiguous(), self.batch_size)
 
     def plain(self) -> "AttackedModel":
         """The same model without the fast path."""

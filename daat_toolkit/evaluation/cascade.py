@@ -82,16 +82,24 @@ class AttackState:
     def attempt(self, attack: Attack, rows: Tensor, classes: Tensor) -> Tensor:
         """Attack each of `rows` with its pair of `classes`, true and rival. Returns the rival's final lead."""
         leads, pending = self.x.new_zeros(len(rows)), torch.arange(len(rows), device=rows.device)
-        while len(pending := pending[self.standing[rows[pending]]]):
+        pending = pending[self.standing[rows]]
+        while len(pending):
             batch, pending = pending[: self.attacked.batch_size], pending[self.attacked.batch_size :]
             samples, target = rows[batch], classes[batch]
             points = _restart(self.attacked, take(self.x, samples), target, self.radii[samples], attack)
             logits = self.attacked.logits(points)
             leads[batch] = targeted_lead(logits, target).to(leads.dtype)
-            won = is_wrong(logits, target[:, 0])
-            for sample, point in zip(samples[won].tolist(), points[won], strict=True):
-                self.found[sample], self.standing[sample] = point, False
+            if self._keep(torch.where(is_wrong(logits, target[:, 0]), samples, -1).tolist(), points):
+                pending = pending[self.standing[rows[pending]]]
         return leads
+
+    def _keep(self, fallen: list[int], points: Tensor) -> bool:
+        """`fallen` names the sample that each point broke, or is -1. Returns whether there was any."""
+        places = {sample: place for place, sample in enumerate(fallen) if sample >= 0}
+        for sample, place in places.items():
+            self.found[sample] = points[place]
+            self.standing[sample].fill_(False)
+        return bool(places)
 
 # %% ../../nbs/library/evaluation/cascade.ipynb #a5c8d12e
 def cascade(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
@@ -107,5 +115,6 @@ def cascade(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Ten
         latest = 1 - leads.view(stage.restarts, len(rows)) / targeted_lead(clean[rows], classes).to(leads.dtype)
         worst, best = torch.cat([reach[None, rows, columns], latest.nan_to_num(0).clamp(0, 1)]).aminmax(dim=0)
         reach[rows, columns] = best
-        spread.scatter_reduce_(0, rows, best - worst, "amax", include_self=False)
+        widest = torch.full_like(reach, -1).index_put_((rows, columns), best - worst).amax(1)
+        spread = torch.where(widest < 0, spread, widest)
     return state.found

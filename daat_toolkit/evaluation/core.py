@@ -27,6 +27,7 @@ from .suite import NamedAttack, Search, Sources, choose_attacks
 from .trust import check_accuracy, check_order, check_repeatable, check_white_box
 from ..models.checks import check_outputs, check_predictions, check_saturation, doubts_about, warn_of
 from ..models.inference import checked_logits
+from ..runtime.out_of_memory import frees_memory
 
 # %% ../../nbs/library/evaluation/core.ipynb #2468ec38
 def _class_names(classes: list[str] | None, data: Any, y: Tensor, n_classes: int) -> list[str]:
@@ -119,6 +120,7 @@ def _settings(attacked: AttackedModel, radii: Tensor, attacks: Sequence[NamedAtt
     }
 
 # %% ../../nbs/library/evaluation/core.ipynb #20655d71
+@frees_memory
 def evaluate(
     model: nn.Module,
     data: Any,

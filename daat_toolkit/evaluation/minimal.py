@@ -19,6 +19,7 @@ from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
 from .cascade import annealed, likeliest_rivals
 from .trust import check_white_box
 from ..models.checks import doubts_about, warn_of
+from ..runtime.out_of_memory import frees_memory
 from ..values.norms import get_norm
 from ..values.radius import parse_radius
 
@@ -87,6 +88,7 @@ def _search(attacked: AttackedModel, x: Tensor, y: Tensor, limit: float) -> Tens
     return nearest.radii
 
 # %% ../../nbs/library/evaluation/minimal.ipynb #06dc13fc
+@frees_memory
 def min_radius(
     model: nn.Module,
     x: Tensor,

@@ -13,6 +13,7 @@ from typing import Literal
 
 from torch import Tensor, nn
 
+from ..attacks.batch_sizes import in_usual_size
 from ..attacks.engine import Attack, ascend
 from ..attacks.losses import Loss, carlini_wagner, cross_entropy, lead
 from ..attacks.noise import seeded_noise
@@ -80,7 +81,9 @@ def _black_box(name: str, source: nn.Module, example: Tensor, n_classes: int) ->
 
             def surrogate(batch: Tensor) -> Tensor:
                 attacked.on_pass(len(batch))
-                return network(batch.to(network.device).contiguous()).to(batch.device)
+                return in_usual_size(network, batch.to(network.device).contiguous(), attacked.batch_size).to(
+                    batch.device
+                )
 
             attack = Attack([0.1] * 20, cross_entropy, attacked.norm)
             return ascend(surrogate, x, y, radii, attack, generator=attacked.generator, batch_size=attacked.batch_size)

@@ -8,6 +8,7 @@ __all__ = ['Batch', 'derived_seed', 'split_into_batches', 'Context']
 # %% ../../nbs/library/methods/context.ipynb #fcb979cb
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..attacks import losses
+from ..attacks.balls import per_sample
 from ..attacks.engine import Attack, ascend
 from ..data import Data, to_float
 from ..data.augment import View, random_view
@@ -24,6 +26,8 @@ from ..data.own_augmentation import OwnAugmentation
 from ..data.streaming import Streamed, placed, send
 from .model_in_training import ModelInTraining
 from ..rules import FLOOR
+from ..runtime.abilities import is_accelerator
+from ..runtime.devices import synchronize
 from ..runtime.optimizers import build_optimizer
 from ..runtime.processes import World
 from ..values.settings import Settings
@@ -132,8 +136,7 @@ class Context(_ModelAndBatches):
 
     def wait_for_device(self) -> None:
         """Let queued work finish, so that a clock can be read."""
-        if self.device.type in ("cuda", "mps"):
-            getattr(torch, self.device.type).synchronize()
+        synchronize(self.device)
 
     def attack(
         self,
@@ -151,10 +154,15 @@ class Context(_ModelAndBatches):
         given: dict[str, Any] = {name: tensor for name, tensor in inputs.items() if tensor is not None}
         if (share := self.eps_share) < 1:
             given |= {name: share * given[name] for name in ("radii", "offset", "step_unit") if name in given}
-        if not settings.shortcuts or (rows := batch.radii > 1.01 * FLOOR * settings.eps).all():
-            return ascend(self.network, attack=attack, generator=self.generator, **given)
+        climb = partial(ascend, self.network, attack=attack, generator=self.generator)
+        if not settings.shortcuts:
+            return climb(**given)
+        rows = batch.radii > 1.01 * FLOOR * settings.eps
+        if is_accelerator(self.device):
+            return torch.where(per_sample(rows, batch.x), climb(**given), batch.x)
+        if rows.all():
+            return climb(**given)
         x_adv = batch.x.clone()
         if rows.any():
-            given = {name: tensor[rows] for name, tensor in given.items()}
-            x_adv[rows] = ascend(self.network, attack=attack, generator=self.generator, **given)
+            x_adv[rows] = climb(**{name: tensor[rows] for name, tensor in given.items()})
         return x_adv

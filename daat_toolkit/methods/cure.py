@@ -17,6 +17,7 @@ from .base import Natural
 from .context import Batch, Context
 from ..models.adapter import logits_of, uncompiled
 from ..models.inference import eval_mode
+from ..models.recurrent import Differentiable
 from ..values.norms import L2, get_norm
 from ..values.schedules import checked_warmup
 from ..values.settings import checked_number
@@ -28,7 +29,7 @@ def _input_gradient(model: nn.Module, x: Tensor, y: Tensor) -> Tensor:
 
 
 def curvature(model: nn.Module, x: Tensor, y: Tensor, h: float) -> Tensor:
-    with eval_mode(model), uncompiled(model):
+    with eval_mode(model), uncompiled(model), Differentiable(model, x.device)():
         gradient = _input_gradient(model, x, y)
         signs = gradient.detach().sign()
         return lengths(_input_gradient(model, x + h * signs / lengths(signs).clamp(min=1), y) - gradient).mean()

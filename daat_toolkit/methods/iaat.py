@@ -13,6 +13,7 @@ from torch import Tensor
 
 from .base import RadiusPolicy
 from .context import Batch, Context
+from ..runtime.abilities import is_accelerator
 from ..values.radius import parse_radius
 from ..values.schedules import checked_warmup
 
@@ -28,6 +29,9 @@ def _is_right(context: Context, x: Tensor, y: Tensor) -> Tensor:
 
 def _survives(context: Context, batch: Batch, radii: Tensor, asked: Tensor) -> Tensor:
     """Which of the `asked` samples withstand PGD at these radii."""
+    if is_accelerator(context.device):  # Picking them out would make it wait, so it tries them all.
+        trial = _at_radii(context, Batch(batch.index, batch.x, batch.y, radii), radii)
+        return _is_right(context, context.attack(trial), batch.y) & asked
     survives = torch.zeros_like(asked)
     if asked.any():
         trial = _at_radii(context, Batch(batch.index[asked], batch.x[asked], batch.y[asked], radii), radii[asked])

@@ -6,24 +6,36 @@
 __all__ = ['ModelInTraining']
 
 # %% ../../nbs/library/methods/model_in_training.ipynb #61185a1a
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import torch
 from torch import Tensor, nn
 
 from ..models.adapter import logits_of
 from ..models.fast import Frozen
-from ..runtime.precision import with_precision
+from ..models.recurrent import Differentiable
+from ..runtime.abilities import breaks_channels_last, precision_on
+from ..runtime.precision import Forward, with_precision, with_scaled_gradient
 from ..values.settings import Settings
 
 # %% ../../nbs/library/methods/model_in_training.ipynb #ac19c39c
+def _scaled_for_attacks(wrap: Callable[[Forward], Forward], network: Forward) -> Forward:
+    return with_scaled_gradient(wrap(network))
+
+
 class ModelInTraining:
     def __init__(self, model: nn.Module, example: Tensor, settings: Settings) -> None:
         self._kept_in_eval = [module for module in model.modules() if model.training and not module.training]
         self.model = model.to(example.device).eval()
-        wrap = partial(with_precision, settings=settings, logits_of=logits_of)
-        self._network = Frozen(model, example, fast=settings.fast_path, wrap=wrap)
+        self.precision = precision_on(example.device, settings.precision)
+        self._differentiable = Differentiable(model, example.device)
+        wrap = partial(with_precision, settings=settings, logits_of=logits_of, device=example.device)
+        if breaks_channels_last(example.device):
+            model.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        for_attacks = partial(_scaled_for_attacks, wrap) if self.precision == "fp16" else wrap
+        self._network = Frozen(model, example, fast=settings.fast_path, wrap=for_attacks, precision=self.precision)
         if self._network.is_fast:
             for parameter in model.parameters():
                 parameter.data = self._network.arrange(parameter.data)
@@ -31,7 +43,8 @@ class ModelInTraining:
 
     def logits(self, x: Tensor) -> Tensor:
         """The model's logits, with gradients for its weights: use this in a loss."""
-        return logits_of(self._forward, x)
+        with self._differentiable():
+            return logits_of(self._forward, x)
 
     @property
     def network(self) -> Frozen:

@@ -15,6 +15,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parameter import UninitializedBuffer
 
+from ..runtime.abilities import breaks_channels_last
+
 # %% ../../nbs/library/models/adapter.ipynb #f25ac579
 def score_tensors(output: Any) -> list[Tensor]:
     """The parts of a model's output that could be its logits, the likeliest first."""
@@ -62,8 +64,9 @@ def _fixed_batch_size(model: nn.Module) -> int | None:
 # %% ../../nbs/library/models/adapter.ipynb #5486ab0f
 def logits_of(model: Callable[[Tensor], Any], x: Tensor) -> Tensor:
     """The model's logits for a batch, in its present mode and with gradients."""
+    layout = torch.contiguous_format if breaks_channels_last(x.device) else torch.preserve_format
     try:
-        return as_logits(model(x.clone()), len(x))
+        return as_logits(model(x.clone(memory_format=layout)), len(x))
     except (AssertionError, RuntimeError):
         size = _fixed_batch_size(model) if isinstance(model, nn.Module) else None
         if size is None or size == len(x):

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from ..data import to_float
 from ..data.picked_rows import batches_of
 from .adapter import logits_of, set_mode
+from ..runtime.out_of_memory import is_out_of_memory
 
 # %% ../../nbs/library/models/inference.ipynb #7a92dc32
 @contextmanager
@@ -54,11 +55,9 @@ def checked_logits(model: nn.Module, x: Tensor) -> Tensor:
     """The model's logits for a few images, or an error that says why it is not a classifier of them."""
     try:
         return predict(model, x)
-    except torch.OutOfMemoryError:
-        raise
     except (RuntimeError, AssertionError, ValueError) as error:
         hint = " If this is one image, give it an axis for the batch: x[None]." if x.ndim == 3 else ""
-        if isinstance(error, ValueError) and not hint:
+        if is_out_of_memory(error) or (isinstance(error, ValueError) and not hint):
             raise
         cause = str(error).rstrip(".")
         raise ValueError(f"The model cannot take samples of shape {tuple(x.shape[1:])}: {cause}.{hint}") from error

@@ -12,6 +12,7 @@ from torch import nn, optim
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR, ReduceLROnPlateau
 
+from .abilities import has_fused_steps, precision_on
 from ..values.settings import Function, Settings
 
 # %% ../../nbs/library/runtime/optimizers.ipynb #2ab14f6a
@@ -45,13 +46,15 @@ def set_rate(optimizer: Optimizer, rate: float) -> None:
 
 def build_optimizer(model: nn.Module, settings: Settings) -> Optimizer:
     """At the run's first rate."""
+    weights, decay = _trainable(model), settings.weight_decay
+    fused = any(has_fused_steps(w.device) and precision_on(w.device, settings.precision) == "fp16" for w in weights[:1])
     if callable(settings.optimizer):
         optimizer = own_optimizer(settings.optimizer, model)
     elif settings.optimizer == "adamw":
-        optimizer = optim.AdamW(_trainable(model), betas=(settings.momentum, 0.999), weight_decay=settings.weight_decay)
+        optimizer = optim.AdamW(weights, betas=(settings.momentum, 0.999), weight_decay=decay, fused=fused or None)
     else:
         nesterov = settings.optimizer == "nesterov" and settings.momentum > 0
-        optimizer = optim.SGD(_trainable(model), 0, settings.momentum, 0, settings.weight_decay, nesterov)
+        optimizer = optim.SGD(weights, 0, settings.momentum, 0, decay, nesterov, fused=fused or None)
     set_rate(optimizer, settings.lr[0])
     return optimizer
 

@@ -21,6 +21,7 @@ from ..data.sampling import Rows
 from ..models.adapter import logits_of
 from ..models.heads import head_and_features, head_weights
 from ..models.inference import eval_mode, placement, predict
+from ..models.recurrent import Differentiable
 from ..runs.run import Run
 from . import label_issues
 from .duplicates import Twins, find_twins
@@ -42,7 +43,7 @@ def features_and_logits(model: nn.Module, x: Tensor, head: str | None = None) ->
 # %% ../../nbs/library/samples/survey.ipynb #2db5c605
 def estimated_radii(model: nn.Module, split: Split, norm: str) -> Tensor:
     (device, dtype), radii = placement(model, split.x), []
-    with eval_mode(model), torch.enable_grad():
+    with eval_mode(model), torch.enable_grad(), Differentiable(model, device)():
         for start in range(0, len(split), 128):
             x, y = split[start : start + 128]
             x = x.to(device, dtype).requires_grad_()

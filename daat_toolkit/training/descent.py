@@ -10,16 +10,28 @@ import statistics
 import warnings
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LRScheduler
 
 from ..methods.context import Context, split_into_batches
 from ..models.checks import warn_of
 from ..runs.checkpoint import OPTIMIZER_REPLACED, Tensors, optimizer_doubts
 from ..runtime.optimizers import build_scheduler, set_rate
+from .loss_scale import LossScale
 from .optimizer_state import optimizer_state, restore_optimizer
 from ..values.schedules import value_at
 
 # %% ../../nbs/library/training/descent.ipynb #84eda06a
+def _move_on(scheduler: LRScheduler, steps: int) -> None:
+    if scheduler.last_epoch <= 0:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*lr_scheduler.step")
+            scheduler.step()
+        steps -= 1
+    for _ in range(steps):
+        scheduler.step()
+
+# %% ../../nbs/library/training/descent.ipynb #abe3b1b7
 class Descent:
     def __init__(self, context: Context) -> None:
         self.context, self._built, self._replaced = context, context.optimizer, False
@@ -27,33 +39,40 @@ class Descent:
         self._batches = len(split_into_batches(context.y, context.settings.batch_size, context.world.size))
         self._rates: list[float] = []
         self._schedule_from(0)
+        self._scale_from({})
+
+    def _scale_from(self, state: Tensors) -> None:
+        self.scale = LossScale(self.context.device, state) if self.context.precision == "fp16" else None
 
     def _schedule_from(self, epoch: int) -> None:
         settings = self.context.settings
         self._built.param_groups = [dict(group) for group in self._first_groups]
         self._scheduler = build_scheduler(self._built, settings, settings.epochs * self._batches)
         if self._scheduler and epoch:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*lr_scheduler.step")
-                for _ in range(epoch * self._batches):
-                    self._scheduler.step()
+            _move_on(self._scheduler, epoch * self._batches)
 
     def start_epoch(self, epoch: int) -> None:
         self._rates = []
         if self._scheduler is None:
             set_rate(self.context.optimizer, value_at(self.context.settings.lr, epoch))
 
+    def backward(self, loss: Tensor) -> None:
+        (self.scale.scaled(loss) if self.scale else loss).backward()  # type: ignore[no-untyped-call]
+
     def step(self) -> None:
         optimizer, limit = self.context.optimizer, self.context.settings.grad_clip
         if optimizer is not self._built and not self._replaced:
             self._replaced = True
             warn_of(optimizer_doubts([OPTIMIZER_REPLACED]))
-        if limit:
-            nn.utils.clip_grad_norm_(self.context.model.parameters(), limit)
         self._rates.append(float(optimizer.param_groups[0]["lr"]))
-        optimizer.step()
+        if self.scale:
+            self.scale.step(optimizer, limit)
+        else:
+            if limit:
+                nn.utils.clip_grad_norm_(self.context.model.parameters(), limit)
+            optimizer.step()
         if self._scheduler:
-            self._scheduler.step()
+            _move_on(self._scheduler, 1)
 
     @property
     def mean_rate(self) -> float:
@@ -63,12 +82,14 @@ class Descent:
     def state_dict(self) -> Tensors:
         state = optimizer_state(self.context.optimizer, self.context.model)
         momenta = {name: tensor for name, tensor in state.items() if name.startswith("momentum.")}
-        return momenta | {OPTIMIZER_REPLACED: torch.tensor(True)} if self._replaced else state
+        state = momenta | {OPTIMIZER_REPLACED: torch.tensor(True)} if self._replaced else state
+        return state | (self.scale.state_dict() if self.scale else {})
 
     def restore(self, state: Tensors, epoch: int) -> None:
         self._replaced = OPTIMIZER_REPLACED in state
         warn_of(optimizer_doubts(state))
         self._schedule_from(epoch)
+        self._scale_from(state)
         scheduled = [
             {key: value for key, value in group.items() if key == "lr" or value is not first.get(key)}
             for group, first in zip(self._built.param_groups, self._first_groups, strict=True)

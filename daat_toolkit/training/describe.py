@@ -88,6 +88,7 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
             "device": describe_device(context.device),
             "processes": context.world.size,
             "path": context.fast_path,
+            **({"precision": context.precision} if trainer.settings.precision == "auto" else {}),
         },
         "versions": versions | {package: version(package) for package in ("torch", "numpy")},
     }

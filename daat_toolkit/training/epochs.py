@@ -19,6 +19,7 @@ from ..methods.context import Context
 from ..models.checks import warn_of
 from ..rules import is_attackable, is_robust
 from ..runs.checkpoint import TrainingError
+from ..runtime.abilities import is_accelerator
 from .learner import Learner, follow_leader, merge_per_sample
 
 # %% ../../nbs/library/training/epochs.ipynb #253e456f
@@ -36,7 +37,7 @@ def _train_batches(learner: Learner, after_batch: Callable[[float], None]) -> fl
     context, batches = learner.context, learner.context.epoch_batches()
     loss, seen_here = torch.zeros((), device=context.device), torch.zeros_like(context.y, dtype=torch.bool)
     for done, rows in enumerate(batches, 1):
-        if done % BATCHES_BETWEEN_CHECKS == 1:
+        if done == 1 or (done % BATCHES_BETWEEN_CHECKS == 1 and not is_accelerator(context.device)):
             _check_fast_path(context, rows)
         loss += learner.step(rows)
         seen_here.index_fill_(0, send(context.world.share_of(rows), context.device), True)
@@ -76,6 +77,8 @@ def train_epoch(
     loss = _train_batches(learner, after_batch)
     row = {"epoch": epoch + 1, "lr": learner.descent.mean_rate, "loss": loss}
     _check_finite(epoch + 1, row["loss"], context.model.state_dict(), learner.policy.radii)
+    if learner.descent.scale:
+        learner.descent.scale.check(epoch + 1)
     extras = {name: float(value) for part in parts for name, value in (part.end_epoch(context) or {}).items()}
     extras |= {"eps_share": context.settings.eps_share(epoch)} if context.settings.eps_ramp else {}
     follow_leader(learner)

@@ -12,13 +12,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-import torch
-
 from ..display.progress import in_notebook
 from ..runs.checkpoint import TrainingError
 from ..runs.contents import Contents
 from ..runs.folder import RunFolder
 from ..runs.run import Run
+from ..runtime.out_of_memory import is_out_of_memory
 from .observers import CollapseWarning, Saver, progress_observers
 from .trainer import Observer, Trainer
 
@@ -57,11 +56,6 @@ def _call(run: Run, extra: str = "") -> str:
     whole = run.path and not own_code and source and json.dumps(source) == json.dumps(run.data.source)
     return f"run = dt.resume({repr(str(run.path)) if whole else 'dt.interrupted_run()'}{extra})"
 
-
-def _is_out_of_memory(error: Exception) -> bool:
-    signs = ("out of memory", "can't allocate memory")
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
-
 # %% ../../nbs/library/training/interruptions.ipynb #3acff09d
 def fit_and_keep(
     trainer: Trainer, contents: Contents, folder: RunFolder, progress: bool, extra: Sequence[Observer]
@@ -85,7 +79,7 @@ def fit_and_keep(
         raise carrying(TrainingError(f"{error} {kept}"), result()) from error
     except Exception as error:
         carrying(error, run := result())
-        if not _is_out_of_memory(error):
+        if not is_out_of_memory(error):
             raise
         cause = f"{trainer.device} ran out of memory at a batch size of {size}."
         advice = _call(run, f", batch_size={max(2, size // 2)}")

@@ -66,7 +66,7 @@ class Learner(Part):
 
         def backward() -> Tensor:
             loss = self._loss(batch, x_adv)
-            (loss * (len(index) * context.world.size / len(rows))).backward()
+            self.descent.backward(loss * (len(index) * context.world.size / len(rows)))
             context.weights_changed()
             return loss
 

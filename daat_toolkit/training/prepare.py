@@ -22,8 +22,11 @@ from ..models.catalogue import build, names_for
 from ..models.checks import warn_of
 from ..models.inference import checked_logits
 from ..recipes import Recipe
+from ..runs.checkpoint import TrainingError
+from ..runtime.abilities import precision_doubts
 from ..runtime.devices import choose_device
 from ..runtime.optimizers import own_optimizer
+from ..runtime.out_of_memory import is_out_of_memory
 from ..runtime.processes import join_world
 from .model_checks import trainable_copy, training_doubts
 from .trainer import Trainer
@@ -144,8 +147,16 @@ def assemble(
             f"With eps_ramp={settings.eps_ramp} the attack first reaches eps in epoch {settings.eps_ramp + 1}, but the "
             f"run has {settings.epochs}. Shorten the ramp, or train for longer."
         )
-    trainer = Trainer(data, model, method, settings, device, world)
-    trainer.context.warnings[:0] = doubts
+    try:
+        trainer = Trainer(data, model, method, settings, device, world)
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise TrainingError(
+            f"{device} ran out of memory before the first batch, while taking the model and the data. Free what other "
+            "models or programs hold there, or use a smaller model, fewer images or another device."
+        ) from error
+    trainer.context.warnings[:0] = doubts + precision_doubts(device, settings.precision)
     warn_of(trainer.context.warnings)
     return trainer
 

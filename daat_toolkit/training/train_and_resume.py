@@ -29,6 +29,7 @@ from ..runs.record import Record, as_first_recorded, differences, function_names
 from ..runs.run import Run, contents_of
 from ..runs.sameness import FIRST_VALUES, FROZEN, METHOD, MODEL, RECIPE, compare_code
 from ..runtime.devices import choose_device
+from ..runtime.out_of_memory import frees_memory
 from ..runtime.processes import join_world
 from .describe import describe
 from .interruptions import fit_and_keep, interruption
@@ -106,7 +107,8 @@ average: The decay of a weight average that becomes the run's model, such as 0.9
     step t uses min(average, (1 + t) / (10 + t)).
 val_size, train_eval_size: How many validation and training samples are attacked after each epoch [1000, 0].
 keep_weights: "all" keeps every epoch's, for `run.model_at` ["last-and-best"].
-device, precision, compile: [the best there is]; "bf16" ["float32"]; `torch.compile` [False].
+device, precision, compile: [the best there is]; "bf16", "fp16", or "auto" to suit the GPU ["float32"];
+    `torch.compile` [False].
 fast_path, shortcuts: Exact speed-ups [True], and the "fast" recipe's inexact ones [False].
 progress, observers: Whether to show progress, and a list of `dt.Observer`s, such as `dt.TensorBoard`.
 rho, warmup, calibrator, temperature, rule, head: DAAT's options; see `dt.methods.Calibrated`.
@@ -117,6 +119,7 @@ _METHOD_OPTIONS = ("rho", "warmup", "calibrator", "temperature", "rule", "head",
 _NAMED_OPTIONS = [name for name in (*SETTING_NAMES, *_METHOD_OPTIONS) if name not in ("eps", "epochs", "seed")]
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #816743de
+@frees_memory
 def train(
     data: Any,
     method: str | Method | None = None,
@@ -227,6 +230,7 @@ def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, al
     return trainer
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #e57b93bd
+@frees_memory
 def resume(
     run: str | Path | Run,
     *,

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
+from ..attacks.batch_sizes import in_usual_size
 from ..attacks.engine import Attack, ascend
 from ..data import Data, Split, to_float
 from ..data.picked_rows import pick
@@ -29,7 +30,7 @@ class Validation:
 
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:
-        context, settings = self.context, self.context.settings
+        context, settings, size = self.context, self.context.settings, self.context.settings.batch_size
         network = Frozen(self.model, to_float(context.x[:2]), fast=settings.fast_path)
         attack = Attack([0.25] * 10, norm=settings.norm, patience=0)
         generator = torch.Generator(context.device).manual_seed(derived_seed(settings.seed, context.world.rank, 3))
@@ -37,13 +38,16 @@ class Validation:
         for start in range(0, len(self.y), settings.batch_size):
             rows = slice(start, start + settings.batch_size)
             x, y = network.arrange(to_float(self.x[rows])), self.y[rows]
-            predicted = network(x).argmax(1)
-            x, y = x[predicted == y], y[predicted == y]
+            predicted = in_usual_size(network, x, size).argmax(1)
+            right = (predicted == y).nonzero()[:, 0]
+            x, y = x[right], y[right]
             counts[0] += len(y)
-            counts[2:] += predicted.bincount(minlength=context.n_classes)
+            counts[2:].index_fill_(0, predicted, 1)
             if len(y):
-                x_adv = ascend(network, x, y, x.new_full((len(y),), settings.eps), attack, generator=generator)
-                counts[1] += (network(x_adv).argmax(1) == y).sum()
+                x_adv = ascend(
+                    network, x, y, x.new_full((len(y),), settings.eps), attack, generator=generator, batch_size=size
+                )
+                counts[1] += (in_usual_size(network, x_adv, size).argmax(1) == y).sum()
         clean, robust, *by_class = context.world.add_up(counts).tolist()
         return {
             "val_clean": clean / self.size,

@@ -20,9 +20,8 @@ def _perturbations(model: nn.Module, backward: Callable[[], object], gamma: floa
         buffer.detach().copy_(buffers[name])
     reached = [(each.detach(), each.grad) for each in model.parameters() if each.ndim >= 2 and each.grad is not None]
     model.zero_grad()
-    return [
-        (weight, gamma * weight.norm() * (gradient / gradient.norm().clamp(min=1e-20))) for weight, gradient in reached
-    ]
+    headings = ((weight, gradient / gradient.norm().clamp(min=1e-20)) for weight, gradient in reached)
+    return [(weight, gamma * weight.norm() * heading.nan_to_num(0)) for weight, heading in headings]
 
 
 @contextmanager

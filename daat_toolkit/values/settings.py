@@ -32,7 +32,7 @@ _CHOICES = {
     "optimizer": (OPTIMIZERS, ", or a function of the parameters, such as lambda p: torch.optim.Adam(p, 0.001)"),
     "scheduler": (SCHEDULERS, ", or a function of (optimizer, total_steps) that returns a scheduler"),
     "augment": ((True, False), ", or a function of a batch of images"),
-    "precision": (("float32", "bf16"), ""),
+    "precision": (("float32", "bf16", "fp16", "auto"), ""),
     "keep_weights": (("last-and-best", "all"), ""),
 }
 

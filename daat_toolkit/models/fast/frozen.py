@@ -14,25 +14,24 @@ from torch import Tensor, nn
 
 from ..adapter import as_logits, logits_of
 from .layers import FrozenLayer
-from .layouts import channels_last
+from .layouts import Layout, channels_last, row_major
 from .stand_in import mismatch, stand_in, with_gradient
 from .tracing import Unsuited
 from ..inference import eval_mode, placement
+from ..recurrent import Differentiable
+from ...runtime.abilities import suits_channels_last
+from ...runtime.cudnn import without_tf32
 
 Network = Callable[[Tensor], Tensor]
 
 # %% ../../../nbs/library/models/fast/frozen.ipynb #d1f8d090
-def _row_major(x: Tensor) -> Tensor:
-    return x.flatten().view(x.shape)
-
-
-def _mismatch_on_batch(fast: nn.Module, model: nn.Module, x: Tensor) -> str | None:
+def _mismatch_on_batch(fast: nn.Module, model: nn.Module, x: Tensor, layout: Layout) -> str | None:
     def run(network: nn.Module, images: Tensor) -> tuple[Tensor, Tensor]:
         return with_gradient(logits_of(network, images := images.detach().requires_grad_()), images)
 
-    logits, gradient = run(fast, channels_last(x))
+    logits, gradient = run(fast, layout(x))
     for rows in (slice(None, None, max(1, len(x) // 4)), slice(None)):
-        if not (problem := mismatch((logits[rows], gradient[rows]), run(model, _row_major(x[rows])))):
+        if not (problem := mismatch((logits[rows], gradient[rows]), run(model, row_major(x[rows])))):
             break
     return problem
 
@@ -40,20 +39,29 @@ def _mismatch_on_batch(fast: nn.Module, model: nn.Module, x: Tensor) -> str | No
 class Frozen:
     """Images in, logits out, with the weights held still. Make it and call it while the model is in eval mode.
 
-    `path` is "fast", or "plain: " and the reason. `wrap` adds autocast or compilation to whichever path runs.
+    `path` is "fast", or "plain: " and the reason. `wrap` adds autocast or compilation to whichever path runs, and
+    `precision` says what it computes in.
     """
 
     def __init__(
-        self, model: nn.Module, example: Tensor, *, fast: bool = True, wrap: Callable[[Network], Network] = lambda f: f
+        self,
+        model: nn.Module,
+        example: Tensor,
+        *,
+        fast: bool = True,
+        wrap: Callable[[Network], Network] = lambda f: f,
+        precision: str = "float32",
     ) -> None:
         if not isinstance(fast, bool):
             raise ValueError(f"fast_path must be True or False, but it is {fast!r}.")
         self.model, self._wrap = model, wrap
         self.device, self.dtype = placement(model, example)
+        self._layout = channels_last if suits_channels_last(self.device, precision) else row_major
+        self._differentiable = Differentiable(model, self.device)
         self._use(model, "plain: fast_path=False")
         if fast:
             with self._plain_on_failure():
-                self._use(stand_in(model, example[:2].to(self.device, self.dtype)), "fast")
+                self._use(stand_in(model, example[:2].to(self.device, self.dtype), self._layout), "fast")
 
     def _use(self, module: nn.Module, path: str) -> None:
         self.module, self.path, self.is_fast, self._forward = module, path, path == "fast", self._wrap(module)
@@ -62,7 +70,7 @@ class Frozen:
     @contextmanager
     def _plain_on_failure(self) -> Iterator[None]:
         try:
-            with torch.inference_mode(False), torch.enable_grad():
+            with torch.inference_mode(False), torch.enable_grad(), without_tf32(self.device), self._differentiable():
                 yield
         except Exception as error:  # Whatever stops a trial, the plain path will either work or raise it properly.
             reason = str(error) if isinstance(error, Unsuited) else f"its trial raised {error!r:.120}"
@@ -73,7 +81,8 @@ class Frozen:
         if self.is_fast:
             with self._plain_on_failure():
                 # A copy, because a tensor made in inference mode can have no gradient.
-                if problem := _mismatch_on_batch(self.module, self.model, x.to(self.device, self.dtype, copy=True)):
+                x = x.to(self.device, self.dtype, copy=True)
+                if problem := _mismatch_on_batch(self.module, self.model, x, self._layout):
                     raise Unsuited(problem)
 
     def refresh(self) -> None:
@@ -88,11 +97,12 @@ class Frozen:
 
     def arrange(self, x: Tensor) -> Tensor:
         """Put images in the memory layout that suits this network."""
-        return channels_last(x) if self.is_fast else _row_major(x)
+        return self._layout(x) if self.is_fast else row_major(x)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = self.arrange(x).to(self.dtype)
-        logits = as_logits(self._forward(x), len(x)) if self.is_fast else logits_of(self._forward, x)
+        with self._differentiable():
+            logits = as_logits(self._forward(x), len(x)) if self.is_fast else logits_of(self._forward, x)
         return logits if logits.dtype == torch.float64 else logits.float()
 
 # %% ../../../nbs/library/models/fast/frozen.ipynb #b6cf2f7b

@@ -17,6 +17,7 @@ from torch.nn import functional as F
 from ..classifier import Normalize
 from daat_toolkit.models.fast.layouts import (
     Geometry,
+    Layout,
     channels_last,
     pixels_of,
     stacked,
@@ -29,13 +30,14 @@ from .winograd import Winograd, suits_winograd
 
 # %% ../../../nbs/library/models/fast/layers.ipynb #d6be2083
 @torch.no_grad()
-def fold(conv: nn.Conv2d, norm: nn.BatchNorm2d | None) -> tuple[Tensor, Tensor | None]:
+def fold(conv: nn.Conv2d, norm: nn.BatchNorm2d | None, layout: Layout = channels_last) -> tuple[Tensor, Tensor | None]:
     weight, bias = conv.weight.detach(), None if conv.bias is None else conv.bias.detach()
     if norm is None or norm.running_mean is None or norm.running_var is None:
-        return channels_last(weight), bias
+        return layout(weight), bias
     scale = (norm.running_var + norm.eps).rsqrt() * (norm.weight if norm.affine else 1)
     shift = ((0 if bias is None else bias) - norm.running_mean) * scale + (norm.bias if norm.affine else 0)
-    folded = torch.empty_like(weight, memory_format=torch.channels_last)
+    order = torch.channels_last if layout is channels_last else torch.contiguous_format
+    folded = torch.empty_like(weight, memory_format=order)
     return torch.mul(weight, scale.view(-1, 1, 1, 1), out=folded), shift
 
 # %% ../../../nbs/library/models/fast/layers.ipynb #19281491
@@ -58,15 +60,15 @@ class FusableLayer(FrozenLayer):
 
 # %% ../../../nbs/library/models/fast/layers.ipynb #5cdb0e64
 class FrozenConv(FusableLayer):
-    def __init__(self, conv: nn.Conv2d, norm: nn.BatchNorm2d | None) -> None:
+    def __init__(self, conv: nn.Conv2d, norm: nn.BatchNorm2d | None, layout: Layout = channels_last) -> None:
         super().__init__()
-        self.sources, self.interleaves = (conv, norm), suits_interleaving(conv)
+        self.sources, self.layout, self.interleaves = (conv, norm), layout, suits_interleaving(conv)
         self.geometry = Geometry(conv.stride, conv.padding, conv.dilation, conv.groups)
         self.refresh()
 
     def refresh(self) -> None:
         self.release()
-        self.weight, self.bias = fold(*self.sources)
+        self.weight, self.bias = fold(*self.sources, self.layout)
 
     def release(self) -> None:
         for name in ("weight", "winograd", "interleaved"):
@@ -74,7 +76,7 @@ class FrozenConv(FusableLayer):
 
     @cached_property
     def weight(self) -> Tensor:
-        return fold(*self.sources)[0]
+        return fold(*self.sources, self.layout)[0]
 
     @cached_property
     def winograd(self) -> Winograd:
@@ -129,14 +131,14 @@ class FlatLinear(FusableLayer):
 
 # %% ../../../nbs/library/models/fast/layers.ipynb #f8938359
 class FrozenNormalize(FrozenLayer):
-    def __init__(self, normalize: Normalize, example: Tensor) -> None:
+    def __init__(self, normalize: Normalize, example: Tensor, layout: Layout = channels_last) -> None:
         super().__init__()
-        self.source, self.shape = (normalize,), example[:1].shape
+        self.source, self.shape, self.layout = (normalize,), example[:1].shape, layout
         self.refresh()
 
     def refresh(self) -> None:
         statistics = self.source[0].mean, self.source[0].std
-        self.spread = [channels_last(values.view(-1, 1, 1).expand(self.shape).contiguous()) for values in statistics]
+        self.spread = [self.layout(values.view(-1, 1, 1).expand(self.shape).contiguous()) for values in statistics]
 
     def forward(self, x: Tensor) -> Tensor:
         return (x - self.spread[0]).div_(self.spread[1])

@@ -14,22 +14,24 @@ from torch import Tensor, nn
 from ..adapter import logits_of
 from ..classifier import Normalize
 from .layers import FrozenConv, FrozenNormalize
-from .layouts import channels_last
+from .layouts import Layout, channels_last
 from .sequential import FusedSequential, fuse
 from .tracing import Trace, Unsuited, is_plain_conv, trace
 
 # %% ../../../nbs/library/models/fast/stand_in.ipynb #ca4671a2
-def _swap_layers(module: nn.Module, trial: Trace) -> nn.Module:
+def _swap_layers(module: nn.Module, trial: Trace, layout: Layout) -> nn.Module:
     if isinstance(module, nn.Conv2d) and is_plain_conv(module):
-        conv = FrozenConv(module, trial.folds.get(module))
+        conv = FrozenConv(module, trial.folds.get(module), layout)
         return conv if isinstance(module.padding, str) else FusedSequential(conv)
     if module in trial.folds.values():
         return nn.Identity()
     if type(module) is Normalize:
-        return FrozenNormalize(module, trial.x)
+        return FrozenNormalize(module, trial.x, layout)
     if not module._modules:
         return module
-    children = {name: _swap_layers(child, trial) for name, child in module._modules.items() if child is not None}
+    children = {
+        name: _swap_layers(child, trial, layout) for name, child in module._modules.items() if child is not None
+    }
     if _runs_as_a_whole(module, trial):
         children = dict(zip(children, fuse(list(children.values()), trial.logits.shape[1]), strict=True))
     container = copy.copy(module)
@@ -55,7 +57,7 @@ def mismatch(ours: tuple[Tensor, ...], usual: tuple[Tensor, ...]) -> str | None:
     return None
 
 # %% ../../../nbs/library/models/fast/stand_in.ipynb #87769562
-def stand_in(model: nn.Module, example: Tensor) -> nn.Module:
+def stand_in(model: nn.Module, example: Tensor, layout: Layout = channels_last) -> nn.Module:
     """Raises `Unsuited`, or whatever stopped the trial. Gradients must be on."""
     if example.ndim != 4 or not any(is_plain_conv(layer) for layer in model.modules()):
         raise Unsuited("the model has no plain Conv2d layer to speed up")
@@ -63,8 +65,8 @@ def stand_in(model: nn.Module, example: Tensor) -> nn.Module:
         raise Unsuited(f"the model works in {example.dtype}")
     x = torch.stack([example[0].flatten(), example[-1].flatten()]).view(2, *example.shape[1:])
     trial = trace(model, x := x.detach().requires_grad_())
-    fast = _swap_layers(model, trial)
+    fast = _swap_layers(model, trial, layout)
     usual = with_gradient(trial.logits, x)
-    if problem := mismatch(with_gradient(logits_of(fast, channels_last(x)), x), usual):
+    if problem := mismatch(with_gradient(logits_of(fast, layout(x)), x), usual):
         raise Unsuited(problem)
     return fast
