@@ -218,6 +218,7 @@ website:
               - nbs/library/data/pixel_tables.ipynb
               - nbs/library/data/preview.ipynb
               - nbs/library/data/saved_sources.ipynb
+              - nbs/library/data/recognition.ipynb
               - nbs/library/data/toys.ipynb
           - section: Runs
             contents:
@@ -231,6 +232,7 @@ website:
               - nbs/library/runs/sameness.ipynb
               - nbs/library/runs/contents.ipynb
               - nbs/library/runs/example_models.ipynb
+              - nbs/library/runs/packing.ipynb
               - nbs/library/runs/tensor_files.ipynb
               - nbs/library/runs/large_tensor_files.ipynb
               - nbs/library/runs/exporting.ipynb
@@ -347,6 +349,7 @@ website:
               - nbs/library/course/demonstration.ipynb
               - nbs/library/course/gaussians.ipynb
               - nbs/library/course/measuring.ipynb
+              - nbs/library/course/pictures.ipynb
               - nbs/library/course/predictions.ipynb
               - nbs/library/course/radius_rules.ipynb
               - nbs/library/course/training.ipynb

@@ -84,7 +84,7 @@ def write_notebooks(pages: Sequence[str], stage: Path) -> None:
 
 def write_manual(stage: Path) -> None:
     shutil.copytree(ROOT / "docs", stage / "docs", dirs_exist_ok=True)
-    (stage / "data").mkdir(exist_ok=True)
+    shutil.copytree(ROOT / "data" / "figures", stage / "data" / "figures", dirs_exist_ok=True)
     pages = {"index.md": ROOT / "README.md", "data/README.md": ROOT / "data/README.md"}
     for name, source in (pages | {f"docs/{path.name}": path for path in ROOT.glob("docs/*.md")}).items():
         (stage / name).write_text(with_front_matter(source.read_text(encoding="utf-8")), encoding="utf-8")

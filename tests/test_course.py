@@ -200,47 +200,6 @@ def test_a_notebook_runs_with_its_exercises_unsolved_and_then_solved(name, tmp_p
     assert ("no CUDA GPU" in text) == (name == CIFAR)
 
 
-def cifar_cells(tmp_path, monkeypatch, load_cifar):
-    """Run the notebook up to its training cell, as if there were a GPU. Returns its names and that cell."""
-    cells = [cell.source for cell in reduce(read(CIFAR)).cells if cell.cell_type == "code"]
-    training, load_data, names = next(cell for cell in cells if "dt.train(" in cell), dt.load_data, {}
-    monkeypatch.chdir(tmp_path)
-    with monkeypatch.context() as patch:
-        patch.setattr(torch.cuda, "is_available", lambda: True)
-        patch.setattr(dt, "load_data", lambda name=None: load_cifar() if name else load_data())
-        exec("\n".join(cells[: cells.index(training)]), names)
-    return names, training
-
-
-def test_the_cifar_notebook_falls_back_without_the_download_and_resumes(tmp_path, monkeypatch, capsys):
-    def offline():
-        raise ValueError("Could not download CIFAR-10.")
-
-    class Disconnect(dt.Observer):
-        def on_epoch(self, trainer):
-            raise dt.StopTraining
-
-    names, training = cifar_cells(tmp_path, monkeypatch, offline)
-    assert "Could not download CIFAR-10.\nRunning a small version" in capsys.readouterr().out
-    exec(training, cut_short := names | {"changes": names["changes"] | {"observers": [Disconnect()]}})
-    exec(training, names)
-    assert not cut_short["run"].finished and names["run"].finished
-    assert names["run"].history["seconds"][0] == cut_short["run"].history["seconds"][0]
-
-
-def test_the_cifar_notebook_asks_for_the_papers_settings_on_a_gpu(tmp_path, monkeypatch):
-    class Stop(dt.Observer):
-        def on_batch(self, trainer):
-            raise dt.StopTraining
-
-    images = torch.zeros(2, 3, 8, 8), torch.arange(2)
-    names, training = cifar_cells(tmp_path, monkeypatch, lambda: dt.Data(images, images, images))
-    names["changes"]["observers"] = [Stop()]
-    exec(training, names)
-    found = names["run"]
-    assert (found.model_name, found.eps, found.settings.epochs, found.settings.steps) == ("resnet18", 8 / 255, 120, 10)
-
-
 @pytest.mark.browser
 def test_run_all_on_the_tour_in_jupyterlab(lab, tmp_path):
     from playwright.sync_api import expect

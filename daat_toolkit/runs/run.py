@@ -15,7 +15,9 @@ import pandas as pd
 import torch
 from torch import nn
 
-from ..data import Data
+from ..data import Data, load_data
+from ..data.downloads import standard_name
+from ..data.recognition import recognised
 from ..methods.base import Method, under
 from ..methods.calibrators import calibrated_model
 from ..models.checks import warn_of
@@ -25,6 +27,7 @@ from .exporting import export_model
 from .folder import RunFolder
 from .history import best_epoch, collapse, history_table
 from .layout import REPLACEMENT
+from .packing import unpack
 from .reading import read_run, replacement_epochs
 from .record import Record
 from .replacing import discard_replacement
@@ -141,7 +144,31 @@ def load_run(
         warn_of([f"This is the old run: the one that is to overwrite it stands at epoch {epochs}. {advice}"])
     return Run(contents, folder, choose_device(device))
 
+# %% ../../nbs/library/runs/run.ipynb #8d123d4d
+def example_run(name: str = "fashion-mnist", *, data: Any = None) -> Run:
+    """A finished run of DAAT, on the CPU: on the bundled Fashion-MNIST sample, or on all of "cifar10".
 
-def example_run() -> Run:
-    """A finished run of `dt.train(dt.load_data())`: DAAT on the bundled Fashion-MNIST sample."""
-    return Run(Contents(*read_run(bundled_path("data/example_run"))), None, torch.device("cpu"))
+    The second needs no network for its model, radii and history. CIFAR-10 is downloaded when its images are first
+    needed, unless `data` is your own copy: anything that `dt.load_data` takes, in any order and split in any way.
+    """
+    standard = standard_name(name) if isinstance(name, str) else None
+    if standard == "fashion-mnist":
+        contents = Contents(*read_run(bundled_path("data/example_run")))
+        contents.supply(data, None, None)
+    elif standard == "cifar10":
+        contents, inventory = unpack(bundled_path("data/example_cifar10.zip"))
+        if data is not None:
+            contents.supply(recognised(_copy_of_cifar10(data), inventory, contents.record["data"]), None, None)
+    else:
+        raise ValueError(f"There is no example run {name!r:.60}. Use 'fashion-mnist' or 'cifar10'.")
+    return Run(contents, None, torch.device("cpu"))
+
+
+def _copy_of_cifar10(data: Any) -> Data:
+    try:
+        return load_data(data)
+    except ValueError as error:
+        raise ValueError(
+            f"{error} For a folder that torchvision downloaded CIFAR-10 to, pass "
+            "data={'train': CIFAR10(folder), 'test': CIFAR10(folder, train=False)}."
+        ) from None

@@ -44,7 +44,7 @@ def what_starts_afresh(contents: Contents) -> Iterator[str]:
     settings, kinds = contents.settings, {name.partition(".")[0] for name in contents.checkpoint.state}
     if (
         contents.checkpoint.epoch
-        and settings.optimizer == "sgd"
+        and settings.optimizer in ("sgd", "nesterov")
         and settings.momentum
         and not kinds & {"momentum", "optimizer"}
     ):
