@@ -106,7 +106,9 @@ def speed(photos: Path, recipe: str | None, repeats: int, batch_size: int) -> No
     for name, seconds in times.items():
         print(f"{name}: {with_spread(seconds, ' s')}")
     in_memory, on_disk = map(statistics.median, times.values())
-    print(f"The ratio is {on_disk / in_memory:.2f}, and the weights are {'equal' if len(hashes) == 1 else 'NOT equal'}.")
+    print(
+        f"The ratio is {on_disk / in_memory:.2f}, and the weights are {'equal' if len(hashes) == 1 else 'NOT equal'}."
+    )
 
 
 def main() -> None:
