@@ -12,10 +12,9 @@ import re
 import subprocess
 from typing import NamedTuple
 
-from ..display.front_end import on_colab
-
 from .findings import Finding, pip, problem
 from .trials import Facts
+from ..display.front_end import on_colab
 
 # %% ../../nbs/library/checkup/cards.ipynb #6db75212
 class Card(NamedTuple):

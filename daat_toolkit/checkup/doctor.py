@@ -14,8 +14,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 
-from ..runtime.cache_folders import cache_folder
-
 from .. import __version__
 from .cards import gpu_finding
 from .findings import Finding, as_text, problem
@@ -23,6 +21,7 @@ from .jupyter import front_end_finding, show_trial_widget
 from .packages import packages_finding, torch_finding, torchvision_finding
 from .trials import Outcome, run_trials
 from ..display.progress import in_notebook
+from ..runtime.cache_folders import cache_folder
 
 # %% ../../nbs/library/checkup/doctor.ipynb #9e89f66f
 def _cache_finding() -> Finding:

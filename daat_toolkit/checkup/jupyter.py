@@ -12,9 +12,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..display.front_end import front_end
-
 from .findings import Finding, pip, problem
+from ..display.front_end import front_end
 
 # %% ../../nbs/library/checkup/jupyter.ipynb #7bf8fa72
 _SERVER = re.compile(r"jupyter-?(lab|notebook|labhub|server|hub-singleuser)(-script)?|notebook|jupyter_server")

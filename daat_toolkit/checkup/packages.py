@@ -12,13 +12,13 @@ from configparser import ConfigParser
 from importlib import metadata
 from importlib.util import find_spec
 
-from ..display.front_end import installed
 from packaging.requirements import Requirement
 from packaging.version import Version
 
 from .cards import TORCH_BUILDS
 from .findings import Finding, pip, problem
 from .trials import Outcome
+from ..display.front_end import installed
 from ..runtime.bundled import bundled_path
 
 # %% ../../nbs/library/checkup/packages.ipynb #4a14bfc1
