@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 # %% ../../nbs/library/files/held.ipynb #b8de31f6
-Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 PATIENCE_SECONDS = 10.0
 _NOT_EMPTY_YET, _MAPPED = 145, 1224
 
