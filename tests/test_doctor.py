@@ -90,6 +90,11 @@ def test_what_no_other_build_would_mend(nvidia_smi, script, verdict, said):
     assert finding.verdict == verdict and said in words(finding)
 
 
+def test_a_card_is_not_called_old_where_torch_lists_no_capabilities(nvidia_smi):
+    nvidia_smi("echo 'Tesla T4, 580.82.07, 7.5'")
+    assert "does not start" in cards.gpu_finding(CUDA_13 | {"architectures": []}).found
+
+
 def test_no_card_or_a_hidden_one_is_no_problem(nvidia_smi, monkeypatch):
     assert cards.gpu_finding(CUDA_13).verdict == "note"
     monkeypatch.setenv("COLAB_RELEASE_TAG", "any")
@@ -105,6 +110,13 @@ def test_a_card_is_judged_by_running_something_on_it(nvidia_smi, monkeypatch, ca
     monkeypatch.setattr(torch.version, "cuda", "13.0")
     with Accelerator(card):
         assert said in words(cards.gpu_finding(trials.look_at_torch(None)))
+
+
+@pytest.mark.parametrize(("card", "device"), [(T4, "cuda"), pytest.param(GTX_1080, "cpu", marks=pytest.mark.full)])
+@pytest.mark.filterwarnings("ignore")
+def test_the_step_runs_where_training_would(card, device):
+    with Accelerator(card):
+        assert torch.device(trials.take_a_step(None)["device"]).type == device
 
 
 def test_a_torchvision_that_does_not_match(outcomes):

@@ -74,7 +74,7 @@ def _unused_card(card: Card, torch: Facts) -> Finding:
         cause = "this torch was built for the CPU only, as pip's usual one for Windows is"
     elif card.driver < (needed := _OLDEST_DRIVER.get(int(torch["cuda"].partition(".")[0]), 0)):
         cause = f"its driver, {card.driver}, is too old for this torch, which needs {needed}"
-    elif card.capability and not _has_code_for(card.capability, torch["architectures"]):
+    elif card.capability and torch["architectures"] and not _has_code_for(card.capability, torch["architectures"]):
         newer = _has_code_for(card.capability, [re.sub("sm", "compute", each) for each in torch["architectures"]])
         cause = f"it is too {'new' if newer else 'old'} for this torch (compute capability {card.capability / 10})"
     else:
