@@ -85,9 +85,10 @@ def outcomes_file(name: str, data: dt.Data, arm: str, seed: int) -> Path:
     """Trains and attacks the run, unless that is done."""
     path = OUT / name / f"{re.sub(r'[^a-z0-9.-]+', '_', arm.lower())}-seed{seed}.csv"
     if not path.exists():
-        shared = SHARED | SETTINGS[name].arguments | {"seed": seed}
+        shared: dict[str, Any] = SHARED | SETTINGS[name].arguments | {"seed": seed}
         own, epochs = (CONTROLS | RULES | FROM_SCRATCH)[arm], round(WARM_UP_SHARE * shared["epochs"])
-        trainer = prepare(data, **shared | own | ({"warmup": epochs} if arm in RULES else {}))
+        options: dict[str, Any] = shared | own | ({"warmup": epochs} if arm in RULES else {})
+        trainer = prepare(data, **options)
         if arm not in FROM_SCRATCH:
             fork(shared_warm_up(prepare(data, "at", **shared), epochs, OUT / name / f"warm-up-{seed}.pt"), trainer)
         trainer.fit()

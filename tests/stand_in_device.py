@@ -7,8 +7,10 @@ under each call on the device, backward passes included, to count waits and imit
 It knows nothing of time, streams, `torch.compile` or TorchScript, and autocast follows the CPU's list of operators.
 """
 
+import math
 import sys
 import threading
+import warnings
 import weakref
 from collections import Counter
 from contextlib import ExitStack
@@ -95,6 +97,8 @@ class Operators(TorchDispatchMode):
     def refuse_as_mps(name, args):
         if name in MPS_HAS_SINCE and torch.__version__ < MPS_HAS_SINCE[name]:
             raise NotImplementedError(f"The operator 'aten::{name}' is not currently implemented for the MPS device.")
+        if name == "empty" and math.prod(args[0]) > 2**40:
+            raise RuntimeError(f"Invalid buffer size: {math.prod(args[0]) / 2**28:.2f} GB")
         if "batch_norm_backward" in name and torch.__version__ < "2.14" and any(map(is_channels_last, args[:2])):
             raise RuntimeError("BatchNorm's backward pass is wrong for channels-last on MPS before torch 2.14.")
 
@@ -247,6 +251,7 @@ class Accelerator:
         self.card, self.memory, self.cards, self.torch_version = card, memory, cards, torch_version
         self.device, self.jitter = torch.device(card.type, 0), torch.Generator() if jitter else None
         self._places, self.allocated, self.events, self.events_passed = {}, 0, 0, 0
+        self.sync_debug_mode = "default"
         self.reset()
 
     def reset(self):
@@ -258,6 +263,10 @@ class Accelerator:
         while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("torch", __name__):
             frame = frame.f_back
         self.waits[f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"] += 1
+        if self.sync_debug_mode == "error":
+            raise RuntimeError("called a synchronizing CUDA operation")
+        if self.sync_debug_mode == "warn":
+            warnings.warn("called a synchronizing CUDA operation", stacklevel=1)
 
     @property
     def uses_tf32(self):
@@ -324,6 +333,7 @@ class Accelerator:
             "current_stream": lambda device=None: self.resolve(self.device if device is None else device),
             "Event": lambda: Event(self),
             "synchronize": self._synchronize,
+            "set_sync_debug_mode": lambda mode: setattr(self, "sync_debug_mode", mode),
         }
 
     def _mps(self):

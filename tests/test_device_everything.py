@@ -7,6 +7,7 @@ from torch import nn
 from torch.testing import assert_close
 
 import daat_toolkit as dt
+from daat_toolkit.runs.html_page import write_report
 
 pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("ignore:.*(collapse|one class|near chance)")]
 PLATFORMS = {"T4": lambda: Accelerator(T4), "Mac": lambda: Accelerator(MAC, torch_version="2.5.0")}
@@ -81,6 +82,7 @@ def test_every_evaluation_agrees_with_the_cpu(platform, few, norm, eps):
     assert_close(found[1], radii, rtol=0.02, atol=0)
 
 
+@pytest.mark.filterwarnings("ignore:.*returns probabilities")
 def test_autoattack_finds_a_linear_models_exact_answer():
     model, x = nn.Linear(2, 2), torch.tensor([[0.9, 0.1], [0.55, 0.45]])
     model.weight.data, model.bias.data = torch.eye(2), torch.zeros(2)
@@ -115,7 +117,7 @@ def test_every_view_of_a_run(platform, few, tmp_path):
             widget.update(**changes)
             assert changes.items() <= widget.state.items()
             widget.close()
-        assert run.export(tmp_path / "model.pt2") and run.to_html(tmp_path / "report.html")
+        assert run.export(tmp_path / "model.pt2") and write_report(run, tmp_path / "report.html")
 
 
 def test_the_training_lab(platform, few):

@@ -24,7 +24,7 @@ def blobs():
 
 
 def flat_weights(model):
-    return nn.utils.parameters_to_vector(model.parameters()).detach().cpu()
+    return torch.cat([weight.detach().cpu().flatten() for weight in model.parameters()])
 
 
 @pytest.mark.parametrize("norm", ["linf", "l2"])

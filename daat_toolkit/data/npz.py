@@ -79,8 +79,8 @@ def _array(archive: ZipFile, key: str, on_disk: bool) -> NDArray[Any]:
         if not (on_disk and size):
             return npy.read_array(member, allow_pickle=False)
         shape, by_columns, dtype = _header(member)
-        pieces = (member.read(min(step, size - start)) for start in range(0, size, step))
-        pieces = with_progress(takewhile(bool, pieces), math.ceil(size / step), f"Unpacking {key}")
+        reads = (member.read(min(step, size - start)) for start in range(0, size, step))
+        pieces = with_progress(takewhile(bool, reads), math.ceil(size / step), f"Unpacking {key}")
         return spooled(pieces, size).numpy().view(dtype).reshape(shape, order="F" if by_columns else "C")
 
 

@@ -85,7 +85,7 @@ class PickedRows(_ReadOnDemand):
     def __deepcopy__(self, memo: Any) -> Tensor:
         return self.clone() if self.is_own_copy else PickedRows(self.stored, self.rows, self.file)
 
-    def __repr__(self, **_: Any) -> str:
+    def __repr__(self, **_: Any) -> str:  # type: ignore[override]
         return f"PickedRows(shape={tuple(self.shape)}, dtype={self.dtype})"
 
 # %% ../../nbs/library/data/picked_rows.ipynb #a9b5e98b

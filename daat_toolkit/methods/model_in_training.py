@@ -33,7 +33,7 @@ class ModelInTraining:
         self._differentiable = Differentiable(model, example.device)
         wrap = partial(with_precision, settings=settings, logits_of=logits_of, device=example.device)
         if breaks_channels_last(example.device):
-            model.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+            model.to(memory_format=torch.contiguous_format)
         for_attacks = partial(_scaled_for_attacks, wrap) if self.precision == "fp16" else wrap
         self._network = Frozen(model, example, fast=settings.fast_path, wrap=for_attacks, precision=self.precision)
         if self._network.is_fast:

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 # %% ../../nbs/library/runtime/out_of_memory.ipynb #f586efe0
 def is_out_of_memory(error: BaseException) -> bool:
-    signs = ("out of memory", "can't allocate memory", "ALLOC_FAILED", "ALLOCATION_FAILED")
+    signs = ("out of memory", "Invalid buffer size", "can't allocate memory", "ALLOC_FAILED", "ALLOCATION_FAILED")
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
 
 # %% ../../nbs/library/runtime/out_of_memory.ipynb #19907a4e

@@ -58,8 +58,8 @@ def with_scaled_gradient(forward: Forward) -> Forward:
 
         logits = forward(x := x.view_as(x))
         if logits.requires_grad:
-            logits.register_hook(enter)  # type: ignore[no-untyped-call]
-            x.register_hook(leave)  # type: ignore[no-untyped-call]
+            logits.register_hook(enter)
+            x.register_hook(leave)
         return logits
 
     return scaled

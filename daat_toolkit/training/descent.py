@@ -57,7 +57,7 @@ class Descent:
             set_rate(self.context.optimizer, value_at(self.context.settings.lr, epoch))
 
     def backward(self, loss: Tensor) -> None:
-        (self.scale.scaled(loss) if self.scale else loss).backward()  # type: ignore[no-untyped-call]
+        (self.scale.scaled(loss) if self.scale else loss).backward()
 
     def step(self) -> None:
         optimizer, limit = self.context.optimizer, self.context.settings.grad_clip

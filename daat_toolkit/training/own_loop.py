@@ -166,7 +166,7 @@ class AdaptiveRadii(_RadiiState):
             raise ValueError(f"end_epoch needs the DataLoader of the training images, but found {loader!r:.80}.")
         with borrowed(self._model):
             context = self._context_for(
-                self._context.x if self._context else next(loader_batches(self._model, loader))[0]
+                self._context.x[:2] if self._context else next(loader_batches(self._model, loader))[0]
             )
             merge_processes(self._ledger, self._method.policy.radii, context.world)
             context.loader = loader
