@@ -73,7 +73,8 @@ test-full:
 ENVS ?= .envs
 TEST_TOOLS := pytest hypothesis playwright nbclient
 TELLING_TESTS := $(addprefix tests/test_,$(addsuffix .py,\
-	attack_engine data_files fast_path method_formulas resume run_folder training_lab widget_shell))
+	attack_engine data_files data_transfer device_platforms doctor fast_path fp16 method_formulas on_disk resume \
+	run_folder training_lab widget_shell))
 
 # First Colab's packages, and then ours as a user there installs it.
 $(ENVS)/colab/.installed: $(LISTS) tests/colab_versions.txt

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from ..data.mapped import DiskError
 from ..display.progress import in_notebook
 from ..runs.checkpoint import TrainingError
 from ..runs.contents import Contents
@@ -75,7 +76,7 @@ def fit_and_keep(
         if not folder.keeps(trainer.checkpoint):
             advice = f"No epoch had finished. {folder.path} keeps its old run."
         raise carrying(interruption(f"Training was interrupted. {advice}"), result()) from None
-    except TrainingError as error:
+    except (TrainingError, DiskError) as error:
         raise carrying(TrainingError(f"{error} {kept}"), result()) from error
     except Exception as error:
         carrying(error, run := result())
