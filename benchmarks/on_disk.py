@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
-from measuring import in_new_process, machine, side_by_side, with_spread
+from measuring import in_new_process, machine, seconds_for, with_spread
 from PIL import Image
 from torch import nn
 
@@ -95,14 +95,17 @@ def memory(photos: Path, on_disk: bool, batch_size: int) -> None:
     print(f"\nThe weights' hash is {weights_of(run)}.")
 
 
-def speed(photos: Path, recipe: str | None, repeats: int, batch_size: int) -> None:
+def speed(photos: Path, recipe: str | None, epochs: int, repeats: int, batch_size: int) -> None:
     sources = {"In memory": dt.load_data(photos, on_disk=False), "On disk": dt.load_data(photos, on_disk=True)}
     hashes = set()
 
     def train_on(data: dt.Data) -> None:
-        hashes.add(weights_of(train(data, recipe, 2, batch_size)))
+        hashes.add(weights_of(train(data, recipe, epochs, batch_size)))
 
-    times = side_by_side({name: partial(train_on, data) for name, data in sources.items()}, repeats)
+    for data in sources.values():
+        train(data.subset(train=4 * batch_size), recipe, 1, batch_size)  # a warm-up
+    rounds = [[seconds_for(partial(train_on, data)) for data in sources.values()] for _ in range(repeats)]
+    times = {name: [each[place] for each in rounds] for place, name in enumerate(sources)}
     for name, seconds in times.items():
         print(f"{name}: {with_spread(seconds, ' s')}")
     in_memory, on_disk = map(statistics.median, times.values())
@@ -118,6 +121,7 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=224)
     parser.add_argument("--batch-size", type=int, default=16)
     parser.add_argument("--recipe", help="for speed, such as fast")
+    parser.add_argument("--epochs", type=int, default=2, help="for speed")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--in-memory", action="store_true", help="measure memory with on_disk=False")
     parser.add_argument("--folder", help="where to work, which must be a disk (default: the temporary folder)")
@@ -131,7 +135,7 @@ def main() -> None:
             print(f"| Step | CPU time | Peak of own memory |\n{'|---' * 3}|", flush=True)
             in_new_process(memory, photos, not arguments.in_memory, arguments.batch_size)
         else:
-            speed(photos, arguments.recipe, arguments.repeats, arguments.batch_size)
+            speed(photos, arguments.recipe, arguments.epochs, arguments.repeats, arguments.batch_size)
 
 
 if __name__ == "__main__":
