@@ -36,7 +36,8 @@ RULES: dict[str, dict[str, Any]] = {
     **{f"Wrong samples keep theirs, ρ = {rho}": {"method": WrongKeep(rho=rho)} for rho in (-0.2, 0.0)},
     "c on held-out folds, ρ = 0.2": {"method": HeldOut(rho=0.2)},
     "A smoothed step, ρ = 0.05": {"method": Candidate(rho=0.05, pace=0.3)},
-    "A sharpened step, ρ = 0.3": {"method": Candidate(rho=0.3, pace=5)},
+    **{f"A sharpened step, ρ = {rho}": {"method": Candidate(rho=rho, pace=5)} for rho in (0.15, 0.3)},
+    "All or nothing, ρ = 0.3": {"method": Candidate(rho=0.3, pace=30)},
     "ρ by feedback, to 0.75 ε": {"method": Feedback(rho=0.2, target=0.75)},
 }
 FROM_SCRATCH: dict[str, dict[str, Any]] = {
