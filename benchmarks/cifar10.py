@@ -1,6 +1,6 @@
 """DAAT against its control on all of CIFAR-10, with the "cifar10-medium" recipe. Everything is kept in runs/cifar10.
 
-`daat` is the run that `dt.example_run("cifar10")` ships. The controls share its warm-up, and then keep one radius.
+`daat` is the run that `dt.example_run("cifar10")` ships. Its warm-up is plain AT at ε, so `at-8` carries on from there.
 """
 
 import argparse
@@ -19,11 +19,14 @@ from daat_toolkit.training.prepare import prepare
 OUT, RECIPE, ATTACKS = Path("runs/cifar10"), "cifar10-medium", ["pgd-20", "strong"]
 CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
 DAAT = dt.recipes.get(RECIPE, "daat").arguments
-CONTROLS: dict[str, dict[str, Any]] = {f"at-{radius}": {"method": "at", "eps": radius / 255} for radius in (6, 4)}
-ARMS = {"daat": {"method": "daat"}} | CONTROLS
+CONTROLS: dict[str, dict[str, Any]] = {f"at-{radius}": {"method": "at", "eps": radius / 255} for radius in (8, 6)}
+ARMS: dict[str, dict[str, Any]] = {"daat": {"method": "daat"}} | CONTROLS
+FORKED = "daat", "at-8"
 
 
 def finished(data: dt.Data, arm: str) -> dt.Run:
+    if arm not in FORKED:
+        return dt.train(data, recipe=RECIPE, **ARMS[arm], out=OUT / arm, resume=True)
     if not (OUT / arm).exists():
         warm_up = shared_warm_up(prepare(data, "daat", recipe=RECIPE), DAAT["warmup"], OUT / "warm-up.pt")
         trainer = prepare(data, recipe=RECIPE, **ARMS[arm])

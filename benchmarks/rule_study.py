@@ -28,8 +28,9 @@ SHARED: dict[str, Any] = {"model": "small_cnn", "eps": EPS, "epochs": 15, "steps
 SHARED |= {"optimizer": "nesterov", "scheduler": "cosine", "lr": 0.05, "weight_decay": 5e-4}
 WARM_UP_SHARE = 0.6
 
-RADII = 8, 6.5, 5, 3.5
-CONTROLS = {f"AT, then {radius}/255": {"method": "at", "eps": radius / 255} for radius in RADII}
+CONTROLS = {f"AT at {radius}/255": {"method": "at", "eps": radius / 255} for radius in (8, 6.5, 5)}
+# These share the rules' warm-up at ε, so they tell what a rule adds from what that warm-up costs.
+LATE_CUTS = {f"AT, cut to {radius}/255": {"method": "at", "eps": radius / 255} for radius in (6.5, 5, 3.5)}
 RULES: dict[str, dict[str, Any]] = {
     **{f"DAAT, ρ = {rho}": {"method": "daat", "rho": rho} for rho in (0.05, 0.2, 0.4)},
     **{f"Only the attack's share, ρ = {rho}": {"method": AttacksShare(rho=rho)} for rho in (0.0, 0.1)},
@@ -40,13 +41,16 @@ RULES: dict[str, dict[str, Any]] = {
     "All or nothing, ρ = 0.3": {"method": Candidate(rho=0.3, pace=30)},
     "ρ by feedback, to 0.75 ε": {"method": Feedback(rho=0.2, target=0.75)},
 }
-FROM_SCRATCH: dict[str, dict[str, Any]] = {
-    **{f"AT at {radius}/255": {"method": "at", "eps": radius / 255} for radius in (6.5, 5)},
+OTHERS: dict[str, dict[str, Any]] = {
     "DAAT, every default": {"method": "daat"},
+    "A sharpened step, ρ = 0.3, a warm-up of 2": {"method": Candidate(rho=0.3, pace=5, warmup=2)},
     "IAAT": {"method": "iaat"},
     "MMA": {"method": "mma"},
     "HAT": {"method": "hat"},
 }
+ARMS = LATE_CUTS | RULES | OTHERS
+PLAIN = next(iter(CONTROLS))
+FORKED = {PLAIN, *LATE_CUTS, *RULES}
 
 
 def parts(raw: RawSplit, train: int, classes: Sequence[int] = range(10), labels: Any = None) -> dt.Data:
@@ -69,9 +73,9 @@ class Setting:
     arguments: dict[str, Any] = field(default_factory=dict)
 
 
-PROBES = ["DAAT, ρ = 0.2"]
+PROBES = ["DAAT, ρ = 0.2", "A sharpened step, ρ = 0.3"]
 SETTINGS = {
-    "rules": Setting(lambda raw: parts(raw, 10_000), [*RULES, *FROM_SCRATCH]),
+    "rules": Setting(lambda raw: parts(raw, 10_000), list(ARMS)),
     "wrong-labels": Setting(lambda raw: parts(raw, 10_000, labels=crowd_labels()), PROBES),
     "few-samples": Setting(lambda raw: parts(raw, 1000), PROBES, {"epochs": 50}),
     # Automobile and ship are easy to tell from the rest; cat and dog are hard to tell apart.
@@ -87,10 +91,10 @@ def outcomes_file(name: str, data: dt.Data, arm: str, seed: int) -> Path:
     path = OUT / name / f"{re.sub(r'[^a-z0-9.-]+', '_', arm.lower())}-seed{seed}.csv"
     if not path.exists():
         shared: dict[str, Any] = SHARED | SETTINGS[name].arguments | {"seed": seed}
-        own, epochs = (CONTROLS | RULES | FROM_SCRATCH)[arm], round(WARM_UP_SHARE * shared["epochs"])
+        own, epochs = (CONTROLS | ARMS)[arm], round(WARM_UP_SHARE * shared["epochs"])
         options: dict[str, Any] = shared | own | ({"warmup": epochs} if arm in RULES else {})
         trainer = prepare(data, **options)
-        if arm not in FROM_SCRATCH:
+        if arm in FORKED:
             fork(shared_warm_up(prepare(data, "at", **shared), epochs, OUT / name / f"warm-up-{seed}.pt"), trainer)
         trainer.fit()
         save_outcomes(trainer.model, data.val, EPS, ATTACKS, path)
@@ -106,7 +110,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("settings", nargs="+", choices=SETTINGS)
     parser.add_argument("--data", default="cifar10", help="your own copy of CIFAR-10, in the original order")
-    parser.add_argument("--arms", nargs="+", choices=[*RULES, *FROM_SCRATCH], help="in place of the setting's own")
+    parser.add_argument("--arms", nargs="+", choices=ARMS, help="in place of the setting's own")
     parser.add_argument("--seeds", type=int, default=1)
     asked = parser.parse_args()
     raw = read_splits(recorded_form(asked.data), ReadOptions())["train"]
@@ -115,6 +119,9 @@ def main() -> None:
         files = {arm: [outcomes_file(name, data, arm, seed) for seed in range(asked.seeds)] for arm in arms}
         outcomes = {arm: read_outcomes(paths) for arm, paths in files.items()}
         print(f"{name}: {machine()}", table(outcomes, list(CONTROLS), ATTACKS), sep="\n", end="\n\n", flush=True)
+        if LATE_CUTS.keys() <= outcomes.keys():
+            forks = {arm: each for arm, each in outcomes.items() if arm in FORKED}
+            print("Against the late cuts:", table(forks, [PLAIN, *LATE_CUTS], ATTACKS), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
