@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from forking import fork, shared_warm_up
-from leads import read_outcomes, save_outcomes, table
+from leads import Outcomes, read_outcomes, save_outcomes, table
 from measuring import machine
 
 import daat_toolkit as dt
@@ -36,11 +36,15 @@ def finished(data: dt.Data, arm: str) -> dt.Run:
     return dt.resume(OUT / arm, data=data)
 
 
+def scored(data: dt.Data, arm: str) -> Outcomes:
+    path = OUT / f"{arm}.csv"
+    if not path.exists():
+        save_outcomes(finished(data, arm).model, data.test, DAAT["eps"], ATTACKS, path)
+    return read_outcomes([path])
+
+
 def lead(data: dt.Data) -> str:
-    for arm in ARMS:
-        if not (OUT / f"{arm}.csv").exists():
-            save_outcomes(finished(data, arm).model, data.test, DAAT["eps"], ATTACKS, OUT / f"{arm}.csv")
-    return table({arm: read_outcomes([OUT / f"{arm}.csv"]) for arm in ARMS}, list(CONTROLS), ATTACKS)
+    return table({arm: scored(data, arm) for arm in ARMS}, list(CONTROLS), ATTACKS)
 
 
 def autoattack(data: dt.Data) -> dt.Report:
@@ -48,17 +52,27 @@ def autoattack(data: dt.Data) -> dt.Report:
     return dt.evaluate(finished(data, "daat").model, first, DAAT["eps"], [*ATTACKS, "autoattack"])
 
 
+def heads(data: dt.Data) -> str:
+    run, first = finished(data, "daat"), data.subset(test=2000).test
+    assert run.calibrated_model is not None
+    models = {"g + f": run.model, "g + c": run.calibrated_model}
+    reports = {name: dt.evaluate(model, first, run.eps, progress=False) for name, model in models.items()}
+    return "\n".join(f"{name}: {each.clean:.1%} clean, {each.robust:.1%} strong" for name, each in reports.items())
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (lead, autoattack)}
+    parts = {part.__name__: part for part in (lead, autoattack, heads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=[*ARMS, *parts], help="an arm's name only trains it")
+    parser.add_argument("--score", action="store_true", help="also attack each arm that is named")
     parser.add_argument("--data", default="cifar10", help="your own copy of CIFAR-10, in the original order")
     asked = parser.parse_args()
     data = dt.load_data(asked.data, holdout=0.02, classes=CLASSES)
     for name in asked.parts:
-        print(
-            f"{name}: {machine()}", parts[name](data) if name in parts else finished(data, name), sep="\n", flush=True
-        )
+        print(f"{name}: {machine()}")
+        print(parts[name](data) if name in parts else finished(data, name), flush=True)
+        if asked.score and name in ARMS:
+            print(table({name: scored(data, name)}, [name], ATTACKS), flush=True)
 
 
 if __name__ == "__main__":
