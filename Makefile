@@ -18,7 +18,7 @@ unexport PYTHONDONTWRITEBYTECODE
 UV ?= $(shell command -v uv)
 INSTALL := $(if $(UV),$(UV) pip install --python $(BIN)/python,$(PIP_INSTALL))
 
-.PHONY: setup lab docs export lint test-chapters test test-full test-colab test-oldest example-run bench
+.PHONY: setup lab docs export lint test-chapters test test-full test-colab test-oldest example-run bench gpu-check
 
 setup: .venv/.installed
 
@@ -102,6 +102,10 @@ example-run: setup
 		$(BIN)/daat train --method $$method --device cpu --out runs/example-$$method --overwrite --no-report && \
 		cp runs/example-$$method/weights/0015.safetensors data/example_models/$$method.safetensors || exit 1; \
 	done
+
+# It installs nothing, so that it needs no network. Without .venv it uses the Python that is there.
+gpu-check:
+	$(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON)) benchmarks/gpu_check.py $(CHECK_FLAGS)
 
 # torchattacks pins an old `requests` that would break JupyterLab.
 bench: setup

@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import platform
-import resource
 import statistics
 import sys
 import time
@@ -13,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
 import torch
 
 import daat_toolkit as dt
@@ -33,6 +33,8 @@ def seconds_for(work: Callable[[], object]) -> float:
     work()
     if torch.cuda.is_available():
         torch.cuda.synchronize()
+    elif torch.backends.mps.is_available():
+        torch.mps.synchronize()
     return time.perf_counter() - started
 
 
@@ -52,6 +54,10 @@ def peak_bytes() -> int:
     if sys.platform == "linux":
         # Unlike getrusage, this does not start from the parent's peak.
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    if sys.platform == "win32":
+        return int(psutil.Process().memory_info().peak_wset)
+    import resource
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
@@ -64,5 +70,6 @@ def machine() -> str:
     cpu, listing = platform.processor() or platform.machine(), Path("/proc/cpuinfo")
     if listing.exists() and "model name" in listing.read_text():
         cpu = listing.read_text().split("model name")[1].splitlines()[0].strip("\t: ")
-    gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
+    gpu = "Apple's GPU" if torch.backends.mps.is_available() else "no GPU"
+    gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else gpu
     return f"{cpu}, {os.cpu_count()} cores, {torch.get_num_threads()} threads, {gpu}; torch {torch.__version__}"

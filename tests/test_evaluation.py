@@ -338,13 +338,3 @@ def test_rank_agreement_equals_scipy_with_ties():
     ]:
         with pytest.raises(ValueError, match=message):
             dt.radius_agreement(bad, minimal)
-
-
-@pytest.mark.gpu
-def test_a_model_on_a_gpu_matches_the_closed_form():
-    model, x, y = linear_problem(n=300)
-    exact, random_state = exact_radii(model, x, y, "linf"), torch.cuda.get_rng_state()
-    report = dt.evaluate(model.cuda(), (x, y), 0.03, ["strong", "paper"], source=linear_problem()[0], batch_size=32)
-    assert report.samples["robust"].tolist() == (exact > 0.03).tolist()
-    assert_close(dt.min_radius(model, x.cuda(), y.cuda()).cpu(), exact, rtol=1e-3, atol=1e-6)
-    assert torch.equal(torch.cuda.get_rng_state(), random_state)

@@ -229,22 +229,3 @@ def test_a_fixed_step_batch_stays_on_its_device_and_never_waits(tiny, method, mo
 def test_compiled_training_follows_the_plain_path(tiny):
     compiled, plain = (train(tiny, norm="l2", epochs=2, warmup=0, lr=0.01, compile=flag) for flag in (True, False))
     assert_close(compiled.model.state_dict(), plain.model.state_dict(), atol=2e-3, rtol=0)
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("method", dt.methods.NAMES)
-def test_every_method_on_a_gpu_and_back(tiny, tmp_path, method):
-    run = train(tiny, method, device="cuda", precision="bf16", augment=True, out=tmp_path)
-    x = tiny.test[:8][0]
-    assert_close(dt.load_run(tmp_path, device="cpu").model(x), run.model(x.cuda()).cpu(), atol=2e-2, rtol=2e-2)
-
-
-@pytest.mark.gpu
-def test_a_gpu_batch_never_synchronises(tiny):
-    trainer = prepare(tiny, "daat", warmup=0, augment=True, device="cuda")
-    rows = trainer.context.shuffled_batches()[0]
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        assert trainer.learner.step(rows).is_cuda
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
