@@ -29,10 +29,10 @@ def ratios(times: Times) -> list[float]:
     return [theirs / ours for theirs, ours in zip(times[fastest_peer(times)], times["ours"], strict=True)]
 
 
-def print_row(work: str, times: Times, target: float) -> None:
-    peer, is_met = fastest_peer(times), statistics.median(ratios(times)) >= target
+def print_row(work: str, times: Times, target: float | None) -> None:
+    peer, is_met = fastest_peer(times), statistics.median(ratios(times)) >= (target or 0)
     cells = [with_spread(times["ours"], " s"), f"{peer}: {with_spread(times[peer], ' s')}"]
-    cells += [with_spread(ratios(times), "×"), f"≥ {target}×{'' if is_met else ', **missed**'}"]
+    cells += [with_spread(ratios(times), "×"), f"≥ {target}×{'' if is_met else ', **missed**'}" if target else ""]
     print(f"| {work} | {' | '.join(cells)} |", flush=True)
 
 

@@ -28,17 +28,19 @@ class Part(NamedTuple):
     name: str
     title: str
     seconds: float
+    #: A function in `gpu_checks`.
+    work: str = ""
 
 
-# 470 seconds in all. Compiling comes last, because its time is the hardest to foresee.
+# 470 seconds in all. The first part reads torch from a cold disk. Compiling, the hardest to foresee, comes last.
 PARTS = (
-    Part("machine", "The machine", 30),
-    Part("agreement", "Agreement with the CPU", 70),
-    Part("epoch", "The paper's recipe", 90),
-    Part("precisions", "Precisions", 45),
-    Part("torchattacks", "Against torchattacks", 55),
-    Part("tests", "The GPU tests", 90),
-    Part("compile", "`compile=True`", 90),
+    Part("machine", "The machine", 60, "machine:describe_machine"),
+    Part("agreement", "Agreement with the CPU", 70, "agreement:agreement"),
+    Part("epoch", "The paper's recipe", 90, "epoch:paper_epoch"),
+    Part("precisions", "Precisions", 40, "steps:precisions"),
+    Part("torchattacks", "Against torchattacks", 50, "contest:against_torchattacks"),
+    Part("tests", "The GPU tests", 90, "suite:gpu_tests"),
+    Part("compile", "`compile=True`", 70, "steps:compiled"),
 )
 
 
@@ -74,7 +76,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def run_part(part: Part, command: Sequence[str], seconds: float) -> Outcome:
-    paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    paths = os.pathsep.join(filter(None, [str(ROOT), str(ROOT / "benchmarks"), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": paths, "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
     started = time.monotonic()
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
@@ -138,8 +140,7 @@ def main() -> int:
     given = parser.parse_args()
 
     def command(part: Part, seconds: float) -> list[str]:
-        script = ROOT / "benchmarks" / "gpu_check_parts.py"
-        return [sys.executable, str(script), part.name, str(time.time() + seconds), given.device or ""]
+        return [sys.executable, "-m", "gpu_checks", part.work, str(time.time() + seconds), given.device or ""]
 
     try:
         given.out.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 
 @cache
-def cifar() -> dt.Data:
+def cifar() -> "dt.Data":
     """The first 10,000 training and 2,000 test images of CIFAR-10."""
     if folder := os.environ.get("DAAT_TEST_DATA"):
         return dt.load_data(Path(folder) / "cifar10_subset.npz")

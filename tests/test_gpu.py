@@ -120,9 +120,11 @@ def test_a_linear_model_matches_the_closed_form(device, norm, eps):
     exact, source = exact_radii(model, x, y, norm), linear_problem()[0]
     model.to(device)
     states = [generator.get_state() for generator in global_generators(device)]
-    report = dt.evaluate(model, (x, y), eps, ["strong", "pgd-20"], norm=norm, source=source, batch_size=32)
+    quietly = {"batch_size": 32, "progress": False}
+    report = dt.evaluate(model, (x, y), eps, ["strong", "pgd-20"], norm=norm, source=source, **quietly)
     assert report.samples["robust"].tolist() == (exact > eps).tolist() and 0 < report.robust < report.clean
-    assert_close(dt.min_radius(model, x.to(device), y.to(device), norm=norm).cpu(), exact, rtol=1e-3, atol=1e-6)
+    radii = dt.min_radius(model, x.to(device), y.to(device), norm=norm, **quietly)
+    assert_close(radii.cpu(), exact, rtol=1e-3, atol=1e-6)
     assert_close([generator.get_state() for generator in global_generators(device)], states)
 
 
@@ -175,7 +177,7 @@ def test_strong_waits_at_most_400_times(cuda, request):
 @on("T4")
 def test_a_seed_repeats_a_report(cuda, fashion):
     model, samples = dt.example_run().model.to(cuda), fashion.test[:32]
-    first, second = (dt.evaluate(model, samples, 0.2, "pgd-10", keep_examples=True) for _ in range(2))
+    first, second = (dt.evaluate(model, samples, 0.2, "pgd-10", keep_examples=True, progress=False) for _ in range(2))
     assert first.robust < first.clean and torch.equal(first.examples, second.examples)
 
 
@@ -242,6 +244,7 @@ def test_running_out_of_memory_frees_what_it_held(device, few):
 
 @on("Mac")
 def test_the_lab_trains_beside_other_work_and_the_widgets_show_its_run(device, few):
+    pytest.importorskip("anywidget")
     lab, model = dt.widgets.TrainingLab(few, epochs=2, steps=1), dt.example_run().model.to(device)
     lab.start()
     while lab.status == "training":
