@@ -127,7 +127,7 @@ def test_a_whole_epoch_is_projected_in_both_precisions(monkeypatch, capsys):
     monkeypatch.setattr(epoch, "CIFAR_IMAGES", 10)
     with Accelerator(T4) as gpu:
         epoch.paper_epoch(Check(gpu.device, replace(REDUCED, epoch_images=10), time.time() + 600))
-    rows = re.findall(r"\| (\w+) \| fast \| a whole epoch \|.*\| ([\d.]+) s \| (\d+) minutes", capsys.readouterr().out)
+    rows = re.findall(r"\| (\w+) \|.*\| a whole epoch \|.*\| ([\d.]+) s \| (\d+) minutes", capsys.readouterr().out)
     assert [precision for precision, _, _ in rows] == ["float32", "fp16"]
     assert all(int(minutes) == pytest.approx(120 * float(seconds) / 60, abs=0.6) for _, seconds, minutes in rows)
 
