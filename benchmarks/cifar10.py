@@ -21,15 +21,17 @@ CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "hors
 DAAT = dt.recipes.get(RECIPE, "daat").arguments
 CONTROLS: dict[str, dict[str, Any]] = {f"at-{radius}": {"method": "at", "eps": radius / 255} for radius in (8, 6)}
 ARMS: dict[str, dict[str, Any]] = {"daat": {"method": "daat"}} | CONTROLS
+# Over twice as fast on a CPU with AMX. Every score is still taken in float32.
+SHARED: dict[str, Any] = {"recipe": RECIPE, "precision": "bf16"}
 FORKED = "daat", "at-8"
 
 
 def finished(data: dt.Data, arm: str) -> dt.Run:
     if arm not in FORKED:
-        return dt.train(data, recipe=RECIPE, **ARMS[arm], out=OUT / arm, resume=True)
+        return dt.train(data, **SHARED, **ARMS[arm], out=OUT / arm, resume=True)
     if not (OUT / arm).exists():
-        warm_up = shared_warm_up(prepare(data, "daat", recipe=RECIPE), DAAT["warmup"], OUT / "warm-up.pt")
-        trainer = prepare(data, recipe=RECIPE, **ARMS[arm])
+        warm_up = shared_warm_up(prepare(data, "daat", **SHARED), DAAT["warmup"], OUT / "warm-up.pt")
+        trainer = prepare(data, **SHARED, **ARMS[arm])
         contents = describe(trainer, DAAT["model"])
         fork(warm_up, trainer)
         dt.Run(replace(contents, checkpoint=trainer.checkpoint), None, trainer.device).save(OUT / arm)

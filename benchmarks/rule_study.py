@@ -25,7 +25,7 @@ from daat_toolkit.training.prepare import prepare
 
 OUT, EPS, ATTACKS = Path("runs/rule-study"), 8 / 255, ["strong"]
 SHARED: dict[str, Any] = {"model": "small_cnn", "eps": EPS, "epochs": 15, "steps": 2, "shortcuts": True, "val_size": 10}
-SHARED |= {"optimizer": "nesterov", "scheduler": "cosine", "lr": 0.05, "weight_decay": 5e-4}
+SHARED |= {"optimizer": "nesterov", "scheduler": "cosine", "lr": 0.05, "weight_decay": 5e-4, "precision": "bf16"}
 WARM_UP_SHARE = 0.6
 
 CONTROLS = {f"AT at {radius}/255": {"method": "at", "eps": radius / 255} for radius in (8, 6.5, 5)}
