@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import torch
+from packaging.requirements import Requirement
 from stand_in_device import GTX_1080, MAC, T4, Accelerator
 
 import daat_toolkit as dt
@@ -122,6 +123,14 @@ def test_the_step_runs_where_training_would(card, device):
 def test_a_torchvision_that_does_not_match(outcomes):
     outcomes["torchvision"] = trials.Outcome(error="RuntimeError: operator torchvision::nms does not exist")
     assert '"torchvision==0.26.*" --index-url https://download.pytorch.org/whl/cpu' in repr(dt.doctor())
+
+
+@pytest.mark.parametrize(
+    ("torch_version", "published"), [("2.5.1", "0.20.1"), ("2.14.1", "0.29.1"), ("2.16.0", "0.29.2")]
+)
+def test_the_torchvision_that_is_advised_exists(torch_version, published):
+    advice = words(packages.torchvision_finding(trials.Outcome(error="RuntimeError"), torch_version))
+    assert published in Requirement(advice.split('"')[-2]).specifier
 
 
 def test_packages_that_are_missing_old_or_replaced(monkeypatch):

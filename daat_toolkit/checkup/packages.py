@@ -67,7 +67,8 @@ def torch_finding(outcome: Outcome) -> Finding:
 
 def _torchvision_for(torch_version: str) -> str:
     torch = Version(torch_version)
-    wanted = f'"torchvision==0.{torch.minor + 15}.*"' if torch.major == 2 else "torchvision"
+    # Each torch had a torchvision of its own until 0.29, which serves torch 2.14 and later.
+    wanted = f'"torchvision==0.{torch.minor + 15}.*"' if torch.release < (2, 14) else '"torchvision>=0.29"'
     published = (torch.local or "").startswith(("cpu", "cu", "rocm", "xpu"))
     return f"{wanted} --index-url {TORCH_BUILDS}/{torch.local}" if published else wanted
 
