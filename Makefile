@@ -86,7 +86,8 @@ $(ENVS)/colab/.installed: $(LISTS) tests/colab_versions.txt
 $(ENVS)/oldest/.installed: $(LISTS)
 	uv venv --allow-existing --python 3.11 $(@D)
 	uv pip install --python $(@D) --resolution lowest-direct --editable .
-	uv pip install --python $(@D) $(TEST_TOOLS)
+	uv pip freeze --python $(@D) --exclude-editable > $(@D)/floors.txt
+	uv pip install --python $(@D) --constraint $(@D)/floors.txt $(TEST_TOOLS)
 	touch $@
 
 test-colab: $(ENVS)/colab/.installed
