@@ -96,22 +96,23 @@ def memory(photos: Path, on_disk: bool, batch_size: int) -> None:
 
 
 def speed(photos: Path, recipe: str | None, epochs: int, repeats: int, batch_size: int) -> None:
-    sources = {"In memory": dt.load_data(photos, on_disk=False), "On disk": dt.load_data(photos, on_disk=True)}
+    sources = dt.load_data(photos, on_disk=False), dt.load_data(photos, on_disk=True)
     hashes = set()
 
-    def train_on(data: dt.Data) -> None:
-        hashes.add(weights_of(train(data, recipe, epochs, batch_size)))
+    def seconds_on(data: dt.Data) -> dict[str, float]:
+        started = time.process_time()
+        elapsed = seconds_for(lambda: hashes.add(weights_of(train(data, recipe, epochs, batch_size))))
+        return {"Elapsed": elapsed, "CPU time": time.process_time() - started}
 
-    for data in sources.values():
+    for data in sources:
         train(data.subset(train=4 * batch_size), recipe, 1, batch_size)  # a warm-up
-    rounds = [[seconds_for(partial(train_on, data)) for data in sources.values()] for _ in range(repeats)]
-    times = {name: [each[place] for each in rounds] for place, name in enumerate(sources)}
-    for name, seconds in times.items():
-        print(f"{name}: {with_spread(seconds, ' s')}")
-    in_memory, on_disk = map(statistics.median, times.values())
-    print(
-        f"The ratio is {on_disk / in_memory:.2f}, and the weights are {'equal' if len(hashes) == 1 else 'NOT equal'}."
-    )
+    rounds = [[seconds_on(data) for data in sources] for _ in range(repeats)]
+    print(f"\n| Clock | In memory | On disk | Ratio |\n{'|---' * 4}|")
+    for clock in rounds[0][0]:
+        in_memory, on_disk = ([each[clock] for each in times] for times in zip(*rounds, strict=True))
+        ratio = statistics.median(on_disk) / statistics.median(in_memory)
+        print(f"| {clock} | {with_spread(in_memory, ' s')} | {with_spread(on_disk, ' s')} | {ratio:.2f} |")
+    print(f"\nThe weights are {'equal' if len(hashes) == 1 else 'NOT equal'}.")
 
 
 def main() -> None:
