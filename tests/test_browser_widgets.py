@@ -52,6 +52,13 @@ each_widget = pytest.mark.parametrize("case", WIDGETS.values(), ids=WIDGETS)
 SPILLS = """root => [root, ...root.querySelectorAll(".daat-body, .daat-page, .daat-sentence, .daat-group")]
     .filter(box => box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + 1)
     .map(box => box.className)"""
+# Without the padding that Notebook 6 puts around each output, which is not ours to choose.
+OUTPUT_HEIGHT = """root => {
+    const output = root.closest(".jp-OutputArea, .output");
+    const styles = [...output.querySelectorAll(".output_subarea")].map(area => getComputedStyle(area));
+    const paddings = styles.map(style => parseFloat(style.paddingTop) + parseFloat(style.paddingBottom));
+    return paddings.reduce((height, padding) => height - padding, output.offsetHeight);
+}"""
 
 
 def drag_slider(screen, name):
@@ -68,7 +75,7 @@ def drag_slider(screen, name):
 def test_in_a_notebook(lab, case):
     lab.run(f"widget = {case.code}; widget")
     lab.settle()
-    assert lab.widget.evaluate("root => root.closest('.jp-OutputArea, .output').offsetHeight") <= 600
+    assert lab.widget.evaluate(OUTPUT_HEIGHT) <= 600
     assert lab.widget.evaluate(SPILLS) == []
     expect(lab.sentence).not_to_be_empty()
     expect(lab.page.locator("[class^=daat-picture-]")).to_be_hidden()

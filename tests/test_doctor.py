@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 import torch
@@ -10,12 +11,16 @@ from packaging.requirements import Requirement
 from stand_in_device import GTX_1080, MAC, T4, Accelerator
 
 import daat_toolkit as dt
-from daat_toolkit.checkup import cards, packages, trials
+from daat_toolkit.checkup import cards, jupyter, packages, trials
 from daat_toolkit.checkup import doctor as doctoring
-from daat_toolkit.checkup.findings import as_text
+from daat_toolkit.checkup.findings import Finding, as_text
 from daat_toolkit.cli import main
+from daat_toolkit.display.front_end import FrontEnd, front_end
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="nvidia-smi's stand-in is a shell script")
+needs_ipywidgets_8 = pytest.mark.skipif(
+    version("ipywidgets").startswith("7."), reason="outside Colab, the doctor calls ipywidgets 7 a problem"
+)
 CPU_BUILD = {"version": "2.11.0+cpu", "cuda": None, "gpus": [], "failure": "", "architectures": []}
 CUDA_13 = CPU_BUILD | {"cuda": "13.0", "failure": "RuntimeError: no", "architectures": ["sm_75", "sm_86", "sm_120"]}
 CUDA_12 = CUDA_13 | {"cuda": "12.6", "architectures": ["sm_50", "sm_60", "sm_75", "sm_86", "sm_90a"]}
@@ -41,6 +46,7 @@ def outcomes(monkeypatch):
     facts = {"torch": CPU_BUILD, "step": {"device": "cpu"}, "torchvision": {"version": "0.26.0"}, "widget": {}}
     answers = {name: trials.Outcome(each) for name, each in facts.items()}
     monkeypatch.setattr(doctoring, "run_trials", lambda *_: answers)
+    monkeypatch.setattr(doctoring, "front_end_finding", lambda: Finding("Front end", "terminal"))
     return answers
 
 
@@ -152,6 +158,13 @@ def test_the_cache_is_tried_and_not_made(outcomes, tmp_path, capsys):
     assert "1. Cache: " in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(("program", "verdict"), [("Jupyter", "PROBLEM"), ("Colab", "ok")])
+def test_ipywidgets_7_is_no_problem_on_colab(monkeypatch, program, verdict):
+    found = FrontEnd(program, {**front_end().versions, "ipywidgets": "7.7.1"})
+    monkeypatch.setattr(jupyter, "front_end", lambda: found)
+    assert jupyter.front_end_finding().verdict == verdict
+
+
 def test_a_failed_step_is_a_problem(outcomes):
     outcomes["step"] = trials.Outcome(error="RuntimeError: cuDNN error")
     assert not (checkup := dt.doctor()).ok and "cuDNN error" in repr(checkup)
@@ -178,6 +191,7 @@ def test_it_runs_where_neither_torch_nor_numpy_loads(tmp_path):
     assert "libtorch.so" in done.stdout and "pip install torch torchvision" in done.stdout
 
 
+@needs_ipywidgets_8
 @pytest.mark.parametrize("has_anywidget", [False, True])
 def test_a_kernel_under_another_environments_jupyter(tmp_path, has_anywidget):
     extensions = ["@jupyter-widgets/jupyterlab-manager", *["anywidget"] * has_anywidget]
@@ -192,6 +206,7 @@ def test_a_kernel_under_another_environments_jupyter(tmp_path, has_anywidget):
     assert "verdict='ok'" in said if has_anywidget else f"runs from {tmp_path}, which lacks anywidget," in said
 
 
+@needs_ipywidgets_8
 @pytest.mark.full
 def test_this_machine_is_well():
     checkup = dt.doctor(device="cpu")

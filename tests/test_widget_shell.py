@@ -52,6 +52,7 @@ def test_a_figure_is_a_copy():
 
 def test_a_change_is_one_message_without_the_parts_that_stayed(monkeypatch):
     widget, sent = Demo(), []
+    monkeypatch.setattr(type(widget.comm), "kernel", True, raising=False)  # without one, ipywidgets 7 sends nothing
     monkeypatch.setattr(widget, "_send", lambda message, buffers=None: sent.append(set(message["state"])))
     widget.update(x=3)
     assert sent == [{"_state", "_part_bars", "_frame"}]
