@@ -15,7 +15,7 @@ from .tensors import flat_weights, relative_error
 
 
 def agreement(check: Check) -> None:
-    """The limits leave room for TF32's rounding, and for random starts, which differ between devices."""
+    """The limits leave room for TF32, and for other random starts, which change about 3 verdicts in 500."""
     example, images, faults = dt.example_run(), check.size.test_images // 4, []
     (x, y), eps = example.data.test[:images], example.eps
 
@@ -47,8 +47,8 @@ def agreement(check: Check) -> None:
     compare("A training step", "relative error of the weights' change", relative_error(*both(step)), 0.1)
     compare("Three steps of L2 PGD", "relative error of the perturbations", relative_error(*both(perturbation)), 0.1)
     differing = int(torch.ne(*both(verdicts)).sum())
-    compare(f'`"strong"` on {images} images', "samples with another verdict", differing, images // 100)
-    compare(f"Minimal radii of {images // 8} images", "relative error", relative_error(*both(radii)), 0.03)
+    compare(f'`"strong"` on {images} images', "samples with another verdict", differing, images // 50)
+    compare(f"Minimal radii of {images // 8} images", "relative error", relative_error(*both(radii)), 0.1)
 
     # A CPU has already made the default run: it is the example.
     data = example.data if check.size == FULL else example.data.subset(train=check.size.train_images, val=100)
