@@ -3,6 +3,8 @@
 import errno
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -169,3 +171,19 @@ def test_two_loads_at_once_decode_once(photos, decoder, monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(on_disk, [photos] * 2)
     assert decoder.call_count == len(Y) and first.train.x[:].equal(second.train.x[:])
+
+
+KILLED_HALFWAY = """
+import itertools, os, sys
+from daat_toolkit.data import folders, load_data
+decode, count = folders.picture_pixels, itertools.count()
+folders.picture_pixels = lambda *given, **named: os._exit(9) if next(count) == 12 else decode(*given, **named)
+load_data(sys.argv[1], on_disk=True)
+"""
+
+
+@pytest.mark.full
+def test_what_a_killed_process_left_is_replaced(photos, cache):
+    assert subprocess.run([sys.executable, "-c", KILLED_HALFWAY, photos]).returncode == 9
+    assert_is_right(photos)
+    assert len([path for path in cache.iterdir() if path.suffix != ".lock"]) == 1

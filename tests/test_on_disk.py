@@ -233,6 +233,28 @@ def test_widgets_and_own_loops_read_it_in_batches(tmp_path, never_whole):
         assert "data:image" in getattr(dt.widgets, name)(run).to_html(tmp_path / "page.html").read_text("utf-8")
 
 
+@pytest.mark.full
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_widgets_read_only_the_images_on_show(monkeypatch):
+    run = trained(dt.load_data((np.tile(X, (20, 1, 1, 1)), np.tile(Y, 20)), on_disk=True), epochs=3, warmup=0)
+    read, really_read = set(), PickedRows.__getitem__
+
+    def note(images, index):
+        if not isinstance(index, tuple):
+            read.update(images.rows[index].reshape(-1).tolist())
+        return really_read(images, index)
+
+    monkeypatch.setattr(PickedRows, "__getitem__", note)
+    explorer = dt.widgets.RadiusExplorer(run)
+    assert 0 < len(read) <= 100 < len(run.data.train)
+    sample_map = dt.widgets.SampleMap(run, edits=False)
+    gallery = dt.widgets.SampleGallery(run)
+    for widget, sample in [(explorer, 7), (sample_map, 7), (gallery, int(gallery.ranking.rows[3]))]:
+        read.clear()
+        widget.update(sample=sample)
+        assert 0 < len(read) <= 100
+
+
 def test_the_command_line_says_where_the_images_are(tmp_path, capsys):
     arguments = [str(photos(tmp_path / "photos")), "--on-disk", "--model", "mlp", "--epochs", "1"]
     main(["train", *arguments, "--out", str(tmp_path / "run")])
