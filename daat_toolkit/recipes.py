@@ -115,7 +115,7 @@ _MEDIUM: dict[str, Any] = {
     "lr": 0.1,
     "augment": True,
 }
-_MEDIUM_DAAT = {"warmup": 18, "rho": 0.1}
+_MEDIUM_DAAT = {"warmup": 18, "rho": {0: 0.1, 23: 0.3}}
 
 # %% ../nbs/library/recipes.ipynb #cfddc4d1
 NAMES = ("cifar10", "svhn", "svhn-finetune", "fast", "modern", "cifar10-medium")
