@@ -98,7 +98,7 @@ def test_a_request_on_a_second_thread_waits_for_the_cell(lab):
         "widget"
     )
     lab.settle()
-    cell = "while not arrived: time.sleep(0.1)\\ntime.sleep(1)\\nduring = widget.state['eps']"
+    cell = "for _ in range(300): time.sleep(0 if arrived else 0.1)\\ntime.sleep(1)\\nduring = widget.state['eps']"
     kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
     lab.page.evaluate(f'() => {{ {kernel}.requestExecute({{code: "{cell}"}}) }}')
     lab.page.wait_for_function(f"{kernel}.status === 'busy'")
