@@ -19,7 +19,7 @@ from daat_toolkit.training.prepare import prepare
 OUT, RECIPE, ATTACKS = Path("runs/cifar10"), "cifar10-medium", ["pgd-20", "strong"]
 CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
 DAAT = dt.recipes.get(RECIPE, "daat").arguments
-CONTROLS: dict[str, dict[str, Any]] = {f"at-{radius}": {"method": "at", "eps": radius / 255} for radius in (8, 6)}
+CONTROLS: dict[str, dict[str, Any]] = {f"at-{radius}": {"method": "at", "eps": radius / 255} for radius in (8, 5.5)}
 ARMS: dict[str, dict[str, Any]] = {"daat": {"method": "daat"}} | CONTROLS
 # Over twice as fast on a CPU with AMX. Every score is still taken in float32.
 SHARED: dict[str, Any] = {"recipe": RECIPE, "precision": "bf16"}
