@@ -41,12 +41,16 @@ def finished(data: dt.Data, arm: str) -> dt.Run:
 def scored(data: dt.Data, arm: str) -> Outcomes:
     path = OUT / f"{arm}.csv"
     if not path.exists():
-        save_outcomes(finished(data, arm).model, data.test, DAAT["eps"], ATTACKS, path)
+        save_outcomes(finished(data, arm).model, data.subset(test=5000).test, DAAT["eps"], ATTACKS, path)
     return read_outcomes([path])
 
 
 def lead(data: dt.Data) -> str:
     return table({arm: scored(data, arm) for arm in ARMS}, list(CONTROLS), ATTACKS)
+
+
+def accuracy(data: dt.Data) -> dt.Report:
+    return dt.evaluate(finished(data, "daat").model, data.test, DAAT["eps"], "pgd-20", progress=False)
 
 
 def autoattack(data: dt.Data) -> dt.Report:
@@ -63,7 +67,7 @@ def heads(data: dt.Data) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (lead, autoattack, heads)}
+    parts = {part.__name__: part for part in (lead, accuracy, autoattack, heads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=[*ARMS, *parts], help="an arm's name only trains it")
     parser.add_argument("--score", action="store_true", help="also attack each arm that is named")
