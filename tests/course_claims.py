@@ -35,6 +35,8 @@ attackable = dt.rank_samples(dt.example_run()).to_frame().query("kind == 'attack
 assert attackable["class"].value_counts().index[[0, 1, -1]].tolist() == ["Shirt", "Pullover", "Bag"]
 assert attackable["already_wrong"].all()
 assert (attackable["c_prefers"] != attackable["class"]).mean() > 0.9
+last = dt.example_run("cifar10").history.iloc[-1]
+assert round(last["robust_share"], 1) == 0.5 and round(last["attackable_share"], 2) == 0.03
 """,
     "06_not_fooling_yourself": """
 left = report.accuracy
