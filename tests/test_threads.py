@@ -94,6 +94,8 @@ def test_a_request_on_a_second_thread_waits_for_the_cell(lab):
     lab.run(
         "import threading, time\n"
         "widget, arrived = dt.widgets.TheoremExplorer(eps=0.1), []\n"
+        # ipykernel 7.4 would send the request back to the main thread. This makes it behave as its forerunners do.
+        "widget.comm._reply_subshell_for = None\n"
         "widget.on_msg(lambda *_: arrived.append(threading.current_thread()))\n"
         "widget"
     )
