@@ -1,5 +1,7 @@
 """The bundled CIFAR-10 run: what works offline, and how it finds its images."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -40,7 +42,7 @@ def test_the_model_the_radii_and_the_histogram_need_no_download(run, downloads, 
         assert model(torch.rand(2, 3, 32, 32)).shape == (2, 10)
     explorer = dt.widgets.RadiusExplorer(run, images=False)
     assert sum(sum(bars.customdata) for bars in explorer.figure("histogram").data) == 49_000
-    assert "images=False" in explorer.code
+    assert "images=False" in explorer._about["arguments"]
     explorer.close()
     assert downloads == []
 
@@ -48,7 +50,7 @@ def test_the_model_the_radii_and_the_histogram_need_no_download(run, downloads, 
 def test_it_was_trained_by_the_recipe(run):
     trained = vars(run.settings) | run.options | {"model": run.model_name}
     for name, value in dt.recipes.get("cifar10-medium").arguments.items():
-        assert trained[name] in (value, {0: value}, {"0": value}), name
+        assert json.dumps(trained[name]) in (json.dumps(value), json.dumps({0: value})), name
 
 
 def test_a_failed_download_names_the_other_way(run, downloads):

@@ -44,8 +44,8 @@ def daat(*arguments, dies_at=("os", "fsync", -1)):
     return process.exitcode
 
 
-# Each epoch takes 9 fsyncs, 4 renames, at least 5 unlinks and 2 steps.
-MOMENTS = [("os", "fsync", 1, 33), ("os", "replace", 1, 16), ("os", "unlink", 1, 20), ("tensor", "backward", 1, 8)]
+# Each epoch takes 9 fsyncs, 4 renames, at least one unlink and 2 steps.
+MOMENTS = [("os", "fsync", 1, 33), ("os", "replace", 1, 16), ("os", "unlink", 1, 4), ("tensor", "backward", 1, 8)]
 
 
 @pytest.mark.parametrize(("seed", "method"), list(enumerate([*dt.methods.NAMES, "daat", "daat", "daat"])))

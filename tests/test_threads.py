@@ -68,6 +68,7 @@ def test_an_interrupt_waits_for_the_turn_to_end():
 
     def work():
         turns.take()
+        time.sleep(0.2)  # Python misses a signal that comes just before it blocks, until the wait is over
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         while not turns.over:
             time.sleep(0.01)
@@ -78,7 +79,7 @@ def test_an_interrupt_waits_for_the_turn_to_end():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            turns.give(60)
+            turns.give(5)
     finally:
         signal.signal(signal.SIGINT, before)
     assert steps == ["batch ended"]

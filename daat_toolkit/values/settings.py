@@ -123,7 +123,7 @@ class Settings:
         """The share of each radius that the training attack uses: it rises evenly, and is 1 after `eps_ramp` epochs."""
         return min(1.0, (epochs_done + 1) / (self.eps_ramp + 1))
 
-
+# %% ../../nbs/library/values/settings.ipynb #c205ad19
 SETTING_NAMES = tuple(field.name for field in fields(Settings))
 OPTIONAL_SETTINGS = SETTING_NAMES[SETTING_NAMES.index("optimizer") :]
 
