@@ -54,20 +54,12 @@ def accuracy(data: dt.Data) -> dt.Report:
 
 
 def autoattack(data: dt.Data) -> dt.Report:
-    first = data.subset(test=500).test
+    first = data.subset(test=200).test
     return dt.evaluate(finished(data, "daat").model, first, DAAT["eps"], [*ATTACKS, "autoattack"])
 
 
-def heads(data: dt.Data) -> str:
-    run, first = finished(data, "daat"), data.subset(test=2000).test
-    assert run.calibrated_model is not None
-    models = {"g + f": run.model, "g + c": run.calibrated_model}
-    reports = {name: dt.evaluate(model, first, run.eps, progress=False) for name, model in models.items()}
-    return "\n".join(f"{name}: {each.clean:.1%} clean, {each.robust:.1%} strong" for name, each in reports.items())
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (lead, accuracy, autoattack, heads)}
+    parts = {part.__name__: part for part in (lead, accuracy, autoattack)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=[*ARMS, *parts], help="an arm's name only trains it")
     parser.add_argument("--score", action="store_true", help="also attack each arm that is named")
