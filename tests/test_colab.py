@@ -13,6 +13,7 @@ from anywidget._util import enable_custom_widget_manager_once
 from course_helpers import ROOT, read, reduce
 from demo_widget import Demo
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 from stand_in_colab import MANAGER, VIEW, output_module
 
@@ -33,7 +34,7 @@ def test_every_requirement_admits_colabs_version():
     settings = ConfigParser()
     settings.read(ROOT / "settings.ini")
     lists = [lines for key, lines in settings["DEFAULT"].items() if key != "dev_requirements"]
-    ranges = {each.name: each.specifier for each in map(Requirement, " ".join(lists).split())}
+    ranges = {canonicalize_name(each.name): each.specifier for each in map(Requirement, " ".join(lists).split())}
     assert ranges.keys() - COLAB_HAS.keys() == COLAB_LACKS, "Look the new one up, and add it to colab_versions.txt"
     assert [name for name in ranges.keys() - COLAB_LACKS if COLAB_HAS[name] not in ranges[name]] == []
 
