@@ -12,6 +12,7 @@ format:
     css: style.css
     toc: true
     code-overflow: wrap
+    tbl-colwidths: false
     html-math-method: mathml
     grid: { sidebar-width: 270px, body-width: 1040px, margin-width: 170px }
 
