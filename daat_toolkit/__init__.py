@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .runtime.moved_names import MovedNames as _MovedNames
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 sys.meta_path.insert(0, _MovedNames())
 
