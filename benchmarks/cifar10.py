@@ -1,6 +1,7 @@
 """DAAT against its control on all of CIFAR-10, with the "cifar10-medium" recipe. Everything is kept in runs/cifar10.
 
 `daat` is the run that `dt.example_run("cifar10")` ships. Its warm-up is plain AT at ε, so `at-8` carries on from there.
+`accuracy` and `autoattack` attack the shipped weights, and need no training.
 """
 
 import argparse
@@ -50,12 +51,12 @@ def lead(data: dt.Data) -> str:
 
 
 def accuracy(data: dt.Data) -> dt.Report:
-    return dt.evaluate(finished(data, "daat").model, data.test, DAAT["eps"], "pgd-20", progress=False)
+    return dt.evaluate(dt.example_run("cifar10").model, data.test, DAAT["eps"], "pgd-20", progress=False)
 
 
 def autoattack(data: dt.Data) -> dt.Report:
-    first = data.subset(test=200).test
-    return dt.evaluate(finished(data, "daat").model, first, DAAT["eps"], [*ATTACKS, "autoattack"])
+    first = data.subset(test=500).test
+    return dt.evaluate(dt.example_run("cifar10").model, first, DAAT["eps"], [*ATTACKS, "autoattack"])
 
 
 def main() -> None:
