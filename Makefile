@@ -60,7 +60,7 @@ lint: setup
 	$(BIN)/python scripts/export.py --check
 
 test-chapters: setup
-	$(TEST_ENV) nbdev-test nbs/library --n-workers 0
+	$(TEST_ENV) python scripts/run_chapters.py nbs/library
 
 test: setup
 	$(MAKE) --jobs 2 lint test-chapters
