@@ -12,8 +12,9 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from ..files.atomic import atomic_write
+
 from ..display.front_end import front_end
-from ..files.whole import write_whole
 from ..runtime.bundled import bundled_path
 
 # %% ../../nbs/library/cli/lab.ipynb #1ba7440d
@@ -32,8 +33,7 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
         if target.exists() or target.is_symlink():
             kept.append(target)
             continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(target, content)  # a half-written copy would later pass for the student's work
+        atomic_write(target, content)  # a half-written copy would later pass for the student's work
         copied.append(target)
     return copied, kept
 

@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-
-from ..files.held import patiently
+from ..files.atomic import atomic_write
 
 # %% ../../nbs/library/display/tables.ipynb #b880fe5a
 def _as_text(frame: pd.DataFrame, number: str, escape: Callable[[str], str] = str) -> pd.DataFrame:
@@ -40,7 +39,7 @@ def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
     """The table as CSV, also written to `path` if there is one."""
     text = frame.astype(object).map(csv_text).rename(columns=csv_text).to_csv(index=False, lineterminator="\r\n")
     if path is not None:
-        patiently(Path(path).write_bytes, csv_bytes(text))
+        atomic_write(path, csv_bytes(text))
     return text
 
 # %% ../../nbs/library/display/tables.ipynb #ec2af17a
@@ -76,5 +75,5 @@ def to_latex(frame: pd.DataFrame, path: str | Path | None = None, *, number: str
     cells = _as_text(frame, number, lambda text: text.translate(_LATEX))
     text = cells.to_latex(index=False, escape=False, column_format="l" + "r" * (frame.shape[1] - 1))
     if path is not None:
-        patiently(Path(path).write_text, text, encoding="utf-8", newline="")
+        atomic_write(path, text)
     return text

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..files.atomic import atomic_write
+
 from ..display.markup import render
-from ..files.whole import write_whole
 from ..runs.summary import RECONSTRUCTION
 
 # %% ../../nbs/library/experiments/pages.ipynb #30ac4e03
@@ -23,5 +24,4 @@ def write_page(path: Path, title: str, parts: Sequence[object]) -> Path:
     """Each part is a `Heading`, a paragraph's text, a DataFrame, a figure or a result that draws itself."""
     config = {"showSendToCloud": False, "displaylogo": False}
     page = render("results_page.html", title=title, reconstruction=RECONSTRUCTION, parts=parts, config=config)
-    write_whole(path, page.encode(errors="replace"))
-    return path
+    return atomic_write(path, page)

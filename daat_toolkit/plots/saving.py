@@ -10,9 +10,9 @@ import json
 from pathlib import Path
 
 import plotly.graph_objects as go
+from ..files.atomic import atomic_write
 
 from ..display.fonts import warn_of_missing_letters
-from ..files.held import patiently
 from .style import Spec
 
 # %% ../../nbs/library/plots/saving.ipynb #dcee075b
@@ -58,8 +58,7 @@ def save(figure: go.Figure, path: str | Path, *, width: int | None = None, heigh
             raise ValueError(f"{name} must be a whole number of pixels from 100 to 4,000, but it is {pixels!r}.")
     content = image_bytes(figure, kind, width, height)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        patiently(target.write_bytes, content)
+        atomic_write(target, content)
     except OSError as error:
         raise ValueError(f"Cannot write the chart to {target}: {error.strerror}. Choose another place.") from None
     return target

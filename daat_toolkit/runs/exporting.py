@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from ..files.atomic import atomic_write
 from torch import Tensor, nn
 
-from ..files.whole import write_whole
 from ..models.adapter import as_logits, set_mode, uncompiled
 from ..runtime.generators import borrowed_generators
 
@@ -61,6 +61,4 @@ def export_model(model: nn.Module, shape: Sequence[int], path: str | Path) -> Pa
             f"torch.export cannot capture this model for every batch size: {cause} "
             "Use torch.save(run.model.state_dict(), path), and keep the model's code with it."
         ) from error
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, content)
-    return path
+    return atomic_write(path, content)

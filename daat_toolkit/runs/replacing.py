@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ..files.atomic import sync_folder
 from filelock import Timeout
 
 from ..files.held import delete, discard, move, read
 from ..files.locks import lock_for
-from ..files.whole import sync_folder
 from .layout import INCOMING, REPLACEMENT, holds_run, run_files
 from .reading import read_progress, read_record
 from .tensor_files import is_our_tensor_file

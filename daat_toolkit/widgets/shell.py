@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
+from ..files.atomic import atomic_write
 from IPython.display import display
 from plotly.io.json import to_json_plotly
 
 from ..display.markup import render
-from ..files.held import patiently
 from ..plots.saving import image_bytes
 from . import assets
 from .connection import AnyScene, Connection, PlotlyLibrary
@@ -94,9 +94,7 @@ class Widget(NotebookOutput[AnyScene]):
             names = ["_about", "_state", "_frame", *(f"_part_{name}" for name in self._frame["parts"])]
             traits = {name: getattr(self, name) for name in names} | {"_recording": recording}
         page = assets.page(self._view, self._about["title"], traits, plotly=self._plotly is not None)
-        (path := Path(path).expanduser()).parent.mkdir(parents=True, exist_ok=True)
-        patiently(path.write_text, page, encoding="utf-8")
-        return path
+        return atomic_write(path, page)
 
     def close(self) -> None:
         """Remove the widget, and let go of its run."""
