@@ -12,9 +12,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ..files.atomic import atomic_write
-
 from ..display.front_end import front_end
+from ..files.atomic import atomic_write
 from ..runtime.bundled import bundled_path
 
 # %% ../../nbs/library/cli/lab.ipynb #1ba7440d

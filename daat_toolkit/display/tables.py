@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
 from ..files.atomic import atomic_write
 
 # %% ../../nbs/library/display/tables.ipynb #b880fe5a

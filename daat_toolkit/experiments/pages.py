@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files.atomic import atomic_write
-
 from ..display.markup import render
+from ..files.atomic import atomic_write
 from ..runs.summary import RECONSTRUCTION
 
 # %% ../../nbs/library/experiments/pages.ipynb #30ac4e03

@@ -15,8 +15,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .atomic import NOT_SUPPORTED
 from filelock import BaseFileLock, FileLock, Timeout
+
+from .atomic import NOT_SUPPORTED
 
 # %% ../../nbs/library/files/locks.ipynb #30ce1a4e
 def _lockable(path: Path) -> Path:

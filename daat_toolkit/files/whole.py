@@ -10,7 +10,6 @@ import os
 from pathlib import Path
 
 from .atomic import sync_folder
-
 from .held import discard, move, patiently
 
 # %% ../../nbs/library/files/whole.ipynb #793493e0

@@ -10,9 +10,9 @@ import json
 from pathlib import Path
 
 import plotly.graph_objects as go
-from ..files.atomic import atomic_write
 
 from ..display.fonts import warn_of_missing_letters
+from ..files.atomic import atomic_write
 from .style import Spec
 
 # %% ../../nbs/library/plots/saving.ipynb #dcee075b

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from ..files.atomic import atomic_write
 from torch import Tensor, nn
 
+from ..files.atomic import atomic_write
 from ..models.adapter import as_logits, set_mode, uncompiled
 from ..runtime.generators import borrowed_generators
 

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..files.atomic import sync_folder
 from filelock import Timeout
 
+from ..files.atomic import sync_folder
 from ..files.held import delete, discard, move, read
 from ..files.locks import lock_for
 from .layout import INCOMING, REPLACEMENT, holds_run, run_files

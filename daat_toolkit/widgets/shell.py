@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
-from ..files.atomic import atomic_write
 from IPython.display import display
 from plotly.io.json import to_json_plotly
 
 from ..display.markup import render
+from ..files.atomic import atomic_write
 from ..plots.saving import image_bytes
 from . import assets
 from .connection import AnyScene, Connection, PlotlyLibrary
