@@ -87,6 +87,14 @@ class Contents:
         stand_ins = {setting: NotSaved(setting, name) for setting, name in function_names(self.record).items()}
         return Settings(**self.record["settings"] | stand_ins | self.functions)
 
+    @property
+    def samples(self) -> Tensor:
+        return self.labels
+
+    def read_data(self) -> Data:
+        """The data that the run was trained on, from its source."""
+        return read_data(self.record["data"])
+
     def supply(self, data: Any, model: nn.Module | None, method: Method | None) -> None:
         """Take whichever of these the user has passed."""
         if data is not None:
