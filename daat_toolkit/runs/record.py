@@ -28,7 +28,7 @@ def settings_of(record: Record) -> Record:
 
 
 def policy_of(record: Record) -> str:
-    """The built-in method that the run's radius policy is known by, such as "at" or "daat"; or else its class's name."""
+    """The built-in method that the run's radius policy is known by, such as "at" or "daat"; or else its class."""
     name = record["method"]["parts"][1]
     return str({"Calibrated": "daat", "RadiusPolicy": "at"}.get(name, name))
 
