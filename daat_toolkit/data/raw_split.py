@@ -33,7 +33,11 @@ class ReadOptions:
     channels: str | None = None
     scale: float | None = None
     label: str | int | None = None
+    split: str | bool | dict[str, Any] | None = None
+    encoding: str | None = None
+    ignore: tuple[str, ...] | None = None
     classes: list[str] | None = None
+    lenient: bool = False  # for the data of a run in format 1, which passed over whatever it could not explain
     by_position: bool = False  # as version 0.1 read it; see the chapter on saved sources
     on_disk: bool | None = None  # None: if it must be
 
