@@ -21,6 +21,11 @@ class Iterates:
         self.rows = torch.arange(len(x), device=x.device)
         self.steps_taken, self.mistakes = torch.zeros_like(self.rows), torch.zeros_like(self.rows)
         self.velocity: Tensor | None = None
+        self.noise: Tensor | None = None  # By step and then by `rows`, so all batches share it.
+
+    def add_noise(self, step: int | Tensor) -> None:
+        if self.noise is not None:
+            self.x += self.noise[step, self.rows]
 
     def step(self, gradient: Tensor, size: float | Tensor, momentum: float) -> None:
         if momentum:
@@ -61,4 +66,4 @@ class Iterates:
 
     def _tensors(self) -> Iterator[tuple[dict[str, Tensor], str]]:
         for owner in (vars(self.balls), vars(self)):
-            yield from ((owner, name) for name, value in owner.items() if isinstance(value, Tensor))
+            yield from ((owner, name) for name, value in owner.items() if isinstance(value, Tensor) and name != "noise")

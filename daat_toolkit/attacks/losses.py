@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['Loss', 'TARGETED', 'cross_entropy', 'true_and_rival', 'carlini_wagner', 'targeted_cross_entropy',
-           'targeted_carlini_wagner', 'lead', 'targeted_lead', 'kl_divergence']
+           'targeted_carlini_wagner', 'lead', 'targeted_lead', 'soft_margin', 'targeted_soft_margin', 'unsaturated',
+           'kl_divergence']
 
 # %% ../../nbs/library/attacks/losses.ipynb #f465c972
 from collections.abc import Callable
@@ -50,6 +51,21 @@ def lead(logits: Tensor, y: Tensor) -> Tensor:
 def targeted_lead(logits: Tensor, classes: Tensor) -> Tensor:
     true, rival = logits.gather(1, classes).unbind(1)
     return rival - true
+
+# %% ../../nbs/library/attacks/losses.ipynb #d45a57e0
+def soft_margin(logits: Tensor, y: Tensor) -> Tensor:
+    return logits.scatter(1, y[:, None], -torch.inf).logsumexp(1) - logits.gather(1, y[:, None])[:, 0]
+
+
+def targeted_soft_margin(logits: Tensor, target: Tensor) -> Tensor:
+    return -soft_margin(logits, target)
+
+
+def unsaturated(loss: Loss) -> Loss:
+    """A loss whose gradient has the same direction, and does not underflow."""
+    if loss is cross_entropy:
+        return soft_margin
+    return targeted_soft_margin if loss is targeted_cross_entropy else loss
 
 # %% ../../nbs/library/attacks/losses.ipynb #d98c66ff
 def kl_divergence(logits: Tensor, clean_logits: Tensor) -> Tensor:

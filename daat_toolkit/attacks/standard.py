@@ -9,7 +9,7 @@ __all__ = ['pgd', 'cw', 'fgsm']
 import torch
 from torch import Tensor, nn
 
-from .engine import Attack, ascend
+from .engine import Attack, ascend, pgd_step
 from daat_toolkit.attacks.inputs import (
     Classes,
     Radii,
@@ -56,7 +56,7 @@ def _attack(
         x, y = x[None], torch.as_tensor(y)[None]
     x, norm, steps = checked_images(x), parse_norm(norm), checked_count(steps, "steps", most=MOST_STEPS)
     radii, seed = checked_radii(eps, len(x), norm), None if seed is None else checked_count(seed, "seed", least=0)
-    units = radii * 2.5 / steps if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
+    units = radii * pgd_step(steps) if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
     loss = loss if target is None else TARGETED[loss]
     attack = Attack([1.0] * steps, loss, norm, "uniform" if random_start else "clean")
     precision = torch.promote_types(x.dtype, torch.float32)

@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 
 from ..attacks.inputs import Radii, checked_radii
-from ..attacks.losses import cross_entropy
 from ..data import Split, to_float
 from ..data.for_model import samples_for_model
 from ..data.limits import is_large
@@ -25,7 +24,7 @@ from .masking import check_reach
 from .report import Report
 from .suite import NamedAttack, Search, Sources, choose_attacks
 from .trust import check_accuracy, check_order, check_repeatable, check_white_box
-from ..models.checks import check_outputs, check_predictions, check_saturation, doubts_about, warn_of
+from ..models.checks import check_outputs, check_predictions, doubts_about, warn_of
 from ..models.inference import checked_logits
 from ..runtime.out_of_memory import frees_memory
 
@@ -82,18 +81,17 @@ def _doubts(
     attacks: Sequence[NamedAttack],
     outcomes: dict[str, Tensor],
 ) -> Iterator[str]:
-    losses = {attack.loss for attack in attacks if attack.kind != "black-box"}
+    white_box = any(attack.kind != "black-box" for attack in attacks)
     shuffled = torch.randperm(len(x), generator=torch.Generator().manual_seed(0))
     survivors = shuffled[(outcomes["robust"] & (radii > 0))[shuffled]][:32]
     _, images, labels = next(attacked.pools(shuffled[:256], x, y))
     yield from check_predictions(logits, y)
-    if not (losses and len(survivors)):
+    if not (white_box and len(survivors)):
         yield from check_repeatable(attacked, images[:8])
     else:
-        rows, standing, their_labels, their_radii = next(attacked.pools(survivors, x, y, radii))
+        _, standing, their_labels, their_radii = next(attacked.pools(survivors, x, y, radii))
         yield from check_white_box(attacked, standing, their_labels, their_radii)
         yield from check_reach(attacked, standing, their_labels, their_radii, images[:32])
-        yield from check_saturation(logits[rows]) if losses == {cross_entropy} else ()
     yield from check_order(attacks, outcomes)
     yield from check_accuracy(attacked, images, labels, float(outcomes["clean"].double().mean()), logits.shape[1])
 
@@ -163,7 +161,7 @@ def evaluate(
                 with bar.stage(attack.name, int(correct.sum())), attacked.seeded(attack.name):
                     outcomes[attack.name] = _survivors(attack, attacked, x, y, radii, correct, into, examples)
         outcomes["robust"] = torch.stack(list(outcomes.values())).all(0)
-        doubts = samples.doubts + (list(check_outputs(logits)) or first_doubts)
+        doubts = list(check_outputs(logits)) or first_doubts
         doubts += _doubts(attacked, x, y, radii, logits, chosen, outcomes)
     warn_of(doubts)
     columns = {"label": y, "prediction": logits.argmax(1), **outcomes, "attacked_into": into.masked_fill(into == y, -1)}

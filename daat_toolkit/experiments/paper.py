@@ -88,7 +88,8 @@ TABLES = {
                 (93.74, 71.55, 54.47, 52.16, 50.76, 48.67, 88.69, 62.08),
             ),
         ],
-        {"Clean": "clean", "FGSM": "fgsm", "PGD-20": "pgd-20", "PGD-40": "pgd-40", "C&W-20": "cw-20", "C&W-40": "cw-40"}
+        {"Clean": "clean", "FGSM": "fgsm", "PGD-20": "pgd-20@eps/10", "PGD-40": "pgd-40@eps/10"}
+        | {"C&W-20": "cw-20@eps/10", "C&W-40": "cw-40@eps/10"}
         | {"From natural": "black-box:natural", "From AT": "black-box:at"},
     ),
 }
@@ -111,7 +112,7 @@ TABLES |= {
             Row("IAAT", cifar("iaat"), (87.26, 43.08, 41.16, 41.16)),
             Row("DAAT", cifar("daat"), (88.31, 48.10, 46.05, 46.01)),
         ],
-        {"Clean": "clean", "PGD-10": "pgd-10@eps/4", "PGD-100": "pgd-100", "PGD-1000": "pgd-1000"},
+        {"Clean": "clean", "PGD-10": "pgd-10@eps/4", "PGD-100": "pgd-100@eps/10", "PGD-1000": "pgd-1000@eps/10"},
         "The paper does not give this table's step size. Ours is ε/4 for PGD-10, and ε/10 for the others.",
     ),
     "table7": Experiment(

@@ -18,8 +18,9 @@ from torch import nn
 from .. import __version__
 from ..data import Data, Split
 from ..evaluation import Report, evaluate
+from ..evaluation.suite import definitions
+from ..files.atomic import atomic_write
 from ..files.held import read
-from ..files.whole import write_whole
 from ..models.checks import warn_of
 from ..runs import Run
 from ..runs.checkpoint import snapshot
@@ -38,7 +39,7 @@ def folder_name(label: str) -> str:
 
 
 def finished_run(data: Data, folder: Path | None, arguments: Mapping[str, Any], observers: Sequence[Any] = ()) -> Run:
-    run = train(data, out=folder, resume=True, progress=False, observers=observers, **arguments)
+    run = train(data, out=folder, resume=folder is not None, progress=False, observers=observers, **arguments)
     if not run.finished:
         raise carrying(KeyboardInterrupt("An observer stopped the run."), run)
     return run
@@ -70,7 +71,16 @@ def accuracies(
     models = {"": model, **(source or {})}
     weights = {name: checksum(snapshot(each.state_dict())) for name, each in models.items()}
     code = [code_of(each, None) for each in models.values()]
-    inputs = [__version__, eps, list(attacks), norm, checksum({"x": split.x, "y": split.y}), weights, code]
+    inputs = [
+        __version__,
+        eps,
+        list(attacks),
+        definitions(attacks),
+        norm,
+        checksum({"x": split.x, "y": split.y}),
+        weights,
+        code,
+    ]
     key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:20]
     path = out / "scores" / f"{key}.json" if out and not any(each["unknown"] for each in code) else None
     if path and (saved := _saved_score(path)):
@@ -79,7 +89,7 @@ def accuracies(
         report = evaluate(model, split, eps, list(attacks), norm=norm, source=source, progress=False)
         saved = json.loads(json.dumps(report.to_dict()))
         if path:
-            write_whole(path, json.dumps(saved | {"crc32": json_checksum([key, saved])}, indent=1).encode())
+            atomic_write(path, json.dumps(saved | {"crc32": json_checksum([key, saved])}, indent=1))
     return dict(saved["accuracy"])
 
 # %% ../../nbs/library/experiments/scoring.ipynb #11077495

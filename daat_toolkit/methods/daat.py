@@ -17,7 +17,7 @@ from ..data import to_float
 from .base import RadiusPolicy
 from .calibrators import Calibrator, HeadCalibrator, SeparateCalibrator
 from .context import Batch, Context
-from ..models.heads import LOGITS, find_head
+from ..models.heads import find_head
 from ..rules import Rule, get_rule, rescale
 from ..values.schedules import Schedule, checked_schedule, checked_warmup, stretch, value_at
 from ..values.settings import checked_number
@@ -48,12 +48,7 @@ class Calibrated(RadiusPolicy):
 
     def _make_calibrator(self, context: Context) -> Calibrator:
         if self.calibrator == "c":
-            asked, self.head = self.head, find_head(context.model, to_float(context.x[:2]), self.head)
-            if asked is None and self.head == LOGITS:
-                context.warnings.append(
-                    "TorchScript hides the model's features, so the calibration head c sits on its logits. "
-                    "Pass the module before scripting, or head='logits' to accept this."
-                )
+            self.head = find_head(context.model, to_float(context.x[:2]), self.head)
             return HeadCalibrator(context, self.head)
         if self.calibrator not in ("f", "separate"):
             raise ValueError(f"Unknown calibrator {self.calibrator!r}. Use 'c', 'f' or 'separate'.")

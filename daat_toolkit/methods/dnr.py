@@ -45,10 +45,12 @@ def rewire(weights: list[Tensor], masks: list[Tensor], momenta: list[Tensor], sh
 # %% ../../nbs/library/methods/dnr.ipynb #edb8ec10
 def _prunable(context: Context) -> list[Tensor]:
     weights = [layer.weight for layer in context.model.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
+    scripted = any(isinstance(layer, torch.jit.ScriptModule) for layer in context.model.modules())
     stored: list[Tensor] = [weight for weight in weights if isinstance(weight, nn.Parameter)]
-    if len(stored) < len(weights) or not weights:
-        context.warnings.append(
-            "DNR prunes plain Conv2d and Linear layers only, so scripted ones and those with weight norm stay dense."
+    if len(stored) < len(weights) or scripted or not weights:
+        raise ValueError(
+            "DNR prunes plain Conv2d and Linear layers, and this model's are scripted, under weight norm or missing. "
+            "Pass model= without TorchScript and weight norm, or choose another method."
         )
     return list(dict.fromkeys(weight for weight in stored if weight.requires_grad))
 
@@ -65,21 +67,25 @@ class Rewiring(Objective):
         for layer, weight in enumerate(self._weights):
             draws = torch.rand(weight.shape, generator=context.shared_generator).to(context.device)
             setattr(self.masks, str(layer), _highest(draws, max(1, round(self.density * weight.numel()))))
-        self.after_step(context)
+        self._apply_masks()
+        self.start_epoch(context)
+
+    def start_epoch(self, context: Context) -> None:
+        self._momenta = [torch.zeros_like(weight) for weight in self._weights]
 
     def loss(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:
         return (context.cross_entropy(context.logits(batch.x), batch.y) + super().loss(context, batch, x_adv)) / 2
 
     def after_step(self, context: Context) -> None:
+        for weight, momentum in zip(self._weights, self._momenta, strict=True):
+            if weight.grad is not None:
+                momentum.mul_(0.9).add_(weight.grad.nan_to_num(0, 0, 0))  # A step in fp16 can overflow.
+        self._apply_masks()
+
+    def _apply_masks(self) -> None:
         for weight, mask in zip(self._weights, vars(self.masks).values(), strict=True):
             weight.detach().mul_(mask)
 
     def end_epoch(self, context: Context) -> None:
-        gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in self._weights]
-        states = [context.optimizer.state.get(weight, {}) for weight in self._weights]
-        momenta = [
-            state.get("momentum_buffer", state.get("exp_avg", gradient))
-            for state, gradient in zip(states, gradients, strict=True)
-        ]
         share = 0.3 * (1 - (context.epoch + 1) / context.settings.epochs)
-        rewire([weight.detach() for weight in self._weights], list(vars(self.masks).values()), momenta, share)
+        rewire([weight.detach() for weight in self._weights], list(vars(self.masks).values()), self._momenta, share)

@@ -31,6 +31,9 @@ class Mart(Objective):
     def __post_init__(self) -> None:
         self.beta = checked_number(self.beta, "beta")
 
+    def perturb(self, context: Context, batch: Batch) -> Tensor:
+        return context.attack(batch, start="near")
+
     def loss(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:
         clean, attacked = context.logits(batch.x), context.logits(x_adv)
         boosted = context.cross_entropy(attacked, batch.y, reduction="none") - log_of_not_rival(attacked, batch.y)

@@ -43,7 +43,10 @@ def find_head(model: nn.Module, x: Tensor, name: str | None = None) -> str:
     if name is not None and (name in candidates or name == LOGITS):
         return name
     if name is None and any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
-        return LOGITS
+        raise ValueError(
+            "TorchScript hides the model's features, on which DAAT's calibration head sits. Pass the module as it was "
+            f"before scripting, or head={LOGITS!r} to calibrate on the model's outputs."
+        )
     problem = (
         "The model's last linear layer does not give its logits"
         if name is None

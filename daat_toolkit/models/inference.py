@@ -24,7 +24,7 @@ def eval_mode(model: nn.Module) -> Iterator[None]:
     if not isinstance(model, nn.Module):
         advice = "For a run, pass run.model; for an exported program, program.module()."
         raise ValueError(f"The model must be a torch.nn.Module, but it is a {type(model).__name__}. {advice}")
-    modes = [(module, module.training) for module in model.modules()]
+    modes = [(module, module.training) for _, module in model.named_modules(remove_duplicate=False)]
     try:
         if any(training for _, training in modes):
             set_mode(model, training=False)
@@ -32,7 +32,7 @@ def eval_mode(model: nn.Module) -> Iterator[None]:
     finally:
         for module, training in modes:
             if module.training != training:
-                module.training = training
+                set_mode(module, training=training)
 
 # %% ../../nbs/library/models/inference.ipynb #cf600f4d
 def placement(model: nn.Module, x: Tensor) -> tuple[torch.device, torch.dtype]:

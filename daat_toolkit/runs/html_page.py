@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..display.markup import render
 from ..display.svg import chart_images
 from ..evaluation.report import Report
-from ..files.whole import write_whole
+from ..files.atomic import atomic_write
 from ..plots.samples import plane_spec
 from ..plots.trajectories import shares_spec
 from . import summary
@@ -74,8 +74,7 @@ def write_report(run: Run, path: str | Path, *, evaluation: Report | None = None
     target, page = Path(path).expanduser(), _page(run, evaluation).encode(errors="replace")
     target = target / "report.html" if target.is_dir() else target
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(target, page)
+        atomic_write(target, page)
     except OSError as error:
         raise ValueError(f"Cannot write the report to {target}: {error.strerror}. Choose another place.") from None
     return target

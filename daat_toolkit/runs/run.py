@@ -22,7 +22,7 @@ from ..methods.base import Method, under
 from ..methods.calibrators import calibrated_model
 from ..models.checks import warn_of
 from .checkpoint import optimizer_doubts
-from .contents import Contents, read_data
+from .contents import Contents
 from .exporting import export_model
 from .folder import RunFolder
 from .history import best_epoch, collapse, history_table
@@ -111,7 +111,7 @@ class Run(_Described):
     def data(self) -> Data:
         """The data that the run was trained on, read again if need be."""
         if self._contents.data is None:
-            self._contents.data = read_data(self._contents.record["data"])
+            self._contents.data = self._contents.read_data()
         return self._contents.data
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:

@@ -19,6 +19,7 @@ from ..display.svg import chart_images
 from ..plots.accuracy import curves_spec
 from ..plots.histograms import histogram_spec
 from ..plots.style import Spec
+from .record import policy_of
 from ..values.norms import get_norm
 from ..values.radius import format_radius
 
@@ -64,13 +65,13 @@ def last_and_best(history: pd.DataFrame, best_epoch: int) -> pd.DataFrame:
     if not len(history):
         return pd.DataFrame()
     rows = history.iloc[[-1, best_epoch - 1]]
-    table = rows[["epoch", "val_clean", "val_robust"]].set_axis(["epoch", "clean", "robust (PGD-10)"], axis=1)
+    table = rows[["epoch", "val_clean", "val_robust"]].set_axis(["epoch", "clean", "under PGD-10"], axis=1)
     table.insert(0, "validation", ["last", "best"])
     return table
 
 # %% ../../nbs/library/runs/summary.ipynb #3934f0f6
 def reconstruction_note(record: dict[str, Any]) -> str:
-    return RECONSTRUCTION if "Calibrated" in record["method"]["parts"] else ""
+    return RECONSTRUCTION if policy_of(record) == "daat" else ""
 
 
 def why_no_histogram(record: dict[str, Any], radii: ArrayLike) -> str:
@@ -83,7 +84,7 @@ def why_no_histogram(record: dict[str, Any], radii: ArrayLike) -> str:
     if not radii[-1, 0]:
         return f"This run ({name}) trains without an attack, so its samples have no radii."
     warmup, radius = record["method"]["options"].get("warmup"), format_radius(float(radii[-1, 0]))
-    if isinstance(warmup, int) and len(radii) <= warmup and "RadiusPolicy" not in record["method"]["parts"]:
+    if isinstance(warmup, int) and len(radii) <= warmup and policy_of(record) != "at":
         return f"Every radius is still {radius}: they start to adapt after the warm-up, in epoch {warmup + 1}."
     return f"This run ({name}) gave every sample the same radius, {radius}."
 

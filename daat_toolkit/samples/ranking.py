@@ -27,8 +27,8 @@ from ..data.picked_rows import pick
 from ..data.sampling import Rows
 from ..display.tables import to_csv
 from ..evaluation.minimal import min_radius
+from ..files.atomic import atomic_write
 from ..models.adapter import copy_of
-from ..models.checks import warn_of
 from ..models.inference import checked_logits, predict
 from ..plots.mosaic import attackable_and_robust, examples_picture
 from ..rules import ATTACKABLE_BELOW
@@ -179,7 +179,11 @@ class Ranking(SortedSamples):
 
     def to_png(self, path: Any, *, page: int = 1, class_page: int = 1) -> None:
         """Save Fig. 8, to a path or an open file."""
-        examples_picture(**self._page(page, class_page)).save(path, "PNG")
+        picture = examples_picture(**self._page(page, class_page))
+        if isinstance(path, str | Path):
+            atomic_write(path, lambda file: picture.save(file, "PNG"))
+        else:
+            picture.save(path, "PNG")
 
     def _page(self, page: int, class_page: int) -> dict[str, Any]:
         lines, x, wrong = self.lines(page, class_page), self.split.x, self.already_wrong
@@ -219,7 +223,6 @@ def _samples(run: Run | None, model: nn.Module | None, data: Any, names: list[st
         return run.data.train, names or run.classes, ""
     judge = cast(Run, run).model if model is None else model
     samples = samples_for_model(judge, data, known if known and not are_positions(known) else names)
-    warn_of(samples.doubts)
     return samples.split, names or samples.classes or (run and run.classes), samples.origin and f" of {samples.origin}"
 
 

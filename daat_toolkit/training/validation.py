@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from ..attacks.batch_sizes import in_usual_size
-from ..attacks.engine import Attack, ascend
+from ..attacks.engine import Attack, ascend, pgd_step
 from ..data import Data, Split, to_float
 from ..data.picked_rows import pick
 from ..data.streaming import placed
@@ -32,7 +32,7 @@ class Validation:
     def __call__(self) -> dict[str, float]:
         context, settings, size = self.context, self.context.settings, self.context.settings.batch_size
         network = Frozen(self.model, to_float(context.x[:2]), fast=settings.fast_path)
-        attack = Attack([0.25] * 10, norm=settings.norm, patience=0)
+        attack = Attack([pgd_step(10)] * 10, norm=settings.norm, patience=0)
         generator = torch.Generator(context.device).manual_seed(derived_seed(settings.seed, context.world.rank, 3))
         counts = torch.zeros(2 + context.n_classes, dtype=torch.long, device=context.device)
         for start in range(0, len(self.y), settings.batch_size):
