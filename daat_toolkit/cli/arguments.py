@@ -132,6 +132,7 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run folder")
     parser.add_argument("--data", help="where the run's data is now, if it has moved")
     parser.add_argument("--model", metavar="FILE.py:NAME", help="your own model's class, or a function that makes it")
+    parser.add_argument("--allow-changed-code", action="store_true", help="accept code that differs from the run's")
 
 
 def _add_logging(parser: argparse.ArgumentParser) -> None:
@@ -189,9 +190,9 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--eps", help="default: the run's")
     parser.add_argument("--norm", help="default: the run's; another needs --eps too")
     parser.add_argument("--split", choices=("test", "val"), default="test")
-    parser.add_argument("--samples", type=count, help="attack only so many, evenly spaced")
+    parser.add_argument("--samples", type=count, help="attack only so many, with the classes in proportion")
     _add_epoch(parser)
-    parser.add_argument("--source", metavar="RUN", help="a run to transfer black-box PGD-20 from")
+    parser.add_argument("--source", metavar="RUN", help="a run to transfer the paper's black-box PGD-20 from")
     parser.add_argument("--source-model", metavar="FILE.py:NAME", help="that run's model (default: --model)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
@@ -206,7 +207,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
 def _compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--methods", type=names, default=["at", "daat"], help="separated by commas (default: at,daat)")
     parser.add_argument("--seeds", type=count, default=3, help="how many (default: 3)")
-    parser.add_argument("--attacks", type=names, default=["pgd-20", "strong"], help="default: pgd-20,strong")
+    parser.add_argument("--attacks", type=names, default=["strong"], help="default: strong")
     parser.add_argument(
         "--control", type=names, default=True, metavar="RADII", help="AT's smaller radii (default: 0.8 to 0.4 of eps)"
     )

@@ -23,9 +23,9 @@ from .. import __version__
 from .limits import stays_on_disk
 from .mapped import bytes_of, map_file, writing_to_disk
 from .picked_rows import PickedRows
+from ..files.atomic import atomic_write
 from ..files.held import discard
 from ..files.locks import waiting_for
-from ..files.whole import write_whole
 from ..runtime.cache_folders import decoded_folder
 
 # %% ../../nbs/library/data/cache.ipynb #2ad1c468
@@ -70,7 +70,7 @@ def _write(folder: Path, decode: Callable[[Store], Any]) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     facts = decode(store)
-    write_whole(folder / "contents.json", json.dumps({"splits": splits, "facts": facts}).encode())
+    atomic_write(folder / "contents.json", json.dumps({"splits": splits, "facts": facts}).encode())
 
 
 def _read(folder: Path) -> Decoded:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from .arrays import read_images, resize
@@ -55,6 +56,8 @@ class RawSplit:
     owned: bool = False  # nobody else holds `x`, so it may be rearranged in place
     label_names: list[str] | None = None  # the name of each integer label, where the source vouches for it
     source_rows: Rows | None = None  # unless they are 0, 1, 2, …
+    ids: NDArray[np.int64] | None = None  # each sample's id, where it is not row_ids(x)
+    fixed: bool = False  # built-in data, to which nobody adds samples
     doubts: list[str] = field(default_factory=list)  # notes that also deserve a warning
     may_be_shared: bool = False  # rows of `x` may be used where they lie, if there is no room for a copy
 
