@@ -28,10 +28,11 @@ from .mapped import blocks, bytes_of
 from .matching import are_positions, label_values, match_classes
 from .preview import preview
 from .raw_split import RawSplit, ReadOptions, copy_rows, keep_rows
-from .sampling import Rows, hold_out
+from .sampling import hold_out
 from .split import Split, dims
 from ..display.progress import with_progress
 from ..values.counts import checked_count
+from ..values.sampling import Rows, stratified_sample
 
 # %% ../../nbs/library/data/dataset.ipynb #12678e72
 KEYS = ("train", "val", "test")
@@ -222,14 +223,14 @@ class Data:
         return remembered(lambda: _digest(splits), [split.x for split in splits], [split.y for split in splits])
 
     def subset(self, train: int | None = None, val: int | None = None, test: int | None = None) -> "Data":
-        """The first rows of each split, sharing their memory. None keeps a split whole."""
+        """So many samples of each split: the first of each class, in proportion. None keeps a split whole."""
         small = copy.copy(self)
         vars(small).pop("fingerprint", None)
         small.notes = list(self.notes)
         for (key, split), size in zip(_splits(self).items(), (train, val, test), strict=True):
             if size is not None and checked_count(size, key) < len(split):
-                setattr(small, key, split.select(slice(size)))
-                small.notes.append(f"{key}: only the first {size:,} of {len(split):,} samples are used.")
+                setattr(small, key, split.select(stratified_sample(split.y, size, shuffle=False)))
+                small.notes.append(f"{key}: {size:,} of {len(split):,} samples are used, the first of each class.")
         if self.source is not None:
             small.source = self.source | {"subset": {key: len(split) for key, split in _splits(small).items()}}
         return small

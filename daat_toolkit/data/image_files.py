@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from .labels import Labels, tidy
-from .sampling import Rows, balanced_order
+from ..values.sampling import Rows, balanced_order
 
 # %% ../../nbs/library/data/image_files.ipynb #dcb690b1
 READABLE = ".png .jpg .jpeg .jpe .jfif .bmp .gif .tif .tiff .webp .pbm .pgm .ppm .pnm .avif .jp2"

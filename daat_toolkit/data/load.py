@@ -13,7 +13,6 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from torch import Tensor
 
 from .dataset import Data
@@ -23,9 +22,9 @@ from .limits import check_area
 from .mapped import is_mapped
 from .picked_rows import PickedRows, pick
 from .raw_split import RawSplit, ReadOptions
-from .sampling import balanced_order
 from .sources import read_splits, recorded_form, source_name
 from ..values.counts import checked_count
+from ..values.sampling import stratified_sample
 
 # %% ../../nbs/library/data/load.ipynb #594de77b
 def _counts(value: Any, option: str, lengths: tuple[int, ...]) -> tuple[int, ...]:
@@ -80,7 +79,7 @@ def _thinned(data: Data, size: int | None) -> Data:
     if size is None or size >= len(data.train):
         return data
     small = data.subset()
-    small.train = data.train.select(np.sort(balanced_order(data.train.y.numpy())[:size]))
+    small.train = data.train.select(stratified_sample(data.train.y, size, shuffle=False))
     kept = f"{size:,} of {len(data.train):,} samples"
     small.notes.append(f"train: {kept} are used, the first of each class in proportion.")
     if data.source is not None:

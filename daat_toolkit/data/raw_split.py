@@ -21,8 +21,8 @@ from .arrays import read_images, resize
 from .labels import Labels, read_labels
 from .mapped import blocks
 from .picked_rows import PickedRows, is_picked_in_place, pick, settled
-from .sampling import Rows
 from .split import FEATURE_ADVICE, Split, dims
+from ..values.sampling import Rows
 
 # %% ../../nbs/library/data/raw_split.ipynb #fc974e98
 @dataclass(frozen=True)

@@ -30,8 +30,8 @@ from ..runs.tensor_files import checksum
 from ..training import train
 from ..training.interruptions import carrying
 from ..training.prepare import default_eps
-from ..values.counts import evenly_spaced
 from ..values.radius import parse_norm
+from ..values.sampling import stratified_sample
 
 # %% ../../nbs/library/experiments/scoring.ipynb #a7bb695d
 def folder_name(label: str) -> str:
@@ -110,6 +110,7 @@ def evaluate_run(
             f"The run's eps, {run.eps:.4g}, is a radius in {run.norm}, and means another attack in {norm}. "
             f"Give --eps too; {default_eps(run.data, norm):.4g} is customary."
         )
-    chosen = (whole := getattr(run.data, split)).select(evenly_spaced(len(whole), samples))
+    whole = getattr(run.data, split)
+    chosen = whole.select(stratified_sample(whole.y, samples))
     model = run.model_at(epoch) if epoch else run.best_model if best else run.model
     return evaluate(model, chosen, attacks=attacks, classes=run.classes, **options)

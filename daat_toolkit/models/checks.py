@@ -19,7 +19,7 @@ from .adapter import exported_parts, logits_of, score_tensors
 from .inference import eval_mode, placement, predict
 from .recurrent import Differentiable
 from ..runtime.abilities import breaks_channels_last
-from ..values.counts import evenly_spaced
+from ..values.sampling import stratified_sample
 
 # %% ../../nbs/library/models/checks.ipynb #713cdaf3
 def check_outputs(logits: Tensor) -> Iterator[str]:
@@ -129,8 +129,9 @@ def doubts_about(
     model: nn.Module, x: Tensor, y: Tensor | None = None, *, gradients: bool = True, cross_entropy: bool = False
 ) -> list[str]:
     """Reasons not to trust work on this model, which needs its `gradients`, perhaps those of the `cross_entropy`."""
+    labels = torch.zeros(len(x)) if y is None else y.cpu()
     with torch.inference_mode(False), eval_mode(model):
-        few, noted = to_float(x[evenly_spaced(len(x), 8)]).to(*placement(model, x)), []
+        few, noted = to_float(x[stratified_sample(labels, 8)]).to(*placement(model, x)), []
 
         def noting(batch: Tensor) -> object:
             noted.append(model(batch))
@@ -143,7 +144,7 @@ def doubts_about(
     doubts += _gradient_faults(gradient, tolerated=0.5) if gradients else []
     doubts += check_saturation(logits) if cross_entropy else []
     if y is not None and len(x) >= 16 and _one_class(logits):
-        rows = evenly_spaced(len(x), 256)
+        rows = stratified_sample(labels, 256)
         doubts += check_predictions(predict(model, x[rows]), y[rows]) if len(y[rows].unique()) > 1 else []
     return doubts
 

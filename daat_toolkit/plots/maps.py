@@ -15,7 +15,7 @@ from plotly.colors import sample_colorscale
 
 from .axes import chart_spec, fixed_axis, series
 from .style import ATTACKABLE, BETWEEN, INK, ROBUST, Spec, class_color, plain, shortened, spec
-from ..values.counts import evenly_spaced
+from ..values.sampling import stratified_sample
 
 # %% ../../nbs/library/plots/maps.ipynb #fd380690
 def _axis(title: str, values: NDArray[Any]) -> Spec:
@@ -91,7 +91,7 @@ def _ticked(axis: Spec) -> Spec:
 
 
 def still_map_spec(where: Spec, coloring: Spec, rows: NDArray[Any]) -> Spec:
-    some, marker = _drawn(coloring, rows[evenly_spaced(len(rows), 1000)]), coloring["marker"]
+    some, marker = _drawn(coloring, rows[stratified_sample(np.zeros(len(rows)), 1000)]), coloring["marker"]
     shares = (coloring["values"][some] / marker["cmax"]).clip(0, 1).tolist()
     colors = {"color": sample_colorscale(marker["colorscale"], shares)}
     dots = series("", where["x"][some], where["y"][some], INK, mode="markers", marker=colors)

@@ -27,7 +27,7 @@ from daat_toolkit.plots.style import (
     shortened,
     spec,
 )
-from ..values.counts import evenly_spaced
+from ..values.sampling import stratified_sample
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +106,7 @@ appearance_differences = as_figure(appearance_spec)
 def plane_spec(points: ArrayLike, kinds: ArrayLike, *, most: int = 1500) -> Spec:
     """Points in [0, 1]², coloured by their `kinds`: "attackable", "between" or "robust"."""
     points, kinds = np.asarray(points, dtype=float), np.asarray(kinds)
-    rows = evenly_spaced(len(kinds), most)
+    rows = stratified_sample(kinds, most)
     traces = []
     for kind in reversed(KIND_COLORS):
         own = rows[kinds[rows] == kind]

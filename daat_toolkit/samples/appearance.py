@@ -18,11 +18,10 @@ import scipy  # Its parts are slow to load, and load when they are first used.
 from numpy.typing import NDArray
 
 from ..data import Split
-from ..data.sampling import Rows
 from ..display.markup import fragment
 from ..plots.samples import appearance_differences
 from ..plots.shapes import Floats
-from ..values.counts import evenly_spaced
+from ..values.sampling import Rows, stratified_sample
 
 # %% ../../nbs/library/samples/appearance.ipynb #6e09e3d0
 SMALLEST_SIDE = 8
@@ -136,7 +135,8 @@ class Looks:
         self._split, self._table = split, pd.DataFrame(np.nan, range(len(split)), ["background", "blur"])
 
     def of(self, rows: Rows) -> pd.DataFrame:
-        rows = np.sort(rows)[evenly_spaced(len(rows), MOST_MEASURED)]
+        rows = np.sort(rows)
+        rows = rows[stratified_sample(self._split.y[rows], MOST_MEASURED)]
         missing = rows[self._table["blur"].isna().to_numpy()[rows]]
         for batch in (missing[start : start + 64] for start in range(0, len(missing), 64)):
             self._table.iloc[batch] = pd.DataFrame(measure(self._split[batch][0].numpy()))

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.sampling import Rows
 from ..rules import is_robust
 from ..values.radius import format_radius
+from ..values.sampling import Rows
 
 # %% ../../nbs/library/samples/kinds.ipynb #385f43f6
 class Kinds:

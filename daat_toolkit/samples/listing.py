@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data import Split
-from ..data.sampling import Rows
 from .edit_log import Outcome
 from .survey import Survey
+from ..values.sampling import Rows
 
 # %% ../../nbs/library/samples/listing.ipynb #4f4bd9bd
 def ordered(survey: Survey, by: str) -> Rows:

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.sampling import Rows
 from .appearance import Looks
+from ..values.sampling import Rows
 
 # %% ../../nbs/library/samples/looks_by_group.ipynb #aa748541
 def _pairs(samples: pd.DataFrame) -> dict[tuple[str, str], tuple["pd.Series[bool]", "pd.Series[bool]"]]:

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..values.counts import evenly_spaced
+from ..values.sampling import stratified_sample
 
 # %% ../../nbs/library/samples/projection.ipynb #5ecd2323
 def principal_components(points: Tensor, count: int) -> Tensor:
     """Each point's first `count` coordinates, with zeros where there are not so many."""
-    some = points[evenly_spaced(len(points), 2000)]
+    some = points[stratified_sample(torch.zeros(len(points)), 2000)]
     centred = some - (mean := some.mean(0))
     if centred.shape[1] <= len(centred):
         directions = torch.linalg.eigh((centred.T @ centred).double()).eigenvectors.flip(1)[:, :count].to(points)

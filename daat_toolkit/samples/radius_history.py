@@ -15,7 +15,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data import Split
-from ..data.sampling import Rows
 from ..models.inference import predict
 from ..rules import ATTACKABLE_BELOW
 from ..runs.record import own_choices
@@ -23,6 +22,7 @@ from ..runs.run import Run
 from ..runs.summary import setting_text
 from .selection import rows_between
 from ..values.bins import Bins, largest
+from ..values.sampling import Rows
 
 # %% ../../nbs/library/samples/radius_history.ipynb #b513dc77
 def second_name(run: Run, other: Run) -> str:

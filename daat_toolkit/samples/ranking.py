@@ -24,7 +24,6 @@ from ..data import Split
 from ..data.for_model import samples_for_model
 from ..data.matching import are_positions, check_renaming
 from ..data.picked_rows import pick
-from ..data.sampling import Rows
 from ..display.tables import to_csv
 from ..evaluation.minimal import min_radius
 from ..files.atomic import atomic_write
@@ -37,8 +36,9 @@ from .appearance import Appearance, Looks
 from .close_up import CloseUp, close_up
 from .kinds import Kinds
 from .looks_by_group import looks_by_group
-from ..values.counts import checked_count, evenly_spaced
+from ..values.counts import checked_count
 from ..values.radius import format_radius, parse_norm, parse_radius
+from ..values.sampling import Rows, stratified_sample
 
 # %% ../../nbs/library/samples/ranking.ipynb #22bdcd1a
 @dataclass(eq=False, repr=False)
@@ -266,7 +266,7 @@ def rank_samples(
         given = heads_of(cast(Run, run)) if model is None else {"f": model}
         heads = {name: copy_of(head) for name, head in given.items()}.copy
         names = _one_for_each(names, checked_logits(heads()["f"], split.x[:2]).shape[1])
-        rows = evenly_spaced(len(split), None if limit is None else checked_count(limit, "limit"))
+        rows = stratified_sample(split.y, None if limit is None else checked_count(limit, "limit"))
         searched = split.select(rows)
         radii = ties = min_radius(heads()["f"], searched.x, searched.y, norm=norm, progress=progress).float().numpy()
         which = f"all {len(split):,}" if len(rows) == len(split) else f"{len(rows):,} of the {len(split):,}"

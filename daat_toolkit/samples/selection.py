@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.sampling import Rows
 from ..values.radius import parse_radius
+from ..values.sampling import Rows
 
 # %% ../../nbs/library/samples/selection.ipynb #bdcc706f
 def checked_range(limits: Any) -> list[float]:

@@ -17,7 +17,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..data import Split
-from ..data.sampling import Rows
 from ..models.adapter import logits_of
 from ..models.heads import head_and_features, head_weights
 from ..models.inference import eval_mode, placement, predict
@@ -28,6 +27,7 @@ from .duplicates import Twins, find_twins
 from .projection import principal_components
 from .ranking import MeasuredSamples, heads_of
 from ..values.norms import get_norm
+from ..values.sampling import Rows
 
 # %% ../../nbs/library/samples/survey.ipynb #d59f0a5d
 def margins_of(logits: Tensor, y: Tensor) -> Tensor:

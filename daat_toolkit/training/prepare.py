@@ -32,6 +32,7 @@ from .model_checks import trainable_copy, training_doubts
 from .trainer import Trainer
 from ..values.counts import checked_count
 from ..values.norms import get_norm
+from ..values.sampling import stratified_sample
 from ..values.schedules import checked_schedule, stretch
 from ..values.settings import OPTIONAL_SETTINGS, SETTING_NAMES, Settings, checked_number
 
@@ -87,7 +88,7 @@ def _model(data: Data, model: str | nn.Module | None, seed: int) -> nn.Module:
         return trainable_copy(model, data, seed)
     if model is not None and not isinstance(model, str):
         raise ValueError(f"model must be a name or a torch.nn.Module, but it is a {type(model).__name__}.")
-    mean, std = _mean_and_std(data.train.select(slice(None, None, max(1, len(data.train) // 1000))))
+    mean, std = _mean_and_std(data.train.select(stratified_sample(data.train.y, 1000)))
     return build(model or names_for(data.shape)[0], data.shape, len(data.classes), mean=mean, std=std, seed=seed)
 
 

@@ -18,13 +18,13 @@ from ..data.picked_rows import pick
 from ..data.streaming import placed
 from ..methods.context import Context, derived_seed
 from ..models.fast import Frozen
-from ..values.counts import evenly_spaced
+from ..values.sampling import stratified_sample
 
 # %% ../../nbs/library/training/validation.ipynb #870eab15
 class Validation:
     def __init__(self, context: Context, model: nn.Module, split: Split, size: int | None = None) -> None:
         self.context, self.size = context, min(len(split), size or context.settings.val_size)
-        own = context.world.share_of(torch.from_numpy(evenly_spaced(len(split), self.size)))
+        own = context.world.share_of(torch.from_numpy(stratified_sample(split.y, self.size)))
         self.x, self.y = placed(pick(split.x, own), context.device), split.y[own].to(context.device)
         self.model = model
 

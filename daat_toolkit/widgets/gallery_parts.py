@@ -16,8 +16,8 @@ import pandas as pd
 from ..display.images import data_uri, picture
 from ..plots.style import class_color
 from ..samples.ranking import CLASSES_PER_PAGE, PER_ROW, Line, MeasuredSamples, Ranking
-from ..values.counts import evenly_spaced
 from ..values.norms import get_norm
+from ..values.sampling import stratified_sample
 from .cards import Card, card, within_budget
 
 # %% ../../nbs/library/widgets/gallery_parts.ipynb #6ccce2e9
@@ -80,7 +80,7 @@ def is_plane(ranking: Ranking) -> bool:
 def looks(ranking: Ranking) -> dict[str, Any]:
     thresholds = {"thresholds": [ranking.attackable_below, ranking.robust_from]}
     if is_plane(ranking):
-        shown = evenly_spaced(len(ranking.rows), 1500)
+        shown = stratified_sample(ranking.split.y[ranking.rows], 1500)
         rows, kinds = ranking.rows[shown], ranking.kinds[shown].tolist()
         return thresholds | {"rows": rows, "points": ranking.split[rows][0].double().numpy().round(4), "kinds": kinds}
     found = ranking.appearance()

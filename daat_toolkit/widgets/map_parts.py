@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from ..data.sampling import Rows
 from ..display.images import data_uri, picture
 from ..plots import maps
 from ..plots.style import Spec
@@ -19,6 +18,7 @@ from ..runs.summary import reconstruction_note
 from ..samples.edit_log import EditLog
 from ..samples.listing import ordered
 from ..samples.survey import Survey, explain
+from ..values.sampling import Rows
 from . import gallery_parts
 from .cards import Card, card, within_budget
 

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from ..data.edits import class_number
-from ..data.sampling import Rows
 from ..display.markup import render
 from ..display.svg import chart_images
 from ..display.tables import csv_bytes, to_csv
@@ -24,6 +23,7 @@ from ..samples.listing import checked_polygon, found_by, inside, ordered
 from ..samples.survey import Survey
 from ..values.counts import checked_count
 from ..values.radius import parse_radius
+from ..values.sampling import Rows
 from . import gallery_parts, map_parts
 from .fields import Choice, Number, Value
 from .scene import Download, Scene

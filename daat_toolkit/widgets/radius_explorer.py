@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from ..data.sampling import Rows
 from ..display.svg import chart_images
 from ..plots.accuracy import curves_spec
 from ..plots.axes import radius_axis
@@ -27,6 +26,7 @@ from ..samples.radius_history import RadiusHistory, TrainingSamples, one_of_each
 from ..samples.selection import checked_range
 from ..samples.thumbnails import sample_name
 from ..values.counts import checked_count
+from ..values.sampling import Rows
 from .cards import Card, card, within_budget
 from .fields import Choice, Number, Switch, Value
 from .scene import Scene, variable_name
