@@ -40,7 +40,7 @@ PARTS = (
     Part("precisions", "Precisions", 40, "steps:precisions"),
     Part("torchattacks", "Against torchattacks", 50, "contest:against_torchattacks"),
     Part("tests", "The GPU tests", 90, "suite:gpu_tests"),
-    Part("compile", "`compile=True`", 70, "steps:compiled"),
+    Part("compile", "Compiling", 70, "steps:compiled"),
 )
 
 

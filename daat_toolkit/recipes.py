@@ -30,8 +30,9 @@ class Recipe:
             name: stretch(value, full, epochs) if isinstance(value, Mapping) else value
             for name, value in self.arguments.items()
         }
-        for name in arguments.keys() & {"warmup", "eps_ramp"}:
-            arguments[name] = math.ceil(self.arguments[name] * epochs / full)
+        for name in ("warmup", "eps_ramp"):
+            if isinstance(arguments.get(name), int):
+                arguments[name] = math.ceil(arguments[name] * epochs / full)
         first = self.starts_from and self.starts_from.scaled(
             max(1, self.starts_from.arguments["epochs"] * epochs // full)
         )
@@ -45,6 +46,8 @@ _SHARED: dict[str, Any] = {
     "batch_size": 128,
     "momentum": 0.9,
     "weight_decay": 2e-4,
+    "eps_ramp": 0,
+    "precision": "auto",
 }
 _STEADY_RHO = {0: 0.05, 30: 0.15, 50: 0.2, 70: 0.25}
 _MART_RHO = {0: 0.0, 20: 0.05, 40: 0.15, 60: 0.25}
@@ -99,6 +102,7 @@ _MODERN: dict[str, Any] = {
     "lr": 0.2,
     "label_smoothing": 0.1,
     "average": 0.995,
+    "precision": "auto",
     "augment": True,
 }
 

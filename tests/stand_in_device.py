@@ -272,6 +272,7 @@ class Accelerator:
     def uses_tf32(self):
         cudnn = torch.backends.cudnn
         allowed = cudnn.conv.fp32_precision == "tf32" if hasattr(cudnn, "conv") else cudnn.allow_tf32
+        allowed = allowed and cudnn.enabled
         return self.card.capability >= (8, 0) and allowed
 
     def resolve(self, device):

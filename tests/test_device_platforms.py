@@ -79,7 +79,7 @@ def test_tf32_does_not_turn_the_fast_path_away(monkeypatch):
         model, x = dt.models.build("resnet18", (3, 8, 8), 10, seed=0).cuda(), torch.rand(2, 3, 8, 8).cuda()
         torch.optim.swa_utils.update_bn([torch.rand(8, 3, 8, 8).cuda()], model)
         assert path() == "fast" and gpu.uses_tf32
-        monkeypatch.setattr(import_module(frozen.__module__), "without_tf32", nullcontext)
+        monkeypatch.setattr(import_module(frozen.__module__), "without_cudnn", nullcontext)
         assert "off the model's" in path()
 
 

@@ -80,5 +80,6 @@ def precisions(check: Check) -> None:
 
 def compiled(check: Check) -> None:
     precision = precision_on(check.device, "auto")
-    faults = compare_steps(check, {f"{precision}, compiled": {"precision": precision, "compile": True}})
+    mode = "reduce-overhead" if check.device.type == "cuda" else True
+    faults = compare_steps(check, {f"{precision}, compile={mode}": {"precision": precision, "compile": mode}})
     conclude(f"A compiled step in {precision} agrees with a plain one.", faults)

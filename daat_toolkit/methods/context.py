@@ -30,6 +30,7 @@ from ..runtime.abilities import is_accelerator
 from ..runtime.devices import synchronize
 from ..runtime.optimizers import build_optimizer
 from ..runtime.processes import World
+from ..values.collapse import History, eps_share, with_longer_attack
 from ..values.settings import Settings
 
 # %% ../../nbs/library/methods/context.ipynb #79f13847
@@ -71,8 +72,13 @@ class _ModelAndBatches(ModelInTraining):
         self._augment = OwnAugmentation(settings.augment, to_float(self.x[:2])) if callable(settings.augment) else None
         self.enter_epoch(0)
 
-    def enter_epoch(self, epoch: int) -> None:
-        """Seed `generator`, which differs between processes, and `shared_generator`, which does not."""
+    def enter_epoch(self, epoch: int, history: History = ()) -> None:
+        """Seed `generator`, which differs between processes, and `shared_generator`, which does not.
+
+        The `history` of the finished epochs says whether this one must recover from a collapse.
+        """
+        self._eps_share = eps_share(self.settings, epoch, history)
+        self._attack_settings = with_longer_attack(self.settings, history)
         self.epoch, seed = epoch, self.settings.seed
         self.generator = torch.Generator(self.device).manual_seed(derived_seed(seed, epoch, 1, self.world.rank))
         self.shared_generator = torch.Generator().manual_seed(derived_seed(seed, epoch, 2))
@@ -127,7 +133,7 @@ class Context(_ModelAndBatches):
     def eps_share(self) -> float:
         """Below 1 during the run's `eps_ramp`. `attack` applies it; multiply the radii of any other attack by it."""
         self.has_ramped = True
-        return self.settings.eps_share(self.epoch)
+        return self._eps_share
 
     def cross_entropy(self, logits: Tensor, y: Tensor, *, reduction: str = "mean") -> Tensor:
         """The cross-entropy with the run's label smoothing: use this in a loss."""
@@ -146,10 +152,11 @@ class Context(_ModelAndBatches):
         target: Tensor | None = None,
         start: Literal["clean", "uniform", "near"] = "uniform",
         patience: int | None = None,
+        noise: float = 0.0,
     ) -> Tensor:
         """The run's training attack on a batch, at `batch.radii`."""
-        settings = self.settings
-        attack = Attack([settings.relative_step] * settings.steps, loss, settings.norm, start, patience)
+        settings = self._attack_settings
+        attack = Attack([settings.relative_step] * settings.steps, loss, settings.norm, start, patience, noise=noise)
         inputs = {key: getattr(batch, key) for key in ("x", "y", "radii", "offset", "step_unit")} | {"target": target}
         given: dict[str, Any] = {name: tensor for name, tensor in inputs.items() if tensor is not None}
         if (share := self.eps_share) < 1:

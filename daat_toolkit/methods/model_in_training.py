@@ -6,14 +6,14 @@
 __all__ = ['ModelInTraining']
 
 # %% ../../nbs/library/methods/model_in_training.ipynb #61185a1a
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from ..models.adapter import logits_of
+from ..models.compiled import compiled
 from ..models.fast import Frozen
 from ..models.recurrent import Differentiable
 from ..runtime.abilities import breaks_channels_last, precision_on
@@ -21,25 +21,27 @@ from ..runtime.precision import Forward, with_precision, with_scaled_gradient
 from ..values.settings import Settings
 
 # %% ../../nbs/library/methods/model_in_training.ipynb #ac19c39c
-def _scaled_for_attacks(wrap: Callable[[Forward], Forward], network: Forward) -> Forward:
-    return with_scaled_gradient(wrap(network))
-
-
 class ModelInTraining:
     def __init__(self, model: nn.Module, example: Tensor, settings: Settings) -> None:
         self._kept_in_eval = [module for module in model.modules() if model.training and not module.training]
         self.model = model.to(example.device).eval()
         self.precision = precision_on(example.device, settings.precision)
         self._differentiable = Differentiable(model, example.device)
-        wrap = partial(with_precision, settings=settings, logits_of=logits_of, device=example.device)
         if breaks_channels_last(example.device):
             model.to(memory_format=torch.contiguous_format)
-        for_attacks = partial(_scaled_for_attacks, wrap) if self.precision == "fp16" else wrap
+
+        def for_attacks(network: Forward) -> Forward:
+            if settings.compile:
+                network = compiled(model, settings.compile, other_sizes=network, weight_gradients=False)
+            network = with_precision(network, self.precision, logits_of)
+            return with_scaled_gradient(network) if self.precision == "fp16" else network
+
         self._network = Frozen(model, example, fast=settings.fast_path, wrap=for_attacks, precision=self.precision)
         if self._network.is_fast:
             for parameter in model.parameters():
                 parameter.data = self._network.arrange(parameter.data)
-        self._forward, self._stale = wrap(model), True
+        forward = compiled(model, settings.compile, other_sizes=model) if settings.compile else model
+        self._forward, self._stale = with_precision(forward, self.precision, logits_of), True
 
     def logits(self, x: Tensor) -> Tensor:
         """The model's logits, with gradients for its weights: use this in a loss."""
@@ -68,7 +70,7 @@ class ModelInTraining:
         self.weights_changed()
         self.model.train()
         for module in self._kept_in_eval:
-            module.training = False
+            module.eval()
         try:
             yield
         finally:

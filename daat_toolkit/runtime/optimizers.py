@@ -10,9 +10,10 @@ import inspect
 
 from torch import nn, optim
 from torch.optim import Optimizer
-from torch.optim.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR, ReduceLROnPlateau
+from torch.optim.lr_scheduler import CosineAnnealingLR, LambdaLR, LRScheduler, OneCycleLR, ReduceLROnPlateau
 
 from .abilities import has_fused_steps, precision_on
+from .muon import Muon
 from ..values.settings import Function, Settings
 
 # %% ../../nbs/library/runtime/optimizers.ipynb #2ab14f6a
@@ -50,6 +51,8 @@ def build_optimizer(model: nn.Module, settings: Settings) -> Optimizer:
     fused = any(has_fused_steps(w.device) and precision_on(w.device, settings.precision) == "fp16" for w in weights[:1])
     if callable(settings.optimizer):
         optimizer = own_optimizer(settings.optimizer, model)
+    elif settings.optimizer == "muon":
+        optimizer = Muon(weights, 0, settings.momentum, decay)
     elif settings.optimizer == "adamw":
         optimizer = optim.AdamW(weights, betas=(settings.momentum, 0.999), weight_decay=decay, fused=fused or None)
     else:
@@ -60,6 +63,8 @@ def build_optimizer(model: nn.Module, settings: Settings) -> Optimizer:
 
 # %% ../../nbs/library/runtime/optimizers.ipynb #8907926b
 def build_scheduler(optimizer: Optimizer, settings: Settings, total_steps: int) -> LRScheduler | None:
+    if settings.scheduler == "linear":
+        return LambdaLR(optimizer, lambda step: 1 - step / total_steps)
     if settings.scheduler == "cosine":
         return CosineAnnealingLR(optimizer, total_steps)
     if settings.scheduler == "one-cycle":

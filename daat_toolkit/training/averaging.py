@@ -8,6 +8,7 @@ __all__ = ['Average']
 # %% ../../nbs/library/training/averaging.ipynb #50d7c517
 import torch
 from torch import nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..methods.base import Part
 from ..models.adapter import copy_of
@@ -20,9 +21,12 @@ class Average(Part):
     @torch.no_grad()
     def update(self, model: nn.Module) -> None:
         decay = min(self.decay, (1 + self.steps) / (10 + self.steps))
+        averages, currents = [], []
         for average, current in zip(self.model.state_dict().values(), model.state_dict().values(), strict=True):
             if average.is_floating_point():
-                average.lerp_(current, 1 - decay)
+                averages.append(average)
+                currents.append(current)
             else:
                 average.copy_(current)
+        get_ema_multi_avg_fn(decay)(averages, currents, self.steps)
         self.steps += 1

@@ -21,6 +21,7 @@ from ..rules import is_attackable, is_robust
 from ..runs.checkpoint import TrainingError
 from ..runtime.abilities import is_accelerator
 from .learner import Learner, follow_leader, merge_per_sample
+from ..values.collapse import History, with_longer_attack
 
 # %% ../../nbs/library/training/epochs.ipynb #253e456f
 BATCHES_BETWEEN_CHECKS = 32
@@ -66,11 +67,12 @@ def radius_summary(radii: Tensor, eps: float) -> dict[str, float]:
 
 
 def train_epoch(
-    learner: Learner, epoch: int, validate: Callable[[], dict[str, float]], after_batch: Callable[[float], None]
+    learner: Learner, history: History, validate: Callable[[], dict[str, float]], after_batch: Callable[[float], None]
 ) -> dict[str, float]:
-    """`epoch` counts those that are finished. `after_batch` is told what fraction of this one is done."""
+    """Train the epoch that follows `history`, and return its row. `after_batch` is told what fraction is done."""
     context, parts, started = learner.context, (learner.objective, learner.policy), time.perf_counter()
-    context.enter_epoch(epoch)
+    epoch = len(history)
+    context.enter_epoch(epoch, history)
     learner.descent.start_epoch(epoch)
     for part in parts:
         part.start_epoch(context)
@@ -80,7 +82,10 @@ def train_epoch(
     if learner.descent.scale:
         learner.descent.scale.check(epoch + 1)
     extras = {name: float(value) for part in parts for name, value in (part.end_epoch(context) or {}).items()}
-    extras |= {"eps_share": context.settings.eps_share(epoch)} if context.settings.eps_ramp else {}
+    if context.settings.eps_ramp and context.has_ramped:
+        extras["eps_share"] = context.eps_share
+    if context.settings.eps_ramp == "auto":
+        extras["steps"] = with_longer_attack(context.settings, history).steps
     follow_leader(learner)
     row |= validate()
     row |= {"seconds": time.perf_counter() - started, "batch_size": context.settings.batch_size}

@@ -16,7 +16,6 @@ from ..data.mapped import blocks
 from ..data.streaming import send
 from ..methods.base import Method, Natural, Objective, Part, under, with_prefix
 from ..methods.context import Batch, Context
-from ..models.checks import warn_of
 from .averaging import Average
 from .descent import Descent
 from .warm_start import WarmStart
@@ -75,8 +74,7 @@ class Learner(Part):
             loss = backward()
             self.descent.step()
         if context.settings.label_smoothing and not context.has_smoothed:
-            context.has_smoothed = True
-            warn_of(["label_smoothing has no effect on this objective. Call context.cross_entropy in its loss."])
+            raise ValueError("label_smoothing has no effect on this objective. Call context.cross_entropy in its loss.")
         self.objective.after_step(context)
         context.weights_changed()
         if self.average:
@@ -88,9 +86,9 @@ class Learner(Part):
         if self.warm_start:
             batch.offset = self.warm_start.recall(batch)
         x_adv = self.objective.perturb(self.context, batch).detach()
-        if self.context.settings.eps_ramp and not self.context.has_ramped and not isinstance(self.objective, Natural):
-            self.context.has_ramped = True
-            warn_of(["eps_ramp has no effect on this objective. Multiply its attack's radii by context.eps_share."])
+        asks_for_ramp = self.context.settings.eps_ramp not in (0, "auto")
+        if asks_for_ramp and not self.context.has_ramped and not isinstance(self.objective, Natural):
+            raise ValueError("eps_ramp has no effect on this objective. Multiply its radii by context.eps_share.")
         if self.warm_start:
             self.warm_start.keep(batch, x_adv)
         self.policy.after_attack(self.context, batch, x_adv)

@@ -32,6 +32,7 @@ from .model_checks import trainable_copy, training_doubts
 from .trainer import Trainer
 from ..values.counts import checked_count
 from ..values.norms import get_norm
+from ..values.radius import parse_norm
 from ..values.sampling import stratified_sample
 from ..values.schedules import checked_schedule, stretch
 from ..values.settings import OPTIONAL_SETTINGS, SETTING_NAMES, Settings, checked_number
@@ -64,8 +65,8 @@ def _settings(data: Data, given: dict[str, Any]) -> Settings:
     epochs, lr = checked_epochs(given.get("epochs", 15), len(data.train)), given.get("lr", 0.05)
     if not isinstance(lr, Mapping) and given.get("scheduler", "step") == "step":
         lr = step_decay(lr, epochs)
-    chosen: dict[str, Any] = {"eps": default_eps(data, given.get("norm", "linf")), **given, "epochs": epochs, "lr": lr}
-    settings = Settings(**chosen)
+    defaults: dict[str, Any] = {"eps": default_eps(data, given.get("norm", "linf")), "eps_ramp": "auto"}
+    settings = Settings(**(defaults | given | {"epochs": epochs, "lr": lr}))
     for name, value in (("lr", max(settings.lr.values())), ("weight_decay", settings.weight_decay)):
         checked_number(value, name, below=1e38)  # beyond float32
     return settings
@@ -123,6 +124,22 @@ def _rate_choices(recipe: dict[str, Any], given: dict[str, Any], model: nn.Modul
         {} if first == rates[0] else {"lr": {epoch: first * (rate / (rates[0] or 1)) for epoch, rate in rates.items()}}
     )
 
+# %% ../../nbs/library/training/prepare.ipynb #8273e519
+_MUON = {"lr": 0.06, "scheduler": "linear", "momentum": 0.85, "weight_decay": 0.05}
+
+
+def _adapted(recipe: Recipe, given: dict[str, Any]) -> dict[str, Any]:
+    """Return the recipe's arguments, less those that do not suit the optimiser or the norm that the user chose."""
+    arguments = dict(recipe.arguments)
+    optimizer = given.get("optimizer", arguments.get("optimizer"))
+    if optimizer == "muon" and arguments.get("optimizer") != "muon":
+        arguments |= _MUON | {"optimizer": "muon"}
+    elif optimizer != "muon" and arguments.get("optimizer") == "muon":
+        arguments = {name: value for name, value in arguments.items() if name not in _MUON}
+    if "norm" in given and parse_norm(given["norm"]) != parse_norm(arguments.get("norm", "linf")):
+        arguments = {name: value for name, value in arguments.items() if name not in ("eps", "step_size")}
+    return arguments
+
 # %% ../../nbs/library/training/prepare.ipynb #18b55972
 def chosen_recipe(recipe: str | Recipe | None, method: str | Method | None, epochs: int | None) -> Recipe:
     name = get(method).name if method else recipe.method if isinstance(recipe, Recipe) else "daat"
@@ -143,8 +160,8 @@ def assemble(
             "Your augmentation cannot be undone, so the fast recipe's warm start is off and each attack starts at "
             f"random. With steps={settings.steps} that may be weak: consider more steps, or augment=True."
         )
-    if settings.eps_ramp >= settings.epochs:
-        doubts.append(
+    if isinstance(settings.eps_ramp, int) and settings.eps_ramp >= settings.epochs:
+        raise ValueError(
             f"With eps_ramp={settings.eps_ramp} the attack first reaches eps in epoch {settings.eps_ramp + 1}, but the "
             f"run has {settings.epochs}. Shorten the ramp, or train for longer."
         )
@@ -175,19 +192,16 @@ def prepare(
     recipe = chosen_recipe(recipe, method, given.get("epochs"))
     method = method or recipe.method
     usable = ["model", *SETTING_NAMES, *option_names(method)]
-    options = {name: value for name, value in recipe.arguments.items() if name in usable} | given
+    options = {name: value for name, value in _adapted(recipe, given).items() if name in usable} | given
     seed = checked_count(options.get("seed", 0), "seed", *_LIMITS["seed"])
     model = _model(data, options.pop("model", None), seed)
     # A method of the user's own keeps an option that has the name of an optional setting.
     names = [name for name in SETTING_NAMES if name not in OPTIONAL_SETTINGS or name not in option_names(method)]
     given = {name: value for name, value in given.items() if name in names}
-    options |= _rate_choices(recipe.arguments, given, model)
+    options |= _rate_choices(_adapted(recipe, given), given, model)
     settings = _settings(data, {name: options.pop(name) for name in names if name in options})
     if callable(settings.optimizer):
-        warn_of(
-            f"{name} does not reach your own optimiser: set it there."
-            for name in ("momentum", "weight_decay")
-            if name in given
-        )
+        for name in given.keys() & {"momentum", "weight_decay"}:
+            raise ValueError(f"{name} does not reach your own optimiser: set it there.")
     data = numbered_for(data, checked_logits(model, data.train.x[:2]).shape[1])
     return assemble(data, model, get(method, **options), settings, device)

@@ -18,7 +18,7 @@ from ..data import Data
 from ..methods.base import Method
 from ..methods.context import Context, derived_seed, split_into_batches
 from ..runs.checkpoint import Checkpoint, snapshot
-from ..runs.history import best_epoch, history_table
+from ..runs.history import best_epoch, check_outcome, history_table
 from ..runtime.generators import GlobalRandom
 from ..runtime.processes import World
 from .epochs import train_epoch
@@ -115,6 +115,8 @@ class Trainer(TrainingState):
             for epoch in range(self.epoch, self.settings.epochs)[:epochs]:
                 self._mid_epoch = True
                 with self._random.borrowed(derived_seed(self.settings.seed, epoch, 4, self.context.world.rank)):
-                    self._record(train_epoch(self.learner, epoch, self._validate, after_batch))
+                    self._record(train_epoch(self.learner, self.checkpoint.history, self._validate, after_batch))
                 for observer in observers:
                     observer.on_epoch(self)
+                if self.epoch == self.settings.epochs:
+                    check_outcome(self.checkpoint.history, self.settings)

@@ -27,19 +27,22 @@ def checked_number(value: Any, name: str, least: float = 0, below: float = float
 
 # %% ../../nbs/library/values/settings.ipynb #4d815689
 Function = Callable[..., Any]
-OPTIMIZERS, SCHEDULERS = ("sgd", "nesterov", "adamw"), ("step", "cosine", "one-cycle")
+OPTIMIZERS, SCHEDULERS = ("sgd", "nesterov", "adamw", "muon"), ("step", "linear", "cosine", "one-cycle")
 _CHOICES = {
     "optimizer": (OPTIMIZERS, ", or a function of the parameters, such as lambda p: torch.optim.Adam(p, 0.001)"),
     "scheduler": (SCHEDULERS, ", or a function of (optimizer, total_steps) that returns a scheduler"),
     "augment": ((True, False), ", or a function of a batch of images"),
     "precision": (("float32", "bf16", "fp16", "auto"), ""),
+    "compile": ((True, False, "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs"), ""),
     "keep_weights": (("last-and-best", "all"), ""),
 }
 
 
 def _check_choice(name: str, value: Any) -> None:
     choices, or_function = _CHOICES[name]
-    if not (isinstance(value, type(choices[0])) and value in choices) and not (or_function and callable(value)):
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices) and not (
+        or_function and callable(value)
+    ):
         found = repr(value).partition("\n")[0]
         raise ValueError(f"Unknown {name} {found}. It must be {' or '.join(map(repr, choices))}{or_function}.")
 
@@ -60,7 +63,7 @@ class Settings:
     average: float = 0.0
     val_size: int = 1000
     precision: str = "float32"
-    compile: bool = False
+    compile: bool | str = False
     fast_path: bool = True
     shortcuts: bool = False
     optimizer: str | Function = "sgd"
@@ -70,7 +73,7 @@ class Settings:
     awp: float | dict[int, float] = 0.0
     keep_weights: str = "last-and-best"
     train_eval_size: int = 0
-    eps_ramp: int = 0
+    eps_ramp: int | str = 0
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
@@ -82,7 +85,7 @@ class Settings:
             "grad_clip": checked_number(self.grad_clip, "grad_clip"),
             "awp": (checked_schedule if isinstance(self.awp, Mapping) else checked_number)(self.awp, "awp"),
             "train_eval_size": checked_count(self.train_eval_size, "train_eval_size", least=0),
-            "eps_ramp": checked_count(self.eps_ramp, "eps_ramp", least=0),
+            "eps_ramp": "auto" if self.eps_ramp == "auto" else checked_count(self.eps_ramp, "eps_ramp", least=0),
             "step_size": None if self.step_size is None else parse_radius(self.step_size, self.norm, "step_size"),
         }
         checked |= {
@@ -90,7 +93,7 @@ class Settings:
         }
         for name in ("momentum", "average", "label_smoothing"):
             checked[name] = checked_number(getattr(self, name) or 0, name, below=1)
-        for name in ("compile", "fast_path", "shortcuts"):
+        for name in ("fast_path", "shortcuts"):
             if not isinstance(getattr(self, name), bool):
                 raise ValueError(f"{name} must be True or False, but it is {getattr(self, name)!r}.")
         for name in _CHOICES:
@@ -118,10 +121,6 @@ class Settings:
             return self.step_size / self.eps
         # From a random start the attack must be able to cross the ball. From a warm start that would only overshoot.
         return (1 if self.warm_start else 2.5) / self.steps
-
-    def eps_share(self, epochs_done: int) -> float:
-        """The share of each radius that the training attack uses: it rises evenly, and is 1 after `eps_ramp` epochs."""
-        return min(1.0, (epochs_done + 1) / (self.eps_ramp + 1))
 
 # %% ../../nbs/library/values/settings.ipynb #c205ad19
 SETTING_NAMES = tuple(field.name for field in fields(Settings))

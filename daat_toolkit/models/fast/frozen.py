@@ -19,8 +19,8 @@ from .stand_in import mismatch, stand_in, with_gradient
 from .tracing import Unsuited
 from ..inference import eval_mode, placement
 from ..recurrent import Differentiable
-from ...runtime.abilities import suits_channels_last
-from ...runtime.cudnn import without_tf32
+from ...runtime.abilities import is_accelerator, suits_channels_last
+from ...runtime.cudnn import without_cudnn
 
 Network = Callable[[Tensor], Tensor]
 
@@ -70,7 +70,7 @@ class Frozen:
     @contextmanager
     def _plain_on_failure(self) -> Iterator[None]:
         try:
-            with torch.inference_mode(False), torch.enable_grad(), without_tf32(self.device), self._differentiable():
+            with torch.inference_mode(False), torch.enable_grad(), without_cudnn(self.device), self._differentiable():
                 yield
         except Exception as error:  # Whatever stops a trial, the plain path will either work or raise it properly.
             reason = str(error) if isinstance(error, Unsuited) else f"its trial raised {error!r:.120}"
@@ -80,6 +80,8 @@ class Frozen:
         """Compare with the model on this batch, and take the plain path from here on if they differ."""
         if self.is_fast:
             with self._plain_on_failure():
+                # Only a CPU's kernels depend on the batch's size, and a GPU without cuDNN convolves image by image.
+                x = x[:8] if is_accelerator(self.device) else x
                 # A copy, because a tensor made in inference mode can have no gradient.
                 x = x.to(self.device, self.dtype, copy=True)
                 if problem := _mismatch_on_batch(self.module, self.model, x, self._layout):

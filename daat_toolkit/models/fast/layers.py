@@ -67,16 +67,22 @@ class FrozenConv(FusableLayer):
         self.refresh()
 
     def refresh(self) -> None:
-        self.release()
-        self.weight, self.bias = fold(*self.sources, self.layout)
-
-    def release(self) -> None:
-        for name in ("weight", "winograd", "interleaved"):
+        """Forget the folded weights. They are folded again when they are next needed."""
+        for name in ("weight", "bias", "winograd", "interleaved"):
             vars(self).pop(name, None)
+        self._narrowed: dict[torch.dtype, tuple[Tensor, Tensor | None]] = {}
+
+    release = refresh
 
     @cached_property
     def weight(self) -> Tensor:
-        return fold(*self.sources, self.layout)[0]
+        weight, self.bias = fold(*self.sources, self.layout)
+        return weight
+
+    @cached_property
+    def bias(self) -> Tensor | None:
+        self.weight, bias = fold(*self.sources, self.layout)
+        return bias
 
     @cached_property
     def winograd(self) -> Winograd:
@@ -90,7 +96,13 @@ class FrozenConv(FusableLayer):
         return InterleavedGradient(self.weight, self.geometry.stride[0], self.geometry.padding[0])
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.conv2d(x, self.weight, self.bias, *self.geometry)
+        if x.device.type != "cuda" or not torch.is_autocast_enabled():
+            return F.conv2d(x, self.weight, self.bias, *self.geometry)
+        # Autocast would cast the weights again at each step of the attack.
+        dtype = torch.get_autocast_dtype("cuda")
+        if dtype not in self._narrowed:
+            self._narrowed[dtype] = self.weight.to(dtype), None if self.bias is None else self.bias.to(dtype)
+        return F.conv2d(x, *self._narrowed[dtype], *self.geometry)
 
     def vjp(self, x: Tensor) -> tuple[Tensor, PullBack]:
         conv, shape = self.sources[0], unstacked_shape(x)
