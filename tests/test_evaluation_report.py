@@ -39,15 +39,12 @@ def unchanged(x):
 
 
 FAULTS = {
-    "softmax": (unchanged, lambda z: z.softmax(1), "strong", "probabilities, not logits"),
     "rounding": (lambda x: (x * 255).round() / 255, unchanged, "strong", "gradients are zero.*cannot be trusted"),
     "detached": (torch.Tensor.detach, unchanged, "strong", "gradients are zero"),
     "nan gradient": (lambda x: x + (x - x).sqrt(), unchanged, "strong", "gradients are non-finite"),
-    "nan output": (unchanged, lambda z: z * torch.nan, "strong", "output is not finite"),
-    "saturated": (unchanged, lambda z: z * 1e4, "pgd-20", "cross-entropy's gradients are zero"),
     "noise": (lambda x: x + 0.01 * torch.randn_like(x), unchanged, "strong", "outputs are random"),
     "shuffled classes": (unchanged, lambda z: z.roll(2, 1), "fgsm", "near chance.*normalized"),
-    "too few steps": (unchanged, unchanged, ["fgsm", "pgd-2"], "fgsm, a one-step attack, .* beats"),
+    "too few steps": (unchanged, unchanged, ["fgsm", "pgd-2@eps/10"], "fgsm, a one-step attack, .* beats"),
 }
 
 
@@ -75,8 +72,8 @@ def test_a_black_box_attack_that_wins_is_warned_of():
 
 
 @pytest.mark.parametrize("name", ["cifar_cnn_a_adv", "cifar_cnn_a_mix"])
-def test_missing_normalisation_is_noticed_on_real_networks(real_data, name):
-    with pytest.warns(UserWarning, match="expects normalised images"):
+def test_missing_normalisation_is_refused_on_real_networks(real_data, name):
+    with pytest.raises(ValueError, match="expects normalised images"):
         dt.evaluate(outside_network(real_data, name).model, verified_images(real_data), EPS, "fgsm")
 
 

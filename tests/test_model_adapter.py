@@ -96,9 +96,11 @@ def test_any_form_is_attacked(form):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_any_form_trains_resumes_and_opens(form, tmp_path):
-    warnings.filterwarnings("ignore", "TorchScript hides|.*collapsed|.*graph's constants cannot be inspected")
+    warnings.filterwarnings("ignore", ".*collapsed|.*graph's constants cannot be inspected")
     model, options = FORMS[form](), {"warmup": 0, "average": 0.5}
-    whole, untrained = train_on_stripes(model, **options), train_on_stripes(model, lr=0).model
+    head = {"head": "logits"} if form == "scripted" else {}
+    options |= head
+    whole, untrained = train_on_stripes(model, **options), train_on_stripes(model, lr=0, **head).model
     train_on_stripes(model, out=tmp_path, observers=stop_at(0.6), **options)
     assert_same_run(dt.resume(tmp_path, data=whole.data, model=model, progress=False), whole)
     opened = dt.load_run(tmp_path, model=model).model
@@ -117,11 +119,11 @@ def test_a_lazy_model_follows_the_seed_and_stays_lazy():
 
 @pytest.mark.parametrize(
     ("form", "method", "message"),
-    [("scripted", "daat", "on its logits"), ("scripted", "dnr", "stay dense"), ("weight norm", "dnr", "stay dense")],
+    [("scripted", "daat", "head='logits'"), ("scripted", "dnr", "DNR prunes"), ("weight norm", "dnr", "DNR prunes")],
 )
-def test_a_method_says_what_it_cannot_do_to_a_form(form, method, message):
-    with pytest.warns(UserWarning, match=message):
-        assert message in train_on_stripes(FORMS[form](), method).warnings[0]
+def test_a_method_refuses_a_form_that_it_cannot_train(form, method, message):
+    with pytest.raises(ValueError, match=message):
+        train_on_stripes(FORMS[form](), method)
 
 
 @pytest.mark.parametrize("dynamic", [None, [{0: torch.export.Dim("batch")}]], ids=["fixed batch", "any batch"])

@@ -1,6 +1,5 @@
-"""Every entry point voices the same doubts about a model, and none about a sound one."""
+"""Every entry point gets a faulty model right, refuses it or warns of its gradients, and is silent on a sound one."""
 
-import re
 import warnings
 
 import pytest
@@ -21,7 +20,6 @@ ENTRIES = {
     "rank_samples": lambda model: dt.rank_samples(model=model, data=stripes(), eps=0.05, progress=False),
     "train": lambda model: train_on_stripes(model, "at", epochs=1, lr=1e-6),
 }
-ON_THE_LOGITS = {"cw", "min_radius", "rank_samples"}
 
 
 def without_grad(net, x):
@@ -34,11 +32,14 @@ FAULTS = {
     "no_grad": (without_grad, "gradients are zero"),
     "rounding": (lambda net, x: net((x * 255).round() / 255), "gradients are zero"),
     "nan gradient": (lambda net, x: net(x + (x - x).sqrt()), "gradients are non-finite"),
-    "softmax": (lambda net, x: (net(x).softmax(1), x), "Remove the final softmax"),
+    "one class": (lambda net, x: net(x) + torch.tensor([900.0, 0, 0]), "predicts one class"),
+}
+REFUSED = {
     "sigmoid": (lambda net, x: net(x).sigmoid(), "Remove the final sigmoid"),
-    "saturated": (lambda net, x: 1000 * net(x), "saturated"),
-    "one class": (lambda net, x: net(x) + torch.tensor([9.0, 0, 0]), "predicts one class"),
-    "features first": (lambda net, x: (torch.cat([net(x), x.flatten(1)], 1), net(x)), "If they are features"),
+    "nan output": (lambda net, x: net(x) * torch.nan, "not finite"),
+    "features first": (lambda net, x: (torch.cat([net(x), x.flatten(1)], 1), net(x)), "under 'logits'|19 outputs"),
+    "centred on the batch": (lambda net, x: net(x - x.mean(0) + 0.4), "rest of its batch"),
+    "scaled by the batch": (lambda net, x: net(x / x.max()), "rest of its batch"),
 }
 
 
@@ -48,22 +49,81 @@ def said(call):
     return result, [warning for warning in caught if warning.category is UserWarning]
 
 
-@pytest.mark.parametrize(
-    ("fault", "entry"),
-    [(fault, entry) for fault in FAULTS for entry in ENTRIES if (fault, entry) != ("features first", "train")],
-)
+@pytest.mark.parametrize("entry", [entry for entry in ENTRIES if entry != "train"])
+@pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_is_named_by_each_entry_that_it_harms(fault, entry):
     call, message = FAULTS[fault]
     result, caught = said(lambda: ENTRIES[entry](Around(call)))
-    naming = [warning for warning in caught if message in str(warning.message)]
-    assert len(naming) == (0 if fault == "saturated" and entry in ON_THE_LOGITS else 1)
+    assert len([warning for warning in caught if message in str(warning.message)]) == 1
     if hasattr(result, "warnings"):
         assert any(message in text for text in result.warnings)
 
 
+@pytest.mark.parametrize("entry", ENTRIES)
+@pytest.mark.parametrize("fault", REFUSED)
+def test_a_model_that_has_no_right_figure_is_refused_by_each_entry(fault, entry):
+    call, message = REFUSED[fault]
+    with pytest.raises(ValueError, match=message):
+        ENTRIES[entry](Around(call))
+
+
+@pytest.mark.parametrize("method", ["at", "daat", "trades", "cure"])
+@pytest.mark.parametrize("fault", ["no_grad", "rounding", "nan gradient"])
+def test_adversarial_training_needs_an_input_gradient(fault, method):
+    call, message = FAULTS[fault]
+    with pytest.raises(ValueError, match=f"{message}.*method='natural'"):
+        train_on_stripes(Around(call), method)
+    with pytest.raises(ValueError, match=message):
+        dt.AdaptiveRadii(Around(call), 32, 0.05, 3).attack(*stripes(), torch.arange(32))
+
+
+@pytest.mark.parametrize(
+    "call", [lambda net, x: (20 * net(x)).softmax(1), lambda net, x: 1e4 * net(x)], ids=["softmax", "saturated"]
+)
+def test_a_flat_cross_entropy_hides_no_adversarial_example(call):
+    """The stripes fall at a radius of 0.1, whatever is done to the logits afterwards."""
+    model, (x, y) = Around(call), stripes(6)
+    for attack in (dt.pgd, dt.cw, dt.fgsm):
+        assert (dt.models.predict(model, attack(model, x, y, 0.11, seed=0)).argmax(1) != y).all()
+    for name in ("fgsm", "pgd-20", "strong"):
+        assert [dt.evaluate(model, (x, y), eps, name).robust for eps in (0.09, 0.11)] == [1, 0]
+    assert dt.min_radius(model, x, y).tolist() == pytest.approx([0.1] * 6, rel=0.01)
+
+
+def test_a_softmax_is_not_applied_twice():
+    model, (x, y) = Around(lambda net, x: net(x).softmax(1)), stripes(3)
+    table = dt.rank_samples(model=model, data=(x, y), eps=0.05, progress=False).to_frame()
+    assert table.f_confidence.tolist() == pytest.approx(dt.models.predict(model, x).amax(1).tolist())
+    with pytest.raises(ValueError, match="Remove the final softmax"):
+        train_on_stripes(model)
+
+
+class Merging(nn.Linear):
+    """Adds an adapter to its weight for eval mode, and subtracts it for train mode."""
+
+    def __init__(self):
+        super().__init__(16, 3)
+        self.adapter, self.merged = nn.Parameter(torch.ones(3, 16)), False
+
+    def train(self, mode=True):
+        if mode == self.merged:
+            self.weight.data.add_(self.adapter.data, alpha=-1 if mode else 1)
+            self.merged = not mode
+        return super().train(mode)
+
+
+@pytest.mark.parametrize("entry", [entry for entry in ENTRIES if entry != "train"])
+def test_modes_are_restored_by_each_modules_own_train(entry):
+    model = nn.Sequential(nn.BatchNorm2d(1).eval(), nn.Flatten(), Merging())
+    weight = model[2].weight.detach().clone()
+    said(lambda: ENTRIES[entry](model))
+    assert [layer.training for layer in model] == [False, True, True] and not model[2].merged
+    torch.testing.assert_close(model[2].weight.detach(), weight)
+
+
 def test_a_warning_points_at_the_callers_line():
-    for entry, file in [("pgd", __name__), ("rank_samples", __name__), ("train", "own_models")]:
-        assert said(lambda entry=entry: ENTRIES[entry](Around(without_grad)))[1][0].filename.endswith(f"{file}.py")
+    for entry in ("pgd", "rank_samples"):
+        assert said(lambda entry=entry: ENTRIES[entry](Around(without_grad)))[1][0].filename.endswith(f"{__name__}.py")
 
 
 @pytest.mark.parametrize("entry", ENTRIES)
@@ -77,7 +137,6 @@ def test_a_sound_model_raises_no_alarm(call, entry):
 def test_samples_of_one_class_raise_no_alarm():
     x, y = stripes(96)
     assert said(lambda: dt.fgsm(column_sums(), x[y == 1], y[y == 1], 0.1))[1] == []
-    # Every twelfth sample is of class 0, and those are the eight that are looked at first.
     assert said(lambda: dt.fgsm(column_sums(), x, y, 0.1))[1] == []
 
 
@@ -89,24 +148,31 @@ def test_training_needs_no_input_gradient_at_the_start_or_without_an_attack():
     assert train_on_stripes(Around(without_grad), "natural").warnings == []
 
 
-def test_frozen_batch_norm_is_named_unless_its_weights_are_frozen_too():
+def test_frozen_batch_norm_is_refused_unless_it_is_plainly_meant():
     model = Around(lambda net, x: net(x), column_sums().eval())
-    with pytest.warns(UserWarning, match=re.escape("1 of 1 BatchNorm layers, 'net.1' first")):
-        assert train_on_stripes(model).model.net[1].num_batches_tracked == 0
+    with pytest.raises(ValueError, match=r"'net\.1'.*model\.train\(\)"):
+        train_on_stripes(model)
+    on_purpose = column_sums()
+    on_purpose[1].eval()
+    assert train_on_stripes(on_purpose).model[1].num_batches_tracked == 0
     model.net[1].requires_grad_(False)
     assert train_on_stripes(model).warnings == []
     assert train_on_stripes(column_sums().eval()).model[1].num_batches_tracked == 4
 
 
-def test_a_mode_that_is_part_of_the_graph_is_named():
+def test_a_mode_that_is_part_of_the_graph_is_refused():
     x, y = stripes(4)
-    with pytest.warns(UserWarning, match="traced module"):
+    with pytest.raises(ValueError, match="traced module"):
         train_on_stripes(torch.jit.trace(column_sums().eval(), x), "at")
-    with pytest.warns(UserWarning, match="exported in train mode"):
+    with pytest.raises(ValueError, match="exported in train mode"):
         dt.fgsm(torch.export.export(column_sums(), (x,)).module(), x, y, 0.1)
 
 
 def test_a_runs_warnings_are_saved_and_shown(tmp_path):
-    run, _ = said(lambda: train_on_stripes(Around(without_grad), "at", out=tmp_path))
+    class Remarking(dt.methods.Objective):
+        def start(self, context):
+            context.warnings.append("A remark of the method's.")
+
+    run, _ = said(lambda: train_on_stripes(column_sums(), dt.methods.Method("mine", Remarking()), out=tmp_path))
     opened = dt.load_run(tmp_path)
-    assert opened.warnings == run.warnings and "gradients are zero" in opened._repr_mimebundle_()["text/html"]
+    assert opened.warnings == run.warnings and "A remark of" in opened._repr_mimebundle_()["text/html"]

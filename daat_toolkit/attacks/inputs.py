@@ -18,6 +18,7 @@ from torch import Tensor, nn
 
 from ..data import check_pixels
 from ..models.inference import checked_logits
+from ..models.trained_on import classes_of
 from ..values.radius import parse_radius
 
 Radii = float | str | Sequence[float | str] | NDArray[Any] | Tensor
@@ -45,6 +46,17 @@ def checked_radii(eps: Radii, n: int, norm: str, name: str = "eps") -> Tensor:
 # %% ../../nbs/library/attacks/inputs.ipynb #377c3ae3
 def checked_labels(model: nn.Module, x: Tensor, y: Any, name: str = "labels") -> Tensor:
     """The labels as int64, once they are seen to fit the images and the model."""
+    n_classes = checked_logits(model, x[:2]).shape[1]
+    classes = classes_of(model, n_classes)
+    if (
+        classes
+        and isinstance(y, list | tuple | np.ndarray)
+        and np.iterable(y)
+        and all(isinstance(label, str) for label in y)
+    ):
+        if unknown := sorted(set(map(str, y)) - set(classes)):
+            raise ValueError(f"The {name} include {unknown[0]!r}, but the model's classes are {reprlib.repr(classes)}.")
+        y = [classes.index(label) for label in y]
     try:
         labels = torch.as_tensor(y)
     except (TypeError, ValueError, RuntimeError):
@@ -55,7 +67,7 @@ def checked_labels(model: nn.Module, x: Tensor, y: Any, name: str = "labels") ->
     if labels.shape != (len(x),) or labels.is_floating_point():
         found = f"{labels.dtype} of shape {tuple(labels.shape)}"
         raise ValueError(f"The {name} must be {len(x)} class indices, one an image, but they are {found}.")
-    n_classes, low, high = checked_logits(model, x[:2]).shape[1], int(labels.min()), int(labels.max())
+    low, high = int(labels.min()), int(labels.max())
     if low < 0 or high >= n_classes:
         raise ValueError(f"The {name} run from {low} to {high}, but the model has classes 0 to {n_classes - 1}.")
     # A copy, because labels made in inference mode cannot enter a loss.

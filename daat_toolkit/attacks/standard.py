@@ -21,8 +21,9 @@ from daat_toolkit.attacks.inputs import (
 )
 from .losses import TARGETED, Loss, carlini_wagner, cross_entropy
 from .noise import seeded_noise
-from ..models.checks import doubts_about, warn_of
+from ..models.checks import doubts_about, warn_of, with_logits
 from ..models.fast import frozen
+from ..models.trained_on import check_size
 from ..runtime.out_of_memory import frees_memory
 from ..values.counts import MOST_STEPS, checked_count
 from ..values.radius import parse_norm
@@ -60,10 +61,12 @@ def _attack(
     loss = loss if target is None else TARGETED[loss]
     attack = Attack([1.0] * steps, loss, norm, "uniform" if random_start else "clean")
     precision = torch.promote_types(x.dtype, torch.float32)
-    with seeded_noise(model, x, seed), frozen(model, x, fast=fast_path) as network:
+    attacked = with_logits(model, x)
+    check_size(model, x)
+    with seeded_noise(model, x, seed), frozen(attacked, x, fast=fast_path) as network:
         y = checked_labels(model, x, y)
         aims = y if target is None else checked_targets(model, x, target)
-        warn_of(doubts_about(model, x, y, cross_entropy=loss is cross_entropy))
+        warn_of(doubts_about(attacked, x, y))
         if steps * len(x) >= 40 * checked_count(batch_size, "batch_size"):  # A check costs more than a step.
             network.check(x[:batch_size])
         generator = None if seed is None else torch.Generator(network.device).manual_seed(seed)

@@ -33,6 +33,7 @@ from ..runs import Run, load_run
 from ..runs.checkpoint import TrainingError
 from ..runs.html_page import write_report
 from ..runs.replacing import is_our_report
+from ..runs.summary import copies_note
 from ..training.tensorboard import TensorBoard
 
 # %% ../../nbs/library/cli/commands.ipynb #55ae2d45
@@ -50,7 +51,10 @@ def _given(arguments: Namespace, flags: Iterable[str]) -> dict[str, Any]:
 
 
 def _data(arguments: Namespace) -> Data:
-    data = load_data(arguments.data, **_given(arguments, DATA_FLAGS))
+    options = _given(arguments, DATA_FLAGS)
+    if "split_column" in options:  # `daat evaluate --split` chooses among the splits.
+        options["split"] = options.pop("split_column")
+    data = load_data(arguments.data, **options)
     _remark(data)
     return data
 
@@ -85,9 +89,6 @@ def _options(arguments: Namespace) -> dict[str, Any]:
     return options | _own_code(arguments, own) | {"device": arguments.device}
 
 # %% ../../nbs/library/cli/commands.ipynb #e2fe7eb8
-_QUICK_ATTACK = "pgd-20@eps/8"
-
-
 def _finish(run: Run, arguments: Namespace) -> None:
     if not _is_first_process() or run.path is None:
         return
@@ -98,14 +99,17 @@ def _finish(run: Run, arguments: Namespace) -> None:
         row = run.history.iloc[-1]
         print(f"Radii: {row['robust_share']:.1%} robust, {row['attackable_share']:.1%} attackable")
     if not arguments.no_report:
-        figures = evaluate_run(run, _QUICK_ATTACK, arguments.test_size)
-        print(f"Test, {len(figures.samples):,} samples: {figures.clean:.1%} clean, {figures.robust:.1%} under PGD-20")
+        figures = evaluate_run(run, "strong", arguments.test_size)
+        accuracies = f"{figures.clean:.1%} clean, {figures.robust:.1%} robust under the strong attack"
+        print(f"Test, {len(figures.samples):,} samples: {accuracies}")
+        if copies := copies_note(run.record):
+            print(copies)
         if (page := run.path / "report.html").exists() and not is_our_report(page):
             _remark(f"{page} is not this run's, so it is left alone. Use `daat report --out FILE`.")
         else:
             print(f"Report: {write_report(run, page, evaluation=figures)}")
     own_model = f" --model {shlex.quote(arguments.model)}" if names_code(arguments.model) else ""
-    print(f"For the strong attack: daat evaluate {shlex.quote(str(run.path))}{own_model}")
+    print(f"For the whole test split and other attacks: daat evaluate {shlex.quote(str(run.path))}{own_model}")
 
 # %% ../../nbs/library/cli/commands.ipynb #04e4ac96
 @contextmanager
@@ -154,7 +158,7 @@ def resume(arguments: Namespace) -> None:
 def report(arguments: Namespace) -> None:
     run, figures = _opened(arguments), None
     try:
-        figures = evaluate_run(run, _QUICK_ATTACK, arguments.test_size)
+        figures = evaluate_run(run, "strong", arguments.test_size)
     except ValueError as problem:
         _remark(f"The report has no test figures. {problem}")
     print(write_report(run, arguments.out or arguments.run, evaluation=figures))

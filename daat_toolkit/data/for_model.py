@@ -23,27 +23,27 @@ from .raw_split import RawSplit, ReadOptions
 from .sources import read_splits, recorded_form, source_name
 from .split import Split
 from ..models.inference import checked_logits, eval_mode, placement
+from ..models.trained_on import check_size, classes_of, image_shape_of
 from ..runtime.generators import borrowed_generators
 
 # %% ../../nbs/library/data/for_model.ipynb #03da9020
-def _from_splits(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]:
-    raws = read_splits(source := recorded_form(source), ReadOptions(classes=classes))
+def _from_splits(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
+    raws = read_splits(source := recorded_form(source), reading)
     raws = {"train": raws["train"]} | raws
     key = next(key for key in ("test", "val", "train") if key in raws)
     numbers, names, _ = match_classes(list(raws.values()), None)
     for note in (note for raw in raws.values() for note in raw.notes):
         print(note, file=sys.stderr)  # nobody has seen what reading did to the files
-    doubts = [doubt for raw in raws.values() for doubt in raw.doubts]
-    raw = replace(raws[key], labels=numbers[list(raws).index(key)], label_names=names, doubts=doubts)
+    raw = replace(raws[key], labels=numbers[list(raws).index(key)], label_names=names)
     return raw, f"{'' if key == 'train' else f'the {key} split of '}{source_name(source)}"
 
 
-def _choose(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]:
+def _choose(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
     """The samples, and words for them if they are a file's or only some of those given."""
     if isinstance(source, str | os.PathLike | Mapping):
-        return _from_splits(source, classes)
+        return _from_splits(source, reading)
     if isinstance(source, Data):
-        return _choose(replace(source.test, classes=source.classes), classes)[0], f"the test split of {source.name}"
+        return _choose(replace(source.test, classes=source.classes), reading)[0], f"the test split of {source.name}"
     if isinstance(source, Split):
         raw = RawSplit(source.x, source.y.cpu().numpy(), "data", names=source.names, label_names=source.classes)
         return replace(raw, source_rows=source.source_rows), ""
@@ -53,7 +53,7 @@ def _choose(source: Any, classes: list[str] | None) -> tuple[RawSplit, str]:
         if len(x) != len(labels):
             raise ValueError(f"There are {len(x):,} samples but {len(labels):,} labels. Give each one label.")
         return RawSplit(x.detach(), labels, "data"), ""
-    raw = read_in_memory(source, "data", ReadOptions())
+    raw = read_in_memory(source, "data", ReadOptions(size=reading.size))
     return replace(raw, x=raw.x.contiguous()), ""
 
 # %% ../../nbs/library/data/for_model.ipynb #3736e7ab
@@ -77,27 +77,53 @@ def _model_numbers(
         check_renaming(own, classes, "The data")
     return labels, classes or own
 
-# %% ../../nbs/library/data/for_model.ipynb #a6170275
+# %% ../../nbs/library/data/for_model.ipynb #21e97eb7
+def _numbers_in_run(raw: RawSplit, known: list[str], given: list[str] | None) -> Labels:
+    labels, own = raw.labels, raw.label_names
+    if given is not None:
+        check_renaming(known, given, "The model")
+    if own is None or are_positions(own):
+        if labels.dtype.kind != "U" and 0 <= labels.min() <= labels.max() < len(known):
+            return labels
+        values, labels = np.unique(labels, return_inverse=True)  # Names, or codes such as 1, 2, 3.
+        own = [str(value) for value in values]
+    for names in (known, given):
+        if names is not None and (numbers := numbers_by_name(labels, own, names)) is not None:
+            return numbers
+    raise ValueError(
+        f"The data has the classes {listed(own)}, but the model was trained on {listed(known)}. Spell them as the "
+        "model does, or give classes= the data's name for each of the model's classes, in the model's order."
+    )
+
+# %% ../../nbs/library/data/for_model.ipynb #ba8965c5
 class Samples(NamedTuple):
-    """A split, the names of the model's outputs if known, words for its source, and reasons to doubt its labels."""
+    """A split, the names of the model's outputs if known, and words for its source."""
 
     split: Split
     classes: list[str] | None
     origin: str
-    doubts: list[str]
+    doubts: tuple[str, ...] = ()
 
 
 def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | None = None) -> Samples:
-    """A Data, a split, (x, y), a Dataset, a path or a dictionary of splits, labelled for this model."""
+    """A Data, a split, (x, y), a Dataset, a path or a dictionary of splits, sized and labelled for this model."""
     given = None if classes is None else [tidy(str(name)) for name in classes]
-    raw, origin = _choose(source, given)
-    with eval_mode(model), borrowed_generators(placement(model, raw.x)[0]):  # The model may draw random numbers.
-        outputs, own, doubts = checked_logits(model, raw.x[:2]).shape[1], raw.label_names, list(raw.doubts)
+    with eval_mode(model):
+        shape = image_shape_of(model)
+    raw, origin = _choose(source, ReadOptions(classes=given, size=(shape[1], shape[2]) if shape else None))
+    check_size(model, raw.x)
+    if shape and shape[0] == 3 and raw.x.shape[1:-2] == (1,) and isinstance(raw.x, Tensor):
+        raw = replace(raw, x=raw.x.expand(-1, 3, -1, -1))  # As the grey files among a run's colour ones were read.
+    with borrowed_generators(placement(model, raw.x)[0]):  # The model may draw random numbers.
+        outputs, own = checked_logits(model, raw.x[:2]).shape[1], raw.label_names
+    known = classes_of(model, outputs)
+    if known is not None and not are_positions(known):
+        return Samples(raw.whole(_numbers_in_run(raw, known, given), given or known), given or known, origin)
     labels, names = _model_numbers(raw.labels, own, given, outputs)
     matched = own and given and numbers_by_name(raw.labels, own, given) is not None
     if own and len(own) != outputs and not (matched or are_positions(own) or label_values(own, outputs)):
-        doubts.append(
-            f"The model has {outputs} outputs, but the data names {len(own)} classes ({listed(own)}), so its labels "
-            "may not be the model's. To match them by name, list the model's classes in order with classes=."
+        raise ValueError(
+            f"The model has {outputs} outputs, but the data names {len(own)} classes ({listed(own)}). To match them "
+            "by name, list the model's classes in order with classes=."
         )
-    return Samples(raw.whole(labels, names), given if isinstance(source, Split) else names, origin, doubts)
+    return Samples(raw.whole(labels, names), given if isinstance(source, Split) else names, origin)

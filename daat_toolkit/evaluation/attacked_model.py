@@ -22,7 +22,9 @@ from ..attacks.inputs import checked_images, checked_labels
 from ..attacks.noise import seeded_noise
 from ..data import to_float
 from ..display.progress import Progress
+from ..models.checks import with_logits
 from ..models.fast import Frozen, frozen
+from ..models.trained_on import check_size
 from ..values.counts import checked_count
 from ..values.radius import parse_norm
 
@@ -89,6 +91,8 @@ def under_attack(
     norm, batch_size = parse_norm(norm), checked_count(batch_size, "batch_size")
     seed = int(torch.randint(2**31, ())) if seed is None else checked_count(seed, "seed", least=0)
     example = to_float(checked_images(x) if x.dtype != torch.uint8 or not len(x) else x[:2])[:2]
+    given, model = model, with_logits(model, to_float(x[:8]))
+    check_size(given, example)
     with seeded_noise(model, example, seed + 1), frozen(model, example, fast=fast_path) as network, torch.no_grad():
         network.check(to_float(x[:batch_size]))
         labels = checked_labels(model, x, y).cpu()

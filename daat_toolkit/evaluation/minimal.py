@@ -109,7 +109,7 @@ def min_radius(
     x = torch.as_tensor(x).detach()
     setting = under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path)
     with setting as (attacked, labels):
-        doubts = doubts_about(model, x, labels, gradients=False)
+        doubts = doubts_about(attacked.model, x, labels, gradients=False)
         whole_range = get_norm(attacked.norm).diameter(x[0].numel())
         limit = whole_range if max_radius is None else parse_radius(max_radius, attacked.norm, "max_radius")
         result = torch.zeros(len(x), dtype=attacked.dtype)

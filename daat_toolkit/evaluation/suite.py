@@ -20,6 +20,7 @@ from ..attacks.noise import seeded_noise
 from .attacked_model import AttackedModel
 from .autoattack import autoattack, check_autoattack, describe_autoattack
 from .cascade import cascade
+from ..models.checks import with_logits
 from ..models.fast import frozen
 from ..models.inference import checked_logits
 from ..values.counts import MOST_STEPS, checked_count
@@ -70,6 +71,7 @@ def _by_name(name: str) -> NamedAttack:
 def _black_box(name: str, source: nn.Module, example: Tensor, n_classes: int) -> NamedAttack:
     with seeded_noise(source, example, 0):
         found = checked_logits(source, example).shape[1]
+    source = with_logits(source, example)
     if found != n_classes:
         raise ValueError(
             f"The source for {name} has {found} classes, but the model has {n_classes}. Give one with the same classes."

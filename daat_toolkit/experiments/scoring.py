@@ -18,6 +18,7 @@ from torch import nn
 from .. import __version__
 from ..data import Data, Split
 from ..evaluation import Report, evaluate
+from ..evaluation.core import budget_of
 from ..evaluation.suite import definitions
 from ..files.atomic import atomic_write
 from ..files.held import read
@@ -29,8 +30,6 @@ from ..runs.sameness import code_of
 from ..runs.tensor_files import checksum
 from ..training import train
 from ..training.interruptions import carrying
-from ..training.prepare import default_eps
-from ..values.radius import parse_norm
 from ..values.sampling import stratified_sample
 
 # %% ../../nbs/library/experiments/scoring.ipynb #a7bb695d
@@ -103,13 +102,8 @@ def evaluate_run(
     **given: Any,
 ) -> Report:
     """Attack so many evenly spaced samples. `given` is for `dt.evaluate`, where None leaves the run's own value."""
-    options: dict[str, Any] = {"eps": run.eps, "norm": run.norm}
-    options |= {name: value for name, value in given.items() if value is not None}
-    if (norm := parse_norm(options["norm"])) != run.norm and given.get("eps") is None:
-        raise ValueError(
-            f"The run's eps, {run.eps:.4g}, is a radius in {run.norm}, and means another attack in {norm}. "
-            f"Give --eps too; {default_eps(run.data, norm):.4g} is customary."
-        )
+    options = {name: value for name, value in given.items() if value is not None}
+    options["eps"], options["norm"] = budget_of(run, given.get("eps"), given.get("norm"))
     whole = getattr(run.data, split)
     chosen = whole.select(stratified_sample(whole.y, samples))
     model = run.model_at(epoch) if epoch else run.best_model if best else run.model

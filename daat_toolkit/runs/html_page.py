@@ -6,6 +6,7 @@
 __all__ = ['MOST_CLASSES', 'COLUMNS', 'write_report']
 
 # %% ../../nbs/library/runs/html_page.ipynb #ab89ebfb
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from ..files.atomic import atomic_write
 from ..plots.samples import plane_spec
 from ..plots.trajectories import shares_spec
 from . import summary
+from .replacing import is_our_report
 from .run import Run
 from ..samples.appearance import Appearance
 from ..samples.ranking import rank_samples
@@ -37,7 +39,8 @@ def _examples(run: Run) -> _Examples:
     try:
         ranking = rank_samples(run, limit=min(500, max(20, len(run.labels) // 25)), progress=False)
     except ValueError as error:
-        return _Examples(f"The examples cannot be shown. {error}")
+        print(f"The report has no examples. {error}", file=sys.stderr)  # It may name a path, which the page must not.
+        return _Examples("The examples cannot be shown, because the run's data or its model could not be had.")
     x = ranking.split.x
     if x.shape[1:] == (2,):
         return _Examples(ranking.description, chart_images([plane_spec(x[ranking.rows], ranking.kinds)]))
@@ -61,6 +64,7 @@ def _page(run: Run, evaluation: Report | None) -> str:
         reconstruction=summary.RECONSTRUCTION,
         main_settings=summary.main_settings(record),
         evaluation=evaluation,
+        copies=summary.copies_note(record),
         accuracies=summary.last_and_best(run.history, run.best_epoch),
         charts=chart_images(charts if reason else [*charts, shares_spec(run.history)]),
         why_no_histogram=reason,
@@ -71,8 +75,11 @@ def _page(run: Run, evaluation: Report | None) -> str:
 
 def write_report(run: Run, path: str | Path, *, evaluation: Report | None = None) -> Path:
     """Write a run's report to `path`, or to report.html in that folder. `evaluation` comes from `dt.evaluate`."""
-    target, page = Path(path).expanduser(), _page(run, evaluation).encode(errors="replace")
+    target = Path(path).expanduser()
     target = target / "report.html" if target.is_dir() else target
+    if target.name == "report.html" and target.exists() and not is_our_report(target):
+        raise ValueError(f"{target} is a file of your own, so it is left alone. Give another path, or --out to daat.")
+    page = _page(run, evaluation).encode(errors="replace")
     try:
         atomic_write(target, page)
     except OSError as error:

@@ -21,6 +21,7 @@ from ..data.recognition import recognised
 from ..methods.base import Method, under
 from ..methods.calibrators import calibrated_model
 from ..models.checks import warn_of
+from ..models.trained_on import remember_training
 from .checkpoint import optimizer_doubts
 from .contents import Contents
 from .exporting import export_model
@@ -80,19 +81,22 @@ class _Described:
 class Run(_Described):
     """The result of training. Get one from `dt.train`, `dt.resume` or `dt.load_run`."""
 
+    def _ready(self, model: nn.Module) -> nn.Module:
+        return remember_training(model.to(self._device).eval(), self.classes, self._contents.record["data"]["shape"])
+
     @cached_property
     def model(self) -> nn.Module:
-        """The last epoch's model, in eval mode: images in [0, 1] in, logits out."""
-        return self._contents.model_with(self._contents.checkpoint.weights).to(self._device).eval()
+        """The last epoch's model, in eval mode: images in [0, 1] in, logits out. It has `classes` and `size`."""
+        return self._ready(self._contents.model_with(self._contents.checkpoint.weights))
 
     @cached_property
     def best_model(self) -> nn.Module:
-        """The model of `best_epoch`, which had the highest validation robust accuracy."""
-        return self._contents.model_with(self._contents.checkpoint.best_weights).to(self._device).eval()
+        """The model of `best_epoch`, which had the highest validation accuracy under PGD-10."""
+        return self._ready(self._contents.model_with(self._contents.checkpoint.best_weights))
 
     def model_at(self, epoch: int) -> nn.Module:
         """The model after this epoch, counted from 1. Any but the last and the best needs `keep_weights="all"`."""
-        return self._contents.model_with(self._contents.weights_at(epoch)).to(self._device).eval()
+        return self._ready(self._contents.model_with(self._contents.weights_at(epoch)))
 
     def export(self, path: str | Path, *, epoch: int | None = None) -> Path:
         """Write the last epoch's model, or another's, to a .pt2 file that `torch.export.load(path).module()` opens."""
@@ -105,7 +109,7 @@ class Run(_Described):
         last = self._contents.checkpoint
         trained = self._contents.model_with(under("unaveraged", last.state) or last.weights).to(self._device).eval()
         model = calibrated_model(trained, self.options.get("head", ""), under("policy", last.state))
-        return None if model is None else model.to(self._device).eval()
+        return None if model is None else self._ready(model)
 
     @property
     def data(self) -> Data:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['RECONSTRUCTION', 'setting_text', 'in_words', 'main_settings', 'headline', 'last_and_best', 'reconstruction_note',
-           'why_no_histogram', 'run_charts', 'display_bundle']
+           'copies_note', 'why_no_histogram', 'run_charts', 'display_bundle']
 
 # %% ../../nbs/library/runs/summary.ipynb #627cd656
 from collections.abc import Sequence
@@ -74,6 +74,16 @@ def reconstruction_note(record: dict[str, Any]) -> str:
     return RECONSTRUCTION if policy_of(record) == "daat" else ""
 
 
+def copies_note(record: dict[str, Any]) -> str:
+    """How many held-out samples are not new to the model, or nothing if all are."""
+    copies, sentences = record["data"].get("copies", {}), []
+    if copies.get("val"):
+        sentences.append(f"Validation samples that are exact copies of a training sample: {copies['val']:,}.")
+    if copies.get("test"):
+        sentences.append(f"Test samples that are exact copies of a training or validation sample: {copies['test']:,}.")
+    return " ".join([*sentences, "Copies flatter the accuracy."]) if sentences else ""
+
+
 def why_no_histogram(record: dict[str, Any], radii: ArrayLike) -> str:
     """Why a run has no spread of radii to show, or nothing if it has."""
     radii, name = np.asarray(radii), record["method"]["name"]
@@ -113,6 +123,6 @@ def display_bundle(
         main_settings=main_settings(record),
         accuracies=last_and_best(history, best_epoch),
         charts=chart_images(charts if len(history) else []),
-        notes=[reason, reconstruction_note(record)],
+        notes=[reason, copies_note(record), reconstruction_note(record)],
     )
     return {"text/html": html}

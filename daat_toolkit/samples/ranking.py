@@ -22,12 +22,13 @@ from torch import nn
 
 from ..data import Split
 from ..data.for_model import samples_for_model
-from ..data.matching import are_positions, check_renaming
+from ..data.matching import check_renaming
 from ..data.picked_rows import pick
 from ..display.tables import to_csv
 from ..evaluation.minimal import min_radius
 from ..files.atomic import atomic_write
 from ..models.adapter import copy_of
+from ..models.checks import with_logits
 from ..models.inference import checked_logits, predict
 from ..plots.mosaic import attackable_and_robust, examples_picture
 from ..rules import ATTACKABLE_BELOW
@@ -216,13 +217,11 @@ def heads_of(run: Run) -> dict[str, nn.Module]:
 
 def _samples(run: Run | None, model: nn.Module | None, data: Any, names: list[str] | None) -> tuple[Split, Any, str]:
     """The samples, the names of the classes if they are known, and words for the source."""
-    known = run.classes if run and model is None else None
-    if known and names:
-        check_renaming(known, names, "The run")
-    if run and data is None:
+    if run and data is None and model is None:
+        check_renaming(run.classes, names or run.classes, "The run")
         return run.data.train, names or run.classes, ""
-    judge = cast(Run, run).model if model is None else model
-    samples = samples_for_model(judge, data, known if known and not are_positions(known) else names)
+    source = replace(run.data.train, classes=run.classes) if run and data is None else data
+    samples = samples_for_model(cast(Run, run).model if model is None else model, source, names)
     return samples.split, names or samples.classes or (run and run.classes), samples.origin and f" of {samples.origin}"
 
 
@@ -247,8 +246,8 @@ def rank_samples(
 
     The second applies to a run with one radius for all, and whenever `model` or `data` is given. `data` is a split,
     (x, y), a Dataset, a Data or a path; one that has a test split gives that, and any other is taken whole. Only
-    `limit` samples, evenly spread, are searched; None means all. A sample is robust from `eps` on: by default the
-    run's, or else the radius that a tenth of them reach.
+    `limit` samples, with the classes in proportion, are searched; None means all. A sample is robust from `eps` on: by
+    default the run's, or else the radius that a tenth of them reach.
     """
     if not (isinstance(run, Run) or (run is None and model is not None and data is not None)):
         found = "neither" if run is None else f"a {type(run).__name__}"
@@ -264,7 +263,7 @@ def rank_samples(
         radius = radius or float(radii.max())
     else:
         given = heads_of(cast(Run, run)) if model is None else {"f": model}
-        heads = {name: copy_of(head) for name, head in given.items()}.copy
+        heads = {name: with_logits(copy_of(head), split.x) for name, head in given.items()}.copy
         names = _one_for_each(names, checked_logits(heads()["f"], split.x[:2]).shape[1])
         rows = stratified_sample(split.y, None if limit is None else checked_count(limit, "limit"))
         searched = split.select(rows)

@@ -19,12 +19,11 @@ from ..methods.borrowed_model import BorrowedContext, borrowed, checked_batch, l
 from ..methods.catalogue import BUILT_IN, get
 from ..methods.context import Batch
 from ..methods.daat import Calibrated
-from ..models.checks import warn_of
 from ..models.inference import eval_mode
 from ..runs.checkpoint import snapshot
 from ..runs.run import Run
 from .epochs import BATCHES_BETWEEN_CHECKS, radius_summary
-from .model_checks import training_doubts
+from .model_checks import check_trainable
 from .own_loop_run import matching_data, run_of_loop
 from .prepare import step_decay
 from .sample_indices import Ledger, merge_processes
@@ -67,8 +66,8 @@ class _RadiiState:
             self._method.policy.start(context)
             if state:
                 self._method.policy.load_state_dict(state, context.device)
+            check_trainable(self._model, example, attacks=self._settings.eps > 0)
             self._context = context
-            warn_of([*training_doubts(self._model, example, attacks=self._settings.eps > 0), *context.warnings])
         self._context.weights_changed()
         return self._context
 
@@ -76,8 +75,11 @@ class _RadiiState:
         self._batches, self._started = self._batches + 1, self._started or time.perf_counter()
         if self._batches % BATCHES_BETWEEN_CHECKS == 1:
             context.network.check(images)
-        if 0 <= self._ledger.visits.sum() - 3 * len(context.y) - 1 < len(images) and not self.epoch:
-            warn_of(["The radii have seen three epochs' samples, and no end_epoch(loader). Call it after each epoch."])
+        if not self.epoch and self._ledger.visits.sum() > 3 * len(context.y):
+            raise ValueError(
+                "The radii have seen three epochs' samples, and cannot adapt without end_epoch(loader). Call it after "
+                "each pass over the data."
+            )
 
     def __repr__(self) -> str:
         return (

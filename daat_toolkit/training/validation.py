@@ -24,7 +24,9 @@ from ..values.sampling import stratified_sample
 class Validation:
     def __init__(self, context: Context, model: nn.Module, split: Split, size: int | None = None) -> None:
         self.context, self.size = context, min(len(split), size or context.settings.val_size)
-        own = context.world.share_of(torch.from_numpy(stratified_sample(split.y, self.size)))
+        rows = torch.from_numpy(stratified_sample(split.y, self.size))
+        self.class_sizes = split.y[rows].bincount(minlength=context.n_classes).tolist()
+        own = context.world.share_of(rows)
         self.x, self.y = placed(pick(split.x, own), context.device), split.y[own].to(context.device)
         self.model = model
 
@@ -34,25 +36,27 @@ class Validation:
         network = Frozen(self.model, to_float(context.x[:2]), fast=settings.fast_path)
         attack = Attack([pgd_step(10)] * 10, norm=settings.norm, patience=0)
         generator = torch.Generator(context.device).manual_seed(derived_seed(settings.seed, context.world.rank, 3))
-        counts = torch.zeros(2 + context.n_classes, dtype=torch.long, device=context.device)
+        counts = torch.zeros(3, context.n_classes, dtype=torch.long, device=context.device)
         for start in range(0, len(self.y), settings.batch_size):
             rows = slice(start, start + settings.batch_size)
             x, y = network.arrange(to_float(self.x[rows])), self.y[rows]
             predicted = in_usual_size(network, x, size).argmax(1)
             right = (predicted == y).nonzero()[:, 0]
             x, y = x[right], y[right]
-            counts[0] += len(y)
-            counts[2:].index_fill_(0, predicted, 1)
+            counts[0].index_add_(0, y, torch.ones_like(y))
+            counts[2].index_fill_(0, predicted, 1)
             if len(y):
                 x_adv = ascend(
                     network, x, y, x.new_full((len(y),), settings.eps), attack, generator=generator, batch_size=size
                 )
-                counts[1] += (in_usual_size(network, x_adv, size).argmax(1) == y).sum()
-        clean, robust, *by_class = context.world.add_up(counts).tolist()
+                counts[1].index_add_(0, y, (in_usual_size(network, x_adv, size).argmax(1) == y).long())
+        clean, robust, predicted_classes = context.world.add_up(counts).tolist()
+        recalls = [right / count for right, count in zip(clean, self.class_sizes, strict=True) if count]
         return {
-            "val_clean": clean / self.size,
-            "val_robust": robust / self.size,
-            "val_classes_predicted": sum(count > 0 for count in by_class),
+            "val_clean": sum(clean) / self.size,
+            "val_robust": sum(robust) / self.size,
+            "val_classes_predicted": sum(count > 0 for count in predicted_classes),
+            "val_balanced": (sum(recalls) - 1) / (len(recalls) - 1) if len(recalls) > 1 else 1.0,
         }
 
 # %% ../../nbs/library/training/validation.ipynb #c7f87a48
