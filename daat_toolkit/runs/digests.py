@@ -193,7 +193,11 @@ def add_layers(digests: Digests, network: nn.Module) -> str:
         if any(_hooks(layer)):
             digests.add("hooks", [path, _hooks(layer)])
         for key, value in sorted(vars(layer).items()):
-            if key not in _OF_EVERY_LAYER and not _is_derived_weight(layer, key):
+            if key not in {
+                *_OF_EVERY_LAYER,
+                *getattr(layer, "_added_attributes", ()),
+                "_added_attributes",
+            } and not _is_derived_weight(layer, key):
                 digests.add(f"{kind}.{key}", value)
     for name, buffer in network.named_buffers():
         if name not in saved:

@@ -40,7 +40,7 @@ class RunFolder(ExitStack):
             discard_replacement(path)
         self.writer = RunWriter(path / REPLACEMENT, contents.record)
         self.callback(lambda: None if replacement_epochs(path) else discard_replacement(path))
-        self.writer.create(contents.labels, contents.checkpoint)
+        self.writer.create(contents.samples, contents.checkpoint)
         if not holds_run(path):
             self._publish()
 
@@ -71,7 +71,7 @@ class RunFolder(ExitStack):
             discard_replacement(path)
         self.writer = RunWriter(path / REPLACEMENT, contents.record)
         self.callback(discard_replacement, path)
-        self.writer.create(contents.labels, contents.checkpoint)
+        self.writer.create(contents.samples, contents.checkpoint)
         self._publish()
 
     def keeps(self, checkpoint: Checkpoint) -> bool:

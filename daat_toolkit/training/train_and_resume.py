@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from ..runs.migrations import as_trained
 from torch import nn
 
 from ..data import Data, load_data
-from ..data.saved_sources import data_of_run
 from ..methods.base import Method
 from ..models.checks import warn_of
 from ..recipes import Recipe
@@ -169,7 +169,7 @@ def train(
     options |= {name: value for name, value in locals().items() if name in _NAMED_OPTIONS}
     data, path = _loaded(data), None if out is None else Path(out).expanduser()
     if resume and path and holds_run(path):
-        data = data_of_run(read_record(path)["data"], data)
+        data = as_trained(data, read_record(path)["data"])
     _check_observers(observers)
     chosen = chosen_recipe(recipe, method, epochs)
     shared: dict[str, Any] = {"eps": eps, "seed": seed, "device": device}
