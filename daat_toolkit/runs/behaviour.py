@@ -4,12 +4,13 @@
 
 # %% auto #0
 __all__ = ['Behaviour', 'CPU', 'TOLERANCE', 'GRADIENT_TOLERANCE', 'CannotProbe', 'text_checksum', 'summary', 'probed',
-           'seed_weights', 'probe_model', 'changes', 'objections']
+           'seed_weights', 'probe_model', 'changes', 'objections', 'check_same_model']
 
 # %% ../../nbs/library/runs/behaviour.ipynb #b121b802
 import re
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -80,6 +81,16 @@ def seed_weights(model: nn.Module, seed: int = 0) -> None:
             tensor.detach().copy_(values)
 
 
+def _layers(model: nn.Module) -> list[object]:
+    """The kinds of the innermost layers, and every layer's constants, such as a momentum."""
+    found: list[object] = []
+    for layer in model.modules():
+        if not any(True for _ in layer.children()):
+            found.append(getattr(layer, "original_name", type(layer).__name__))
+        found += sorted(value for value in vars(layer).values() if isinstance(value, float))
+    return found
+
+
 def _measure_model(model: nn.Module, shape: Sequence[int]) -> dict[str, str]:
     model = copy_of(getattr(model, "_orig_mod", model)).float().cpu()
     frozen = [name for name, weight in model.named_parameters() if not weight.requires_grad]
@@ -92,6 +103,7 @@ def _measure_model(model: nn.Module, shape: Sequence[int]) -> dict[str, str]:
     with uncompiled(model):
         if any(map(nn.parameter.is_lazy, (*model.parameters(), *model.buffers()))):
             logits_of(model, x)
+        layers = _layers(model)
         set_mode(model, training=True)  # an adapter such as LoRA is folded into the weights in eval mode
         seed_weights(model)
         for mode in ("eval", "train"):
@@ -107,7 +119,7 @@ def _measure_model(model: nn.Module, shape: Sequence[int]) -> dict[str, str]:
                 gradients = torch.autograd.grad(logits.square().sum(), inputs, materialize_grads=True)
                 norms = torch.stack([gradient.to_dense().double().norm() for gradient in gradients])
                 found[f"gradients in {mode} mode"] = summary([norms])
-    return found | {"layers": text_checksum(model)}
+    return found | {"layers": text_checksum(layers)}
 
 
 def probe_model(model: nn.Module, shape: Sequence[int]) -> Behaviour:
@@ -143,3 +155,14 @@ def objections(saved: Mapping[str, Behaviour], given: Mapping[str, Behaviour]) -
         elif changed := changes(old, new):
             found.append(f"the {part}'s {changed[0]} changed")
     return found
+
+
+def check_same_model(record: Mapping[str, Any], model: nn.Module | None) -> None:
+    """Refuse to put a run's weights into a model that is seen to compute something else in eval mode."""
+    if model is not None and (saved := record.get("behaviour", {}).get("model")):
+        changed = changes(saved, probe_model(model, record["data"]["shape"]))
+        if found := [name for name in changed if name in ("outputs in eval mode", "layers")]:
+            raise ValueError(
+                f"This is not the model that was trained: its {found[0]} changed. Pass the original, or, if the "
+                "change is meant, pass allow_changed_code=True (--allow-changed-code to daat)."
+            )

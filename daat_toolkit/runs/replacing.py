@@ -36,7 +36,8 @@ def is_our_report(path: Path) -> bool:
     if marker:
         return content == with_marker(page)
     # Earlier releases wrote no marker, so their pages are known by their markup.
-    return b'<body class="daat-output">' in content and b"<h2>Attackable and robust examples</h2>" in content
+    our_body = b'<body class="daat-output">' in content or b"</style></head><body><h1>" in content
+    return our_body and b"<h2>Attackable and robust examples</h2>" in content
 
 
 def _recorded_files(folder: Path) -> list[Path]:

@@ -8,11 +8,11 @@ __all__ = ['progress_observers', 'Saver', 'CollapseWarning']
 # %% ../../nbs/library/training/observers.ipynb #748cabc1
 import warnings
 from dataclasses import replace
+from typing import Any
 
 from ..display.progress import in_notebook
 from ..runs.history import collapse
 from ..runs.reading import kept_in
-from ..runs.sameness import Code, changing_names, once_set
 from ..runs.writing import RunWriter
 from .live_charts import LiveCharts
 from .progress_bar import ProgressBar
@@ -24,24 +24,18 @@ def progress_observers() -> list[Observer]:
 
 # %% ../../nbs/library/training/observers.ipynb #61b95dca
 class Saver(Observer):
-    """Completes each checkpoint, and writes it if there is a folder."""
+    """Writes each checkpoint, if there is a folder."""
 
-    def __init__(self, code: Code | None, writer: RunWriter | None) -> None:
-        self.code, self.writer = code, writer
+    def __init__(self, *writer: Any) -> None:
+        self.writer: RunWriter | None = writer[-1]
 
     def on_start(self, trainer: Trainer) -> None:
         self.saved = trainer.checkpoint
-        self.code = self.code and once_set(self.code, trainer.context.model)
 
     def on_epoch(self, trainer: Trainer) -> None:
-        if self.writer:
-            self.on_end(trainer)
+        self.on_end(trainer)
 
     def on_end(self, trainer: Trainer) -> None:
-        if self.code and self.code["digests"]:
-            seen = changing_names(self.code, trainer.context.model, trainer.method_as_given, trainer.settings.functions)
-            if not seen <= set(known := trainer.checkpoint.changing):
-                trainer.checkpoint = replace(trainer.checkpoint, changing=tuple(sorted(seen.union(known))))
         if self.writer and trainer.checkpoint is not self.saved:
             self.writer.save(trainer.checkpoint)
             if epochs := len(trainer.checkpoint.kept):  # on disk now, so the memory is given back
@@ -51,10 +45,10 @@ class Saver(Observer):
 
 # %% ../../nbs/library/training/observers.ipynb #30ac29dc
 class CollapseWarning(Observer):
-    warned = False
+    """Says so if the finished run has collapsed to one class."""
 
     def on_epoch(self, trainer: Trainer) -> None:
-        problem = collapse(trainer.checkpoint.history, trainer.settings)
-        if problem and not self.warned and trainer.epoch >= min(2, trainer.settings.epochs):
-            self.warned = True
+        if trainer.epoch == trainer.settings.epochs and (
+            problem := collapse(trainer.checkpoint.history, trainer.settings)
+        ):
             warnings.warn(f"Epoch {trainer.epoch}: {problem}", stacklevel=1)

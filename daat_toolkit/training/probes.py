@@ -27,6 +27,7 @@ from torch import Tensor, nn
 from ..data import Data
 from ..data.own_augmentation import OwnAugmentation
 from ..methods.base import Method
+from ..methods.catalogue import options_of
 from ..methods.context import Context, split_into_batches
 from ..models.adapter import copy_of
 from ..runs.behaviour import CPU, Behaviour, CannotProbe, probed, seed_weights, summary, text_checksum
@@ -136,7 +137,7 @@ _MOST_EPOCHS, _MOST_STEPS = 1000, 500_000
 
 
 def _tiny_network(data: Data) -> nn.Module:
-    pool = [nn.AdaptiveAvgPool2d(4)] if len(data.shape) == 3 else []
+    pool = [nn.Upsample((4, 4))] if len(data.shape) == 3 else []
     width = 16 * data.shape[0] if pool else int(np.prod(data.shape))
     hidden = [nn.Linear(width, 16), nn.BatchNorm1d(16), nn.Softplus()]
     return nn.Sequential(*pool, nn.Flatten(), *hidden, nn.Linear(16, len(data.classes)))
@@ -151,7 +152,7 @@ def _rehearse(data: Data, model: nn.Module, method: Method, settings: Settings, 
         raise CannotProbe(f"the run is longer than the {_MOST_EPOCHS:,} epochs that are probed")
     few, method, batches = data.subset(train=samples), copy.deepcopy(method), _batches(data, settings)
     parts, rows = (method.objective, method.policy), torch.arange(len(few.train))
-    attributes = [(name, value) for part in parts for name, value in sorted(vars(part).items())]
+    attributes = [(name, value) for part in parts for name, value in vars(part).items() if name not in options_of(part)]
     found = {"attributes": text_checksum([each for each in attributes if isinstance(each[1], int | float | str)])}
     for part in parts:
         for name, value in vars(part).items():

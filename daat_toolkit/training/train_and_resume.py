@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from ..runs.migrations import as_trained
 from torch import nn
 
 from ..data import Data, load_data
@@ -21,24 +20,26 @@ from ..methods.base import Method
 from ..models.checks import warn_of
 from ..recipes import Recipe
 from ..rules import Rule
+from ..runs.behaviour import check_same_model, objections
 from ..runs.contents import Contents, needs
 from ..runs.folder import RunFolder
 from ..runs.layout import holds_run
+from ..runs.migrations import as_trained
 from ..runs.reading import read_record
 from ..runs.record import Record, as_first_recorded, differences, function_names
 from ..runs.run import Run, contents_of
-from ..runs.sameness import FIRST_VALUES, FROZEN, METHOD, MODEL, RECIPE, compare_code
 from ..runtime.devices import choose_device
 from ..runtime.out_of_memory import frees_memory
 from ..runtime.processes import join_world
 from .describe import describe
 from .interruptions import fit_and_keep, interruption
 from .prepare import assemble, chosen_recipe, prepare
+from .probes import probe_training
 from .trainer import Observer, Trainer
 from .training_on import what_starts_afresh, with_changes
 from ..values.counts import checked_count
 from ..values.schedules import Schedule
-from ..values.settings import SETTING_NAMES, Function
+from ..values.settings import SETTING_NAMES, Function, Settings
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #994ea797
 def _loaded(source: Any) -> Data:
@@ -53,19 +54,31 @@ def _check_observers(observers: Sequence[Observer]) -> None:
         raise ValueError(f"observers must be a list of dt.Observer instances, but it is {observers!r}.")
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #1484b882
-def _check_same(saved: Contents, wanted: Record, where: object, advice: str, ignoring: tuple[str, ...] = ()) -> None:
-    changed, doubts = compare_code(saved.record.get("code"), wanted["code"], saved.checkpoint.changing, ignoring)
-    if found := differences(saved.record, wanted, ignoring) + changed:
+def _with_behaviour(contents: Contents, trainer: Trainer, method: Method | None, settings: Settings) -> Contents:
+    own_method = None if contents.record["method"]["built_in"] else method
+    behaviour = contents.record.get("behaviour", {}) | probe_training(trainer.data, trainer.model, own_method, settings)
+    return replace(contents, record=contents.record | {"behaviour": behaviour})
+
+
+def _check_same(
+    saved: Record, wanted: Record, where: object, advice: str, allow_changed_code: bool, ignoring: tuple[str, ...] = ()
+) -> None:
+    if allow_changed_code:
+        ignoring += tuple(function_names(saved))
+    if found := differences(saved, wanted, ignoring):
         raise ValueError(f"{where} is a different run: {'; '.join(found)}. {advice}")
-    if doubts:
-        warn_of([f"{where} is reused, but whether its code is the same cannot be known: {'; '.join(doubts)}."])
+    if not allow_changed_code and (found := objections(saved.get("behaviour", {}), wanted["behaviour"])):
+        raise ValueError(
+            f"{where} may be a different run: {'; '.join(found)}. {advice} "
+            "If your code is the same, or changed harmlessly, pass allow_changed_code=True."
+        )
 
 
-def _carry_on(trainer: Trainer, wanted: Contents, folder: RunFolder) -> Contents:
+def _carry_on(trainer: Trainer, wanted: Contents, folder: RunFolder, allow_changed_code: bool) -> Contents:
     saved = folder.reopen(lambda record: not differences(record, wanted.record))
     longer = wanted.settings.epochs > saved.settings.epochs
     advice = f", or train this one on with dt.resume(folder, epochs={wanted.settings.epochs})" if longer else ""
-    _check_same(saved, wanted.record, folder.path, f"Choose another folder{advice}.")
+    _check_same(saved.record, wanted.record, folder.path, f"Choose another folder{advice}.", allow_changed_code)
     if saved.checkpoint.epoch < trainer.settings.epochs:
         trainer.restore(saved.checkpoint)
     trainer.checkpoint = saved.checkpoint
@@ -91,14 +104,17 @@ eps, norm: The radius, as 0.1 or "8/255" [0.1 grey, 8/255 colour], in "linf" or 
 epochs, batch_size, seed: [15, 128, 0].
 out: A folder, saved to after every epoch. Where it holds a run, `resume=True` carries that on, provided that it is
     the same run, and `overwrite=True` replaces it.
+allow_changed_code: Resume although your own code behaves differently, or cannot be shown to be the same [False].
 recipe: One of `dt.recipes.NAMES`, or a `Recipe`.
-optimizer: "sgd", "nesterov", "adamw", or a function of the list of parameters ["sgd"].
-lr: The first or peak rate [0.05; 0.001 for "adamw"; your optimiser's own], or a schedule such as {0: 0.1, 60: 0.01}.
-scheduler: "step" divides `lr` by 10 at 60% and 85% of the run. "cosine", "one-cycle" or a function of
-    (optimizer, total_steps) is stepped every batch ["step"].
-momentum, weight_decay: Of the named optimisers [0.9, 0.0002].
+optimizer: "sgd", "nesterov", "adamw", "muon", or a function of the list of parameters ["sgd"].
+lr: The first or peak rate [0.05; 0.001 for "adamw"; 0.06 for "muon"; your optimiser's own], or a schedule
+    such as {0: 0.1, 60: 0.01}.
+scheduler: "step" divides `lr` by 10 at 60% and 85% of the run. "cosine", "linear", "one-cycle" or a function of
+    (optimizer, total_steps) is stepped every batch ["step"; "linear" for "muon"].
+momentum, weight_decay: Of the named optimisers [0.9, 0.0002; 0.85, 0.05 for "muon"].
 steps, step_size: The training attack [5 steps of 2.5 eps / steps].
-eps_ramp: For so many epochs the attack's radius rises evenly towards eps, which prevents a collapse to one class [0].
+eps_ramp: For so many epochs the attack's radius rises evenly towards eps, which prevents a collapse to one class.
+    "auto" ramps only after a collapse, and 0 never does ["auto"].
 augment: True for shifts and flips, or a function of a batch in [0, 1], such as a torchvision transform [False].
 label_smoothing: The share of each label that is spread over all classes, such as 0.1 [0].
 grad_clip: The gradient's largest L2 norm [0, for no limit].
@@ -108,7 +124,7 @@ average: The decay of a weight average that becomes the run's model, such as 0.9
 val_size, train_eval_size: How many validation and training samples are attacked after each epoch [1000, 0].
 keep_weights: "all" keeps every epoch's, for `run.model_at` ["last-and-best"].
 device, precision, compile: [the best there is]; "bf16", "fp16", or "auto" to suit the GPU ["float32"];
-    `torch.compile` [False].
+    True or a mode of `torch.compile` [False].
 fast_path, shortcuts: Exact speed-ups [True], and the "fast" recipe's inexact ones [False].
 progress, observers: Whether to show progress, and a list of `dt.Observer`s, such as `dt.TensorBoard`.
 rho, warmup, calibrator, temperature, rule, head: DAAT's options; see `dt.methods.Calibrated`.
@@ -139,7 +155,7 @@ def train(
     weight_decay: float | None = None,
     steps: int | None = None,
     step_size: float | str | None = None,
-    eps_ramp: int | None = None,
+    eps_ramp: int | str | None = None,
     augment: bool | Function | None = None,
     label_smoothing: float | None = None,
     grad_clip: float | None = None,
@@ -150,11 +166,12 @@ def train(
     keep_weights: str | None = None,
     device: str | torch.device | None = None,
     precision: str | None = None,
-    compile: bool | None = None,
+    compile: bool | str | None = None,
     fast_path: bool | None = None,
     shortcuts: bool | None = None,
     resume: bool = False,
     overwrite: bool = False,
+    allow_changed_code: bool = False,
     progress: bool = True,
     observers: Sequence[Observer] = (),
     rho: Schedule | None = None,
@@ -167,6 +184,10 @@ def train(
     **options: Any,
 ) -> Run:
     options |= {name: value for name, value in locals().items() if name in _NAMED_OPTIONS}
+    if resume and out is None:
+        raise ValueError(
+            "resume=True needs out=, the folder that holds the run. For a run in memory, use dt.resume(run)."
+        )
     data, path = _loaded(data), None if out is None else Path(out).expanduser()
     if resume and path and holds_run(path):
         data = as_trained(data, read_record(path)["data"])
@@ -176,15 +197,17 @@ def train(
     if chosen.starts_from:
         settings = {name: value for name, value in options.items() if name in SETTING_NAMES}
         settings |= {"resume": resume, "overwrite": overwrite, "progress": progress, "observers": observers}
+        settings["allow_changed_code"] = allow_changed_code
         first = _first_run(data, chosen.starts_from, path, model=model, **shared, **settings)
         if not first.finished:
             return first
         model = first.model
     trainer = prepare(data, method, recipe=recipe, model=model, epochs=epochs, **shared, **options)
     contents = describe(trainer, chosen.arguments.get("model") if model is None else model)
+    contents = _with_behaviour(contents, trainer, trainer.method_as_given, trainer.settings)
     with RunFolder(path, trainer.context.world) as folder:
         if resume and path and folder.world.ask_leader(lambda: holds_run(path)):
-            contents = _carry_on(trainer, contents, folder)
+            contents = _carry_on(trainer, contents, folder, allow_changed_code)
         else:
             folder.start(contents, overwrite)
         return fit_and_keep(trainer, contents, folder, progress, observers)
@@ -198,16 +221,18 @@ def _so_far(run: str | Path | Run, folder: RunFolder) -> Contents:
         return folder.reopen(lambda record: True)
     known = contents_of(run)
     saved = folder.reopen(lambda record: record == known.record) if folder.path else known
-    if as_first_recorded(saved.record) != as_first_recorded(known.record):
+    # Training on probes the code anew, for the epochs that were added.
+    first, second = (as_first_recorded(each.record) | {"behaviour": None} for each in (saved, known))
+    if first != second:
         raise ValueError(f"{folder.path} holds another run by now. Save this one to a new folder, and resume that.")
     return replace(known, record=saved.record, checkpoint=saved.checkpoint)
 
 
-def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, allow_changed_code: bool) -> Trainer:
+def _restored_trainer(run: Run, device: torch.device, batch_size: int | None) -> Trainer:
     saved = contents_of(run)
     if saved.record.get("own_loop"):
         raise ValueError("This run was trained in your own loop. Train on there, or pass run.model to dt.train.")
-    if saved.model is None and FROZEN in saved.record.get("code", {}).get("digests", ()):
+    if saved.model is None and "model" in saved.record.get("behaviour", {}):
         raise needs("model", f"This run's model is your own {run.model_name}")
     if missing := [f"{name}=" for name in function_names(saved.record) if name not in saved.functions]:
         raise ValueError(
@@ -217,17 +242,21 @@ def _restored_trainer(run: Run, device: torch.device, batch_size: int | None, al
     size = batch_size or int((saved.checkpoint.history or [saved.record["settings"]])[-1]["batch_size"])
     settings = replace(run.settings, batch_size=checked_count(size, "batch_size", most=2**63 - 1))
     trainer = assemble(run.data, saved.model_with(saved.checkpoint.weights), saved.fresh_method(), settings, device)
-    free = (
-        "batch_size",
-        "the first weights",
-        FIRST_VALUES,
-        *((MODEL, METHOD, RECIPE, *function_names(saved.record)) if allow_changed_code else ()),
-    )
-    advice = "Pass what it was started with. If only code changed, and harmlessly, pass allow_changed_code=True."
-    _check_same(saved, describe(trainer, saved.model).record, run.path or "This", advice, free)
-    warn_of(what_starts_afresh(saved))
-    trainer.restore(saved.checkpoint)
     return trainer
+
+
+def _checked_for_resume(
+    trainer: Trainer, saved: Contents, changed: Contents, where: object, allow_changed_code: bool
+) -> Contents:
+    """`changed`, once the code in hand is known to be the run's. `saved` is the run before its settings were changed."""
+    given = describe(trainer, saved.model)
+    probed = _with_behaviour(given, trainer, saved.fresh_method(), saved.settings).record
+    free = ("batch_size", "the first weights", "epochs", "lr", "precision", "compile")
+    _check_same(saved.record, probed, where, "Pass what it was started with.", allow_changed_code, free)
+    if changed is saved:
+        return saved
+    behaviour = _with_behaviour(given, trainer, changed.fresh_method(), changed.settings).record["behaviour"]
+    return replace(changed, record=changed.record | {"behaviour": behaviour})
 
 # %% ../../nbs/library/training/train_and_resume.ipynb #e57b93bd
 @frees_memory
@@ -244,6 +273,8 @@ def resume(
     augment: Function | None = None,
     device: str | torch.device | None = None,
     batch_size: int | None = None,
+    precision: str | None = None,
+    compile: bool | str | None = None,
     progress: bool = True,
     observers: Sequence[Observer] = (),
     allow_changed_code: bool = False,
@@ -252,7 +283,8 @@ def resume(
 
     `epochs` trains it on, to so many in all. The last rate goes on, unless `lr` gives another for the epochs to come.
     Pass `data`, `model`, `method`, `optimizer`, `scheduler` or `augment` where they are your own, which a folder cannot
-    hold. Code that has changed needs `allow_changed_code`.
+    hold. Code that behaves differently, or cannot be shown to be the same, needs `allow_changed_code`.
+    `precision` and `compile` replace the run's own for the epochs to come.
     On the CPU the result equals that of a run which never stopped, unless `batch_size` is changed to fit the memory.
     """
     _check_observers(observers)
@@ -262,13 +294,18 @@ def resume(
         contents.supply(data, model, method)
         functions = {"optimizer": optimizer, "scheduler": scheduler, "augment": augment}
         contents.functions = contents.functions | {name: each for name, each in functions.items() if each is not None}
-        saved, contents = contents, with_changes(contents, epochs, lr)
+        saved, contents = contents, with_changes(contents, epochs, lr, precision, compile)
         so_far = Run(contents, folder.path, device)
-        trainer = None if so_far.finished else _restored_trainer(so_far, device, batch_size, allow_changed_code)
+        trainer = None if so_far.finished else _restored_trainer(so_far, device, batch_size)
+        if trainer is not None:
+            contents = _checked_for_resume(trainer, saved, contents, folder.path or "This", allow_changed_code)
+            warn_of(what_starts_afresh(contents))
+            trainer.restore(contents.checkpoint)
+        elif not allow_changed_code:
+            check_same_model(contents.record, contents.model)
         if contents is not saved:
             folder.rewrite(contents)
         if trainer is None:
-            contents.warn_of_another_model()
             folder.publish()
             return so_far
         return fit_and_keep(trainer, contents, folder, progress, observers)

@@ -8,6 +8,7 @@ __all__ = ['with_changes', 'what_starts_afresh']
 # %% ../../nbs/library/training/training_on.ipynb #0663868b
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from ..runs.contents import Contents
 from .prepare import checked_epochs
@@ -21,7 +22,13 @@ def _joined(past: dict[int, float], future: dict[int, float], done: int) -> dict
     return rates | {epoch: rate for epoch, rate in future.items() if epoch > done}
 
 # %% ../../nbs/library/training/training_on.ipynb #efb2d4f2
-def with_changes(contents: Contents, epochs: int | None, lr: Schedule | None) -> Contents:
+def with_changes(
+    contents: Contents,
+    epochs: int | None,
+    lr: Schedule | None,
+    precision: str | None = None,
+    compile: bool | str | None = None,
+) -> Contents:
     """The run under a new record, or itself if nothing changes."""
     settings, done, record = contents.settings, contents.checkpoint.epoch, contents.record
     epochs = settings.epochs if epochs is None else checked_epochs(epochs, len(contents.labels))
@@ -32,9 +39,11 @@ def with_changes(contents: Contents, epochs: int | None, lr: Schedule | None) ->
         start = {0: value_at(rates, done)} if isinstance(lr, Mapping) else {}
         rates = checked_schedule({**start, **lr} if isinstance(lr, Mapping) else lr, "lr")
         rates = _joined(settings.lr, rates, done) if settings.scheduler == "step" else rates
-    if replace(settings, epochs=epochs, lr=rates) == settings:
+    speed: dict[str, Any] = {"precision": precision, "compile": compile} if epochs > done else {}
+    speed = {name: value for name, value in speed.items() if value is not None}
+    if replace(settings, epochs=epochs, lr=rates, **speed) == settings:
         return contents
-    new = {"epochs": epochs, "lr": {str(epoch): rate for epoch, rate in rates.items()}}
+    new = {"epochs": epochs, "lr": {str(epoch): rate for epoch, rate in rates.items()}, **speed}
     change = {"after_epoch": done, "before": {name: record["settings"][name] for name in new}}
     changed = {"settings": record["settings"] | new, "changes": [*record.get("changes", []), change]}
     return replace(contents, record=record | changed)
