@@ -144,7 +144,7 @@ def changes(saved: Behaviour | None, given: Behaviour | None) -> list[str]:
 
 
 def objections(saved: Mapping[str, Behaviour], given: Mapping[str, Behaviour]) -> list[str]:
-    """Every reason not to take the given code for the saved run's. Both map "model", "method" and so on to a behaviour."""
+    """Every reason not to take the given code for the saved run's. Both are keyed by "model", "method" and so on."""
     found = []
     for part in {**saved, **given}:
         old, new = saved.get(part, "the run holds no probe of it"), given.get(part)

@@ -248,7 +248,7 @@ def _restored_trainer(run: Run, device: torch.device, batch_size: int | None) ->
 def _checked_for_resume(
     trainer: Trainer, saved: Contents, changed: Contents, where: object, allow_changed_code: bool
 ) -> Contents:
-    """`changed`, once the code in hand is known to be the run's. `saved` is the run before its settings were changed."""
+    """`changed`, once the code in hand is known to be the run's. `saved` has the run's settings so far."""
     given = describe(trainer, saved.model)
     probed = _with_behaviour(given, trainer, saved.fresh_method(), saved.settings).record
     free = ("batch_size", "the first weights", "epochs", "lr", "precision", "compile")
