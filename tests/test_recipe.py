@@ -141,7 +141,7 @@ def test_an_objective_that_ignores_smoothing_is_pointed_out(few):
         def loss(self, context, batch, x_adv):
             return nn.functional.cross_entropy(context.logits(x_adv), batch.y)
 
-    with pytest.warns(UserWarning, match="context.cross_entropy"):
+    with pytest.raises(ValueError, match=r"context\.cross_entropy"):
         quick(few, Plain(), epochs=1, label_smoothing=0.1)
 
 
@@ -153,12 +153,9 @@ def test_an_optimiser_swapped_by_an_observer_is_never_passed_over(few, tmp_path)
         def on_batch(self, trainer):
             trainer.context.optimizer.param_groups[0]["lr"] = 0.01
 
-    with pytest.warns(UserWarning, match="optimiser was replaced"):
-        run = quick(few, lr={0: 0.03}, out=tmp_path, observers=[Swap(), *stop_at(0.7)])
-    assert run.history.lr.tolist() == pytest.approx([0.02, 0.02])
-    assert "optimiser was replaced" in dt.load_run(tmp_path).warnings[-1]
-    with pytest.warns(UserWarning, match="optimiser was replaced"):
-        resume(run)
+    with pytest.raises(ValueError, match="optimiser was replaced"):
+        quick(few, lr={0: 0.03}, out=tmp_path, observers=[Swap()])
+    assert dt.load_run(tmp_path).history.lr.tolist() == pytest.approx([0.02])
 
 
 def test_a_function_turns_the_warm_start_off_and_lengthens_the_step(few):

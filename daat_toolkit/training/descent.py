@@ -9,13 +9,11 @@ __all__ = ['Descent']
 import statistics
 import warnings
 
-import torch
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LRScheduler
 
 from ..methods.context import Context, split_into_batches
-from ..models.checks import warn_of
-from ..runs.checkpoint import OPTIMIZER_REPLACED, Tensors, optimizer_doubts
+from ..runs.checkpoint import Tensors
 from ..runtime.optimizers import build_scheduler, set_rate
 from .loss_scale import LossScale
 from .optimizer_state import optimizer_state, restore_optimizer
@@ -34,7 +32,7 @@ def _move_on(scheduler: LRScheduler, steps: int) -> None:
 # %% ../../nbs/library/training/descent.ipynb #abe3b1b7
 class Descent:
     def __init__(self, context: Context) -> None:
-        self.context, self._built, self._replaced = context, context.optimizer, False
+        self.context, self._built = context, context.optimizer
         self._first_groups = [dict(group) for group in self._built.param_groups]
         self._batches = len(split_into_batches(context.y, context.settings.batch_size, context.world.size))
         self._rates: list[float] = []
@@ -61,9 +59,10 @@ class Descent:
 
     def step(self) -> None:
         optimizer, limit = self.context.optimizer, self.context.settings.grad_clip
-        if optimizer is not self._built and not self._replaced:
-            self._replaced = True
-            warn_of(optimizer_doubts([OPTIMIZER_REPLACED]))
+        if optimizer is not self._built:
+            raise ValueError(
+                "The run's optimiser was replaced, which a resume could not repeat. Pass optimizer= instead."
+            )
         self._rates.append(float(optimizer.param_groups[0]["lr"]))
         if self.scale:
             self.scale.step(optimizer, limit)
@@ -81,13 +80,9 @@ class Descent:
 
     def state_dict(self) -> Tensors:
         state = optimizer_state(self.context.optimizer, self.context.model)
-        momenta = {name: tensor for name, tensor in state.items() if name.startswith("momentum.")}
-        state = momenta | {OPTIMIZER_REPLACED: torch.tensor(True)} if self._replaced else state
         return state | (self.scale.state_dict() if self.scale else {})
 
     def restore(self, state: Tensors, epoch: int) -> None:
-        self._replaced = OPTIMIZER_REPLACED in state
-        warn_of(optimizer_doubts(state))
         self._schedule_from(epoch)
         self._scale_from(state)
         scheduled = [

@@ -6,7 +6,9 @@
 __all__ = ['Learner', 'merge_per_sample', 'follow_leader']
 
 # %% ../../nbs/library/training/learner.ipynb #4c6ad397
+import inspect
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -35,7 +37,12 @@ class _Loss(nn.Module):
 def _loss_function(context: Context, objective: Objective) -> Callable[[Batch, Tensor], Tensor]:
     if context.world.size == 1:
         return lambda batch, x_adv: objective.loss(context, batch, x_adv)
-    shared = DistributedDataParallel(_Loss(context, objective), broadcast_buffers=False, find_unused_parameters=True)
+    # BatchNorm's statistics are shared once an epoch, not at every step. Newer versions of torch renamed the switch.
+    names = inspect.signature(DistributedDataParallel).parameters
+    no_sync: dict[str, Any] = {
+        "forward_sync_buffers" if "forward_sync_buffers" in names else "broadcast_buffers": False
+    }
+    shared = DistributedDataParallel(_Loss(context, objective), find_unused_parameters=True, **no_sync)
     return lambda batch, x_adv: shared(lambda: batch, x_adv)
 
 # %% ../../nbs/library/training/learner.ipynb #3bbb0e6f

@@ -28,7 +28,7 @@ from ..runtime.devices import choose_device
 from ..runtime.optimizers import own_optimizer
 from ..runtime.out_of_memory import is_out_of_memory
 from ..runtime.processes import join_world
-from .model_checks import trainable_copy, training_doubts
+from .model_checks import check_trainable, trainable_copy
 from .trainer import Trainer
 from ..values.counts import checked_count
 from ..values.norms import get_norm
@@ -154,7 +154,8 @@ def assemble(
     device = choose_device(device)
     world = join_world(device)
     _check_fit(data, model, settings, world.size)
-    doubts = training_doubts(model, data.train.x, attacks=settings.eps > 0 and not isinstance(method.policy, NoRadius))
+    check_trainable(model, data.train.x, attacks=settings.eps > 0 and not isinstance(method.policy, NoRadius))
+    doubts = []
     if settings.shortcuts and not settings.warm_start:
         doubts.append(
             "Your augmentation cannot be undone, so the fast recipe's warm start is off and each attack starts at "
