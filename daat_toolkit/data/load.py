@@ -72,7 +72,8 @@ def _cut(raw: RawSplit, rows: int) -> RawSplit:
     x = pick(raw.x, slice(rows))
     if raw.owned and not isinstance(x, PickedRows):
         x = x.clone()  # so that the rest can be freed
-    return replace(raw, x=x, labels=raw.labels[:rows], names=raw.names and raw.names[:rows], notes=notes)
+    ids = None if raw.ids is None else raw.ids[:rows]
+    return replace(raw, x=x, labels=raw.labels[:rows], names=raw.names and raw.names[:rows], ids=ids, notes=notes)
 
 
 def _thinned(data: Data, size: int | None) -> Data:
@@ -82,17 +83,13 @@ def _thinned(data: Data, size: int | None) -> Data:
     small.train = data.train.select(stratified_sample(data.train.y, size, shuffle=False))
     kept = f"{size:,} of {len(data.train):,} samples"
     small.notes.append(f"train: {kept} are used, the first of each class in proportion.")
-    if data.source is not None:
-        options = data.source["options"]
-        # A record holds one thinning, before any subset, so it cannot replay this one after either.
-        replayable = "subset" not in data.source and "train_size" not in options
-        small.source = data.source | {"options": options | {"train_size": size}} if replayable else None
+    small.steps.append({"train_size": size})
     return small
 
 # %% ../../nbs/library/data/load.ipynb #154a72c4
 @dataclass
 class ByPosition:
-    """A source that is to be read as version 0.1 read it."""
+    """A source that is to be read as version 0.1 read it. Only `runs.migrations` uses this, and `Lenient`."""
 
     source: Any
 
@@ -121,6 +118,7 @@ def _load(given: Any, reading: ReadOptions, options: dict[str, Any]) -> Data:
     limits = dict(zip(("train", "test"), options.get("first", ()), strict=False))
     for key, raw in raws.items():
         raws[key] = _cut(replace(raw, label_names=None) if by_position else raw, limits.get(key, len(raw.x)))
+        raws[key].fixed = source is None or (isinstance(source, str) and source in STANDARD)
     drawing = {key: options[key] for key in ("holdout", "seed") if key in options}
     train, val, test = map(raws.get, ("train", "val", "test"))
     data = Data(train, val, test, classes=reading.classes, name=source_name(source), **drawing)

@@ -15,6 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from .identity import Ids, row_ids
 from .mapped import in_blocks
 from .picked_rows import PickedRows, pick
 
@@ -65,6 +66,7 @@ class Split:
     """Samples `x` as stored (uint8 or float32; NCHW, or (N, D) points), int64 labels `y`, and file `names` if any.
 
     `source_rows` holds each sample's row in the array, table or Dataset that was loaded. `classes` names the labels.
+    `missing` lists the rows of a run's training split whose files have since been deleted. Their images are black.
     """
 
     x: Tensor
@@ -72,6 +74,20 @@ class Split:
     names: list[str] | None = None
     source_rows: NDArray[np.int64] = field(default_factory=lambda: np.arange(0), kw_only=True)
     classes: list[str] | None = field(default=None, kw_only=True)
+    known_ids: Ids | None = field(default=None, kw_only=True)
+    missing: NDArray[np.int64] = field(default_factory=lambda: np.arange(0), kw_only=True)
+
+    @property
+    def ids(self) -> Ids:
+        """Each sample's id, which copies share. Unless the reader gave them, the samples are hashed on first use."""
+        ids = row_ids(self.x) if self.known_ids is None else self.known_ids
+        object.__setattr__(self, "known_ids", ids)
+        return ids
+
+    @property
+    def present(self) -> NDArray[np.int64]:
+        """The rows that are not `missing`."""
+        return np.delete(np.arange(len(self)), self.missing)
 
     def __post_init__(self) -> None:
         if len(self.source_rows) != len(self):
@@ -94,7 +110,13 @@ class Split:
         chosen = torch.arange(len(self))[rows].numpy()
         names = self.names and [self.names[i] for i in chosen]
         return Split(
-            pick(self.x, rows), self.y[rows], names, source_rows=self.source_rows[chosen], classes=self.classes
+            pick(self.x, rows),
+            self.y[rows],
+            names,
+            source_rows=self.source_rows[chosen],
+            classes=self.classes,
+            known_ids=None if self.known_ids is None else self.known_ids[chosen],
+            missing=np.flatnonzero(np.isin(chosen, self.missing)),
         )
 
     def origins(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@
 __all__ = ['pack', 'unpack']
 
 # %% ../../nbs/library/runs/packing.ipynb #3a160590
+import io
 import tempfile
 import zipfile
 from dataclasses import replace
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from ..data import Data
 from ..data.recognition import inventory_of
+from ..files.atomic import atomic_write
 from .checkpoint import Tensors
 from .contents import Contents
 from .history import best_epoch
@@ -30,13 +32,17 @@ def pack(contents: Contents, data: Data, path: Path) -> None:
     checkpoint = contents.checkpoint
     state = {name: each for name, each in checkpoint.state.items() if not name.startswith(("momentum.", "optimizer."))}
     settings = {name: value for name, value in contents.record["settings"].items() if name != "keep_weights"}
-    with tempfile.TemporaryDirectory() as temporary, zipfile.ZipFile(path, "w") as archive:
+    archived = io.BytesIO()
+    with tempfile.TemporaryDirectory() as temporary, zipfile.ZipFile(archived, "w") as archive:
         folder = Path(temporary, "run")
         writer = RunWriter(folder, contents.record | {"settings": settings})
-        writer.create(contents.labels, replace(checkpoint, state=state, kept=()))
+        source = contents.record["data"]["source"]
+        samples = replace(contents.samples, sources=[source["source"]] if source else [])
+        writer.create(samples, replace(checkpoint, state=state, kept=()))
         write_tensors(folder / _INVENTORY, inventory_of(data))
         for name in [*run_files(checkpoint.epoch, best_epoch(checkpoint.history)), Path(_INVENTORY)]:
             archive.writestr(zipfile.ZipInfo(name.as_posix()), (folder / name).read_bytes(), zipfile.ZIP_DEFLATED, 9)
+    atomic_write(path, archived.getvalue())
 
 
 def unpack(path: Path) -> tuple[Contents, Tensors]:

@@ -13,7 +13,7 @@ from typing import Any
 from ..values.settings import OPTIONAL_SETTINGS, Settings
 
 Record = dict[str, Any]
-FORMAT = 1
+FORMAT = 2
 
 # %% ../../nbs/library/runs/record.ipynb #c2e87b00
 _DEFAULTS = {field.name: field.default for field in fields(Settings) if field.name in OPTIONAL_SETTINGS}
@@ -29,8 +29,7 @@ def settings_of(record: Record) -> Record:
 
 def policy_of(record: Record) -> str:
     """The built-in method that the run's radius policy is known by, such as "at" or "daat"; or else its class."""
-    name = record["method"]["parts"][1]
-    return str({"Calibrated": "daat", "RadiusPolicy": "at"}.get(name, name))
+    return str(record["method"]["parts"][1])
 
 
 def function_names(record: Record) -> dict[str, str]:
@@ -59,8 +58,15 @@ def own_choices(record: Record, other: Record) -> Record:
 
 
 def differences(saved: Record, wanted: Record, ignoring: tuple[str, ...] = ()) -> list[str]:
-    """What differs. An option that a later version added is not in `saved`, and does not count."""
+    """What differs. An option that a later version added is not in `saved`, and does not count.
+
+    Nor does a default that a later version changed, which `saved` lists under "same_as".
+    """
     old, new = _essentials(saved), _essentials(wanted)
+    ignoring += ("precision", "compile")  # These suit the machine, and a run may move to another.
+    ignoring += tuple(key for key, value in saved.get("same_as", {}).items() if new.get(key) == value)
+    if saved["model"].get("from_seed") and wanted["model"].get("from_seed"):
+        ignoring += ("the first weights",)  # The name, the seed and the data settle them.
     return [
         f"{key} is {old[key]} there and {new.get(key)} here"
         for key in old

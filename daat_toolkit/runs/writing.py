@@ -12,14 +12,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from torch import Tensor
-
+from ..data.saved_sources import SampleList
+from ..files.atomic import atomic_write
 from ..files.held import discard, patiently, read
-from ..files.whole import write_whole
 from .checkpoint import Checkpoint, Tensors, TrainingError
 from .history import best_epoch
 from .layout import checkpoint_files, epoch_file
-from .reading import Stamps, read_progress
+from .reading import Stamps, final_place, read_progress, record_as_saved
 from .record import Record, settings_of
 from .replacing import refuse_to_write_over
 from .tensor_files import is_our_tensor_file, write_tensors
@@ -65,20 +64,22 @@ class RunWriter:
         self._all_stamped, self._saved = True, (0, 0, 0)
         self._all_weights = settings_of(record)["keep_weights"] == "all"
 
-    def create(self, labels: Tensor, checkpoint: Checkpoint) -> None:
+    def create(self, samples: SampleList, checkpoint: Checkpoint) -> None:
         with explained(self.folder):
             patiently(self.folder.mkdir)
-            write_tensors(self.folder / "labels.safetensors", {"labels": labels.int()}, self.stamps.of("labels", 0))
+            tensors = samples.to_tensors(final_place(self.folder), self.record["data"]["fingerprint"])
+            write_tensors(self.folder / "labels.safetensors", tensors, self.stamps.of("labels", 0))
             self.save(checkpoint)
-            write_whole(self.folder / "run.json", _json_bytes(self.record, indent=2))
+            atomic_write(self.folder / "run.json", _json_bytes(self.record, indent=2))
 
     def reopen(self, checkpoint: Checkpoint) -> None:
         """Carry on from the folder's own checkpoint, and tidy what a kill left."""
         history, lines = checkpoint.history, b"".join(map(_json_bytes, checkpoint.history))
         with explained(self.folder):
+            self.stamps = Stamps(record_as_saved(self.folder))
             self._all_stamped = read_progress(self.folder / "progress.json").get("all_stamped", False)
             if read(self.folder / "history.jsonl") != lines:
-                write_whole(self.folder / "history.jsonl", lines)
+                atomic_write(self.folder / "history.jsonl", lines)
             self._saved = len(history), best_epoch(history), len(lines)
             if is_our_tensor_file(epoch_file(self.folder, "state", len(history) - 1)):
                 self._delete_superseded(len(history) - 1, best_epoch(history[:-1]))
@@ -100,7 +101,7 @@ class RunWriter:
             for key, fetch in files.items():
                 write_tensors(epoch_file(self.folder, *key), fetch(), self.stamps.of(*key))
             patiently(_write_from, self.folder / "history.jsonl", position, lines)
-            write_whole(self.folder / "progress.json", _json_bytes(progress | checks, indent=2))
+            atomic_write(self.folder / "progress.json", _json_bytes(progress | checks, indent=2))
             self._saved = len(history), best_epoch(history), position + len(lines)
             self._delete_superseded(last_saved, best_saved)
 

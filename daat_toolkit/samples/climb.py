@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from ..attacks.engine import Attack, ascend
+from ..attacks.engine import Attack, ascend, pgd_step
 from ..attacks.losses import TARGETED, carlini_wagner, cross_entropy
 from ..attacks.noise import seeded_noise
 from ..models.fast import frozen
@@ -35,7 +35,7 @@ class Adversary:
     def iterates(self, model: nn.Module, x: Tensor, label: int) -> Tensor:
         """One sample `x`, and the same after each of the steps."""
         loss = _LOSSES[self.attack] if self.target is None else TARGETED[_LOSSES[self.attack]]
-        attack = Attack([1.0] if self.attack == "fgsm" else [2.5 / STEPS] * STEPS, loss, self.norm, "clean")
+        attack = Attack([1.0] if self.attack == "fgsm" else [pgd_step(STEPS)] * STEPS, loss, self.norm, "clean")
         seen = []
         with seeded_noise(model, x[None], 0), frozen(model, x[None], fast=False) as network:
 

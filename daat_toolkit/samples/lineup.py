@@ -17,8 +17,9 @@ from ..attacks.inputs import checked_images, checked_labels
 from ..attacks.noise import seeded_noise
 from ..data import Split, load_data, to_float
 from ..data.for_model import samples_for_model
-from ..models.checks import doubts_about
+from ..models.checks import doubts_about, with_logits
 from ..models.inference import checked_logits, predict
+from ..models.trained_on import check_size
 from ..runs.example_models import example_models
 from ..runs.run import Run
 
@@ -87,10 +88,14 @@ def line_up(models: Models | None = None, data: Any = None, classes: Sequence[st
         data = run.data if run else load_data()
     networks = {name: each.model if isinstance(each, Run) else each for name, each in given.items()}
     first = next(iter(networks.values()))
-    samples = samples_for_model(first, data, run.classes if run and classes is None else classes)
+    samples = samples_for_model(first, data, classes)
     x, y = samples.split.x, samples.split.y
     outputs = _outputs(networks, to_float(x[:2]) if x.dtype == torch.uint8 else checked_images(x)[:2])
-    names, doubts = samples.classes or samples.split.classes or [], list(samples.doubts)
+    for model in networks.values():
+        check_size(model, x)
+    networks = {name: with_logits(model, x) for name, model in networks.items()}
+    names = samples.classes or samples.split.classes or []
+    doubts: list[str] = []
     for name, model in networks.items():
         with seeded_noise(model, x, 0):
             doubts += [f"{name}: {doubt}" for doubt in doubts_about(model, x, checked_labels(model, x, y))]

@@ -20,14 +20,15 @@ from ..values.sampling import Rows
 
 # %% ../../nbs/library/samples/listing.ipynb #4f4bd9bd
 def ordered(survey: Survey, by: str) -> Rows:
-    """All rows, by "radius", "margin", "suspicion" or "duplicates"; or else as they stand."""
+    """The rows whose images still exist, by "radius", "margin", "suspicion" or "duplicates"; or else as they stand."""
     keys: dict[str, Callable[[], NDArray[Any]]] = {
         "radius": lambda: survey.radii,
         "margin": lambda: survey.margins,
         "suspicion": lambda: -survey.issues["score"].to_numpy(),
         "duplicates": lambda: -survey.twins.likeness,
     }
-    return np.lexsort((survey.margins, keys[by]())) if by in keys else survey.rows
+    rows = np.lexsort((survey.margins, keys[by]())) if by in keys else survey.rows
+    return rows[~np.isin(rows, survey.split.missing)]
 
 # %% ../../nbs/library/samples/listing.ipynb #ef355de3
 def checked_polygon(corners: Any) -> list[list[float]] | None:

@@ -83,7 +83,7 @@ class Survey(MeasuredSamples):
     @cached_property
     def issues(self) -> pd.DataFrame:
         """`dt.label_issues`, in the order of the rows."""
-        return label_issues(self.run).set_index("index").sort_index()
+        return label_issues(self.run).set_index("index").reindex(self.rows).fillna({"score": 0.0})
 
     @cached_property
     def suggested(self) -> NDArray[np.intp]:
@@ -117,7 +117,7 @@ class Explanation(NamedTuple):
 
 
 def nearest(survey: Survey, row: int, label: int, most: int) -> Rows:
-    others = np.flatnonzero((survey.labels == label) & (survey.rows != row))
+    others = np.flatnonzero((survey.labels == label) & ~np.isin(survey.rows, [row, *survey.split.missing]))
     cosines: NDArray[Any] = (survey.features[others] @ survey.features[row]).numpy()
     return others[np.argsort(-cosines, kind="stable")[:most]]
 

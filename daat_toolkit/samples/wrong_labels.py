@@ -37,8 +37,8 @@ def _combined(fixed: Tensor, learned: Tensor, val_labels: Tensor) -> Tensor:
     return (fixed + learned) / 2 if learned_fit > fixed_fit else fixed
 
 # %% ../../nbs/library/samples/wrong_labels.ipynb #05bc88a6
-def _probabilities(run: Run) -> Tensor:
-    splits, classes = [run.data.train, run.data.val], len(run.classes)
+def _probabilities(run: Run, train: Split) -> Tensor:
+    splits, classes = [train, run.data.val], len(run.classes)
     y = torch.cat([split.y for split in splits])
     fixed = left_out_probabilities(fixed_features(splits), y, classes)
     try:
@@ -59,9 +59,12 @@ def label_issues(run: Run) -> pd.DataFrame:
     if not isinstance(run, Run):
         raise ValueError(f"Pass a run, from dt.train or dt.load_run. Found a {type(run).__name__}.")
     train, classes = run.data.train, np.array(run.classes, dtype=object)
+    rows = train.present
+    if len(train.missing):
+        train = train.select(rows)
     with torch.no_grad(), torch.autocast("cpu", enabled=False):
-        p = _probabilities(run)[: len(train)]
+        p = _probabilities(run, train)[: len(train)]
     score, suggested = 1 - p.gather(1, train.y[:, None])[:, 0], p.scatter(1, train.y[:, None], -1).argmax(1)
     columns = {"class": classes[train.y.numpy()], "score": score.numpy(), "suggested": classes[suggested.numpy()]}
-    table = pd.DataFrame({"index": np.arange(len(train)), **train.origins(), **columns})
+    table = pd.DataFrame({"index": rows, **train.origins(), **columns})
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)

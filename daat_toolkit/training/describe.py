@@ -16,6 +16,8 @@ from torch import nn
 
 from .. import __version__
 from ..data import Data
+from ..data.labels import listed
+from ..data.saved_sources import SampleList, with_paths
 from ..methods.base import Method
 from ..methods.catalogue import BUILT_IN, options_of
 from ..models.adapter import copy_of
@@ -33,12 +35,17 @@ def _plain(value: Any) -> Any:
     )
 
 
+def _part_name(part: type) -> str:
+    """A built-in part goes by the first method that has it, so that its class can be renamed."""
+    return next((name for name, parts in BUILT_IN.items() if part in parts), part.__name__)
+
+
 def describe_method(method: Method) -> Record:
     parts, options = (method.objective, method.policy), options_of(method.objective) | options_of(method.policy)
     types = tuple(map(type, parts))
     built_in = BUILT_IN.get(method.name) == types and not any(map(callable, options.values()))
     built_in &= not any(callable(getattr(type(part), name, None)) for part in parts for name in vars(part))
-    names = [cls.__name__ for cls in types]
+    names = [_part_name(part) for part in types]
     return {"name": method.name, "built_in": built_in, "parts": names, "options": _plain(options)}
 
 # %% ../../nbs/library/training/describe.ipynb #969f4a3d
@@ -61,9 +68,16 @@ def describe_device(device: torch.device) -> str:
 
 
 def _describe_data(data: Data) -> Record:
+    if len(data.train.missing):
+        gone = [(data.train.names or [])[row] for row in data.train.missing]
+        raise ValueError(
+            f"Training needs {listed(gone)}, which the data no longer has. Put the files back, or start a new run on "
+            "data.edited(), which leaves them out."
+        )
     sizes = {"train": len(data.train), "val": len(data.val), "test": len(data.test)}
     about = {"name": data.name, "classes": data.classes, "shape": data.shape, "sizes": sizes}
-    return about | {"fingerprint": data.fingerprint, "source": data.source}
+    source = data.source and data.source | {"source": with_paths(data.source["source"], lambda path: path.name)}
+    return about | {"fingerprint": data.fingerprint, "copies": data.copies, "source": source}
 
 
 def describe(trainer: Trainer, model: object = None) -> Contents:
@@ -80,6 +94,7 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
         "model": {
             "name": name or type(trainer.model).__name__,
             "built_in": name is not None,
+            "from_seed": not isinstance(model, nn.Module),
             "first_weights": checksum(trainer.checkpoint.weights),
         },
         "data": _describe_data(data),
@@ -93,5 +108,5 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
         "versions": versions | {package: version(package) for package in ("torch", "numpy")},
     }
     return Contents(
-        _plain(record), data.train.y, trainer.checkpoint, data, own_model, own_method, trainer.settings.functions
+        _plain(record), SampleList.of(data), trainer.checkpoint, data, own_model, own_method, trainer.settings.functions
     )

@@ -6,13 +6,13 @@
 __all__ = ['Error', 'interrupted_run', 'carrying', 'interruption', 'fit_and_keep']
 
 # %% ../../nbs/library/training/interruptions.ipynb #4338ace5
-import json
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from ..data.mapped import DiskError
+from ..data.saved_sources import remember_source
 from ..display.progress import in_notebook
 from ..runs.checkpoint import TrainingError
 from ..runs.contents import Contents
@@ -53,8 +53,10 @@ def interruption(advice: str) -> KeyboardInterrupt:
 
 def _call(run: Run, extra: str = "") -> str:
     record = run.record
-    source, own_code = record["data"]["source"], record.get("code", {}).get("digests")
-    whole = run.path and not own_code and source and json.dumps(source) == json.dumps(run.data.source)
+    source, own_code = run.data.source, record.get("code", {}).get("digests")
+    whole = run.path and not own_code and source and record["data"]["source"]
+    if whole and source:
+        remember_source(source["source"], record["data"]["fingerprint"])  # It may have moved since the run began.
     return f"run = dt.resume({repr(str(run.path)) if whole else 'dt.interrupted_run()'}{extra})"
 
 # %% ../../nbs/library/training/interruptions.ipynb #3acff09d

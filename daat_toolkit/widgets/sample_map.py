@@ -15,7 +15,7 @@ import pandas as pd
 from ..data import Data
 from ..display.tables import to_csv
 from ..runs.run import Run
-from ..samples.edit_log import EditLog, default_path, edited_data, edits_table
+from ..samples.edit_log import EditLog, default_path, edited_data, edits_table, read_edits
 from ..samples.survey import Survey, survey_table
 from .map_scene import MapScene
 from .scene import variable_name
@@ -55,6 +55,11 @@ class _Editor(Widget[MapScene]):
         """The edits as CSV, also written to `path` if there is one."""
         return to_csv(self.edits, path)
 
+    def read_csv(self, path: str | Path) -> None:
+        """Make the edits in a file that `to_csv` wrote, on those of its samples that this run has."""
+        read_edits(self._log, Path(path))
+        self._follow()
+
     def edited(self) -> Data:
         """The run's data with the edits made, ready to train on."""
         return edited_data(self._log)
@@ -71,12 +76,17 @@ class _Editor(Widget[MapScene]):
 def _log_of(data: Data, edits: str | Path | bool | None) -> tuple[EditLog, list[str]]:
     """The log, and the argument that opens it again."""
     if edits is None or edits is True:
-        return EditLog(data, default_path(data)), []
+        return EditLog(data, default_path()), []
     if edits is False:
         return EditLog(data, None), ["edits=False"]
     if not isinstance(edits, str | Path):
         raise ValueError(f"edits={edits!r} is not a path. Pass the file to keep them in, or False for none.")
-    return EditLog(data, Path(edits)), [f"edits={str(edits)!r}"]
+    path = Path(edits)
+    if path.suffix.casefold() == ".csv":
+        read_edits(log := EditLog(data, default_path()), path)
+        return log, []
+    # An exported page shows this argument, and must not give away the user's folders.
+    return EditLog(data, path), [f"edits={path.name if path.is_absolute() else str(edits)!r}"]
 
 
 class SampleMap(_Editor):
@@ -87,6 +97,7 @@ class SampleMap(_Editor):
     the open `sample`, and the radius `attack_eps` of the attack on it. The figures are "map" and "path".
 
     Edits are saved as they are made: in the user's data folder, in the file `edits`, or nowhere if that is False.
+    They follow their samples when files are added, removed or moved. A CSV file as `edits` is read, as by `read_csv`.
     """
 
     def __init__(
