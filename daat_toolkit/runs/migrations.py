@@ -24,7 +24,7 @@ from ..data.load import ByPosition, Lenient, load_data
 from ..data.saved_sources import SampleList, remembered_sources, take_rows, with_paths
 from ..data.split import Split
 from ..files.held import read
-from .record import FORMAT, Record
+from .record import FORMAT, Record, function_names
 from ..values.sampling import balanced_order
 
 # %% ../../nbs/library/runs/migrations.ipynb #558e314d
@@ -58,6 +58,18 @@ def _unfolded(source: Record) -> tuple[Record, list[Record]]:
     return loaded, steps + thinning + ([{"subset": source["subset"]}] if "subset" in source else [])
 
 
+def _behaviour(record: Record) -> Record:
+    """The user's own code was known by digests of its bytecode, which say nothing of what it did on a probe batch."""
+    code = record.get("code", {})
+    names = [*code.get("digests", ()), *code.get("unknown", ())]
+    own = [
+        part
+        for part in ("model", "method")
+        if not record[part]["built_in"] or any(name.startswith(f"the {part}'s ") for name in names)
+    ]
+    return dict.fromkeys([*own, *function_names(record)], "an earlier release saved the run")
+
+
 def upgraded(record: Record) -> Record:
     """A run's record in today's format."""
     if record["format"] == FORMAT:
@@ -71,7 +83,12 @@ def upgraded(record: Record) -> Record:
     model = record["model"] | {"from_seed": record["model"]["built_in"]}
     # A call that leaves the ramp out used to get none, and now gets "auto". It is still the same call.
     same = {} if record["settings"].get("eps_ramp") else {"same_as": {"eps_ramp": "auto"}}
-    return record | {"format": FORMAT, "method": method, "model": model, "data": data} | same
+    kept = {key: value for key, value in record.items() if key != "code"}
+    return (
+        kept
+        | {"format": FORMAT, "method": method, "model": model, "data": data, "behaviour": _behaviour(record)}
+        | same
+    )
 
 
 def samples_in(tensors: Mapping[str, Tensor], record: Record, folder: Path) -> SampleList:

@@ -147,9 +147,8 @@ def _read_files(folder: Path, record: Record, progress: dict[str, Any]) -> tuple
     weights, state = {epoch: saved("weights", epoch) for epoch in {last, best}}, saved("state", last)
     for row in range(last):
         radii[row] = saved("radii", row + 1)["radii"]
-    changing = tuple(progress.get("changing", ()))
     kept = kept_in(folder, stamps, last) if progress.get("all_weights") else ()
-    checkpoint = Checkpoint(history, radii, weights[last], weights[best], state, changing, kept)
+    checkpoint = Checkpoint(history, radii, weights[last], weights[best], state, kept=kept)
     return samples_in(saved("labels", 0), record, final_place(folder)), checkpoint
 
 # %% ../../nbs/library/runs/reading.ipynb #d105ad31

@@ -89,7 +89,7 @@ class RunWriter:
         files = _new_files(checkpoint, last_saved, self.record["settings"]["epochs"])
         lines = b"".join(map(_json_bytes, history[last_saved:]))
         self.stamps.follow(history)
-        progress = {"epochs_done": len(history), "best_epoch": best_epoch(history), "changing": checkpoint.changing}
+        progress = {"epochs_done": len(history), "best_epoch": best_epoch(history)}
         progress |= {"all_weights": True} if self._all_weights else {}
         checks = {
             "history_crc32": self.stamps.history[-1],

@@ -8,10 +8,13 @@ __all__ = ['describe_method', 'describe_device', 'describe']
 # %% ../../nbs/library/training/describe.ipynb #9e738fd5
 import json
 import platform
+import zlib
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import torch
+from ..runs.behaviour import changes, probe_model
 from torch import nn
 
 from .. import __version__
@@ -24,7 +27,6 @@ from ..models.adapter import copy_of
 from ..models.catalogue import build
 from ..runs.contents import Contents
 from ..runs.record import FORMAT, Record, recorded_settings
-from ..runs.sameness import changed_names, code_of
 from ..runs.tensor_files import checksum
 from .trainer import Trainer
 
@@ -45,6 +47,9 @@ def describe_method(method: Method) -> Record:
     types = tuple(map(type, parts))
     built_in = BUILT_IN.get(method.name) == types and not any(map(callable, options.values()))
     built_in &= not any(callable(getattr(type(part), name, None)) for part in parts for name in vars(part))
+    for name, value in options.items():
+        if isinstance(value, str) and Path(value).is_absolute():
+            options[name] = f"<path {zlib.crc32(value.encode()):08x}>"
     names = [_part_name(part) for part in types]
     return {"name": method.name, "built_in": built_in, "parts": names, "options": _plain(options)}
 
@@ -58,8 +63,10 @@ def _describe_model(model: nn.Module, given: object, data: Data) -> tuple[str | 
         rebuilt = build(name, data.shape, len(data.classes))
     except ValueError:
         return None, own
-    changed = changed_names(code_of(rebuilt, None), code_of(own, None))
-    same_layers = repr(rebuilt) == repr(own) and not any(each.endswith(("hooks", ".forward")) for each in changed)
+    behaviour = probe_model(own, data.shape)
+    changed = changes(probe_model(rebuilt, data.shape), behaviour) if isinstance(behaviour, dict) else ["unknown"]
+    harmless = {"frozen layers", "gradients in train mode", "outputs in train mode"}
+    same_layers = repr(rebuilt) == repr(own) and set(changed) <= harmless
     return name if same_layers else None, own if changed or not same_layers else None
 
 # %% ../../nbs/library/training/describe.ipynb #25b6a9e3
@@ -90,7 +97,7 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
         "format": FORMAT,
         "settings": recorded_settings(trainer.settings),
         "method": method,
-        "code": code_of(own_model, own_method, trainer.settings.functions),
+        "behaviour": {} if own_model is None else {"model": probe_model(own_model, data.shape)},
         "model": {
             "name": name or type(trainer.model).__name__,
             "built_in": name is not None,

@@ -14,7 +14,7 @@ from typing import TypeVar
 from ..data.mapped import DiskError
 from ..data.saved_sources import remember_source
 from ..display.progress import in_notebook
-from ..runs.checkpoint import TrainingError
+from ..runs.checkpoint import OutOfMemory, TrainingError
 from ..runs.contents import Contents
 from ..runs.folder import RunFolder
 from ..runs.run import Run
@@ -53,7 +53,7 @@ def interruption(advice: str) -> KeyboardInterrupt:
 
 def _call(run: Run, extra: str = "") -> str:
     record = run.record
-    source, own_code = run.data.source, record.get("code", {}).get("digests")
+    source, own_code = run.data.source, record.get("behaviour")
     whole = run.path and not own_code and source and record["data"]["source"]
     if whole and source:
         remember_source(source["source"], record["data"]["fingerprint"])  # It may have moved since the run began.
@@ -70,7 +70,7 @@ def fit_and_keep(
     shown = [CollapseWarning(), *(progress_observers() if progress else [])] if folder.world.rank == 0 else []
     size, kept = trainer.settings.batch_size, "The last good checkpoint is kept."
     try:
-        trainer.fit([Saver(contents.record.get("code"), folder.writer), *shown, *extra])
+        trainer.fit([Saver(folder.writer), *shown, *extra])
         if trainer.epoch:
             folder.publish()
     except KeyboardInterrupt:
@@ -85,8 +85,8 @@ def fit_and_keep(
         if not is_out_of_memory(error):
             raise
         cause = f"{trainer.device} ran out of memory at a batch size of {size}."
-        advice = _call(run, f", batch_size={max(2, size // 2)}")
-        raise carrying(TrainingError(f"{cause} {kept} To carry on:\n{advice}"), run) from error
+        smaller = max(2, size // 2)
+        raise carrying(OutOfMemory(f"{cause} {kept}", _call(run, f", batch_size={smaller}"), smaller), run) from error
     if _latest.run and _latest.run.record == contents.record and trainer.epoch >= _latest.run.settings.epochs:
         _latest.run = None
     return result()
