@@ -1,6 +1,5 @@
 """data.edited: what it changes, what it refuses, and that a run trained on it opens again."""
 
-import json
 import shutil
 
 import numpy as np
@@ -10,7 +9,6 @@ import torch
 from PIL import Image
 
 import daat_toolkit as dt
-from daat_toolkit.data.saved_sources import read_source
 
 QUICK = {"epochs": 1, "steps": 1, "progress": False}
 
@@ -69,11 +67,12 @@ def test_a_class_that_is_emptied_keeps_its_number(tiny):
     assert edited.classes == tiny.classes
 
 
-def test_any_chain_of_edits_and_subsets_can_be_followed_again(photos):
+def test_any_chain_of_edits_and_subsets_can_be_followed_again(photos, tmp_path):
     once = dt.load_data(photos).subset(train=22).edited(drop=[0], relabel={1: "ant"})
     twice = dt.load_data(once, train_size=18).subset(train=15).edited(drop=[0]).subset(test=2)
     for data in (once, twice):
-        assert read_source(json.loads(json.dumps(data.source))).fingerprint == data.fingerprint
+        dt.train(data, model="mlp", out=tmp_path / "run", overwrite=True, **QUICK)
+        assert dt.load_run(tmp_path / "run").data.fingerprint == data.fingerprint
 
 
 @pytest.mark.filterwarnings("ignore:.*collapsed")
@@ -86,6 +85,6 @@ def test_a_run_on_edited_data_opens_with_it_even_after_a_move(photos, tmp_path):
         assert dt.load_run(tmp_path / "run", data=given).data.train.names == edited.train.names
 
     shutil.copytree(moved, photos)
-    (photos / "ant" / "0.png").unlink()
-    with pytest.raises(ValueError, match="not the data that was edited"):
-        _ = dt.load_run(tmp_path / "run").data
+    shutil.rmtree(moved)
+    (photos / dt.load_data(photos).train.names[2]).unlink()  # the one that was dropped
+    assert dt.load_run(tmp_path / "run").data.fingerprint == edited.fingerprint

@@ -143,8 +143,8 @@ def test_other_line_endings_are_no_damage(stopped, whole):
 
 
 def test_a_newer_format_is_refused(stopped):
-    (stopped / "run.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+    (stopped / "run.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
         resume(stopped)
 
 

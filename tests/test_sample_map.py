@@ -122,21 +122,25 @@ def test_edits_outlast_the_widget_and_leave_the_run_alone(run):
     assert before == {path: path.read_bytes() for path in run.path.rglob("*") if path.is_file()}
 
 
-def test_edits_never_reach_other_data(run, tmp_path):
+def test_edits_never_reach_other_samples(run, tmp_path):
     SampleMap(run).drop(0)
     SampleMap(run, edits=tmp_path / "mine.json").drop(0)
     again = dt.train(SampleMap(run).edited(), "at", epochs=1, **QUICK)
     assert SampleMap(again).edits.empty
     assert SampleMap(run, edits=False).edits.empty
-    with pytest.raises(ValueError, match="edits of other data"):
-        SampleMap(again, edits=tmp_path / "mine.json")
+    other = SampleMap(again, edits=tmp_path / "mine.json")
+    assert other.edits.empty
+    other.drop(0)
+    assert SampleMap(run, edits=tmp_path / "mine.json").edits["index"].tolist() == [0, 1]
 
 
 def test_a_file_that_is_not_a_log_is_left_alone(run, tmp_path):
-    samples = SampleMap(run, edits=(path := tmp_path / "labels.csv"))
+    samples = SampleMap(run, edits=(path := tmp_path / "labels.txt"))
     path.write_text("name,label\n")
     with pytest.raises(ValueError, match="not a log of edits"):
         samples.drop(0)
     assert path.read_text() == "name,label\n"
+    with pytest.raises(ValueError, match="not a table of edits"):
+        samples.read_csv(path)
     with pytest.raises(ValueError, match="Cannot save the edit"):
         SampleMap(run, edits=path / "edits.json").drop(0)

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from ..runs.behaviour import changes, probe_model
 from torch import nn
 
 from .. import __version__
@@ -25,6 +24,7 @@ from ..methods.base import Method
 from ..methods.catalogue import BUILT_IN, options_of
 from ..models.adapter import copy_of
 from ..models.catalogue import build
+from ..runs.behaviour import changes, probe_model
 from ..runs.contents import Contents
 from ..runs.record import FORMAT, Record, recorded_settings
 from ..runs.tensor_files import checksum
