@@ -15,20 +15,26 @@ from typing import Any
 import numpy as np
 
 from .cache import CacheEntry, Store, stamp
+from .identity import row_ids
 from .mapped import in_blocks
 from .picked_rows import PickedRows
 from .raw_split import RawSplit, ReadOptions
 
 # %% ../../nbs/library/data/cached_files.ipynb #3e6d33d9
 Reader = Callable[[Path, ReadOptions], dict[str, RawSplit]]
-_FACTS = ("where", "notes", "names", "classes", "label_names", "doubts")
+_ARRAYS = ("labels", "source_rows", "ids")
+_FACTS = ("where", "notes", "names", "classes", "label_names")
 
 
 def _store_all(raws: dict[str, RawSplit], store: Store) -> dict[str, Any]:
     for key, raw in raws.items():
+        raw.ids = row_ids(raw.x) if raw.ids is None else raw.ids
         store(key, raw.x.shape, raw.x.dtype, in_blocks(raw.x))
     return {
-        key: {"labels": raw.labels.tolist(), "others": {name: getattr(raw, name) for name in _FACTS}}
+        key: {
+            "arrays": {name: own.tolist() for name in _ARRAYS if (own := getattr(raw, name)) is not None},
+            "others": {name: getattr(raw, name) for name in _FACTS},
+        }
         for key, raw in raws.items()
     }
 
@@ -44,6 +50,8 @@ def read_file(reader: Reader, path: Path, reading: ReadOptions) -> dict[str, Raw
         if not any(isinstance(raw.x, PickedRows) for raw in raws.values()):
             return raws
         found = entry.fill(partial(_store_all, raws))
-    return {
-        key: RawSplit(found.images[key], np.array(own["labels"]), **own["others"]) for key, own in found.facts.items()
-    }
+    raws = {}
+    for key, own in found.facts.items():
+        arrays: dict[str, Any] = {name: np.array(values) for name, values in own["arrays"].items()}
+        raws[key] = RawSplit(found.images[key], **arrays, **own["others"])
+    return raws

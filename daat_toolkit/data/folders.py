@@ -14,29 +14,31 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import multimode
+from statistics import median_low, multimode
 from typing import Any, BinaryIO
 
+import numpy as np
 import torch
+from .layouts import read_layout
 from PIL import Image, UnidentifiedImageError
 from torch import Tensor
 
-from .arrays import note_if_dark, resize
+from .arrays import resize
 from .cache import CacheEntry, Decoded, Store, stamp
-from .class_folders import labelled_by_folders
-from .label_tables import labelled_by_tables
-from .labels import listed, tidy
+from .labels import tidy
 from .limits import MAX_PIXELS, check_area, goes_to_disk
 from .mapped import in_blocks
 from .picked_rows import PickedRows
-from .pictures import change_notes, is_grey, picture_pixels, upright_size
+from .pictures import PictureReader, change_notes, is_grey, upright_size
 from .raw_split import RawSplit, ReadOptions
 from .split import dims
 from ..display.progress import with_progress
 
 # %% ../../nbs/library/data/folders.ipynb #94526aa7
-def usual_size(sizes: Iterable[tuple[int, int]]) -> tuple[int, int]:
-    """The (height, width) to which a folder's images are brought."""
+def usual_size(sizes: Sequence[tuple[int, int]], spread: float = 4) -> tuple[int, int]:
+    """The (height, width) to which a folder's images are brought. Areas within `spread` times the median count."""
+    median = median_low(map(math.prod, sizes))
+    sizes = [size for size in sizes if median / spread <= math.prod(size) <= median * spread]
     tied = sorted(multimode(sizes), key=lambda size: (size[0] * size[1], size))
     height, width = tied[(len(tied) - 1) // 2]
     factor = 224 / max(height, width) if max(height, width) > 512 else 1
@@ -75,14 +77,12 @@ def _header(path: Path) -> tuple[tuple[int, int], str]:
     return size, kind
 
 
-def _pixels(
-    paths: list[Path], shape: tuple[int, int, int], scale: float | None, changes: Counter[str]
-) -> Iterator[Tensor]:
+def _pixels(paths: list[Path], shape: tuple[int, int, int], read: PictureReader) -> Iterator[Tensor]:
     for path in with_progress(paths, len(paths), "Reading images"):
         with opened_image(path) as image:
-            pixels = picture_pixels(image, changes, scale)
+            pixels = read(image)
         if pixels.shape[1:] != shape[1:]:
-            changes[f"resized to {dims(shape[1:])} (size= chooses)"] += 1
+            read.changes[f"resized to {dims(shape[1:])} (size= chooses)"] += 1
         yield resize(pixels[None], shape[1:], str(path))[0].expand(shape)
 
 # %% ../../nbs/library/data/folders.ipynb #571acda6
@@ -91,20 +91,26 @@ def _colourless(x: Tensor) -> bool:
 
 
 def _decode(
-    paths: dict[str, list[Path]], shape: tuple[int, int, int], kinds: Counter[str], scale: float | None, store: Store
+    paths: dict[str, list[Path]],
+    shape: tuple[int, int, int],
+    kinds: Counter[str],
+    where: str,
+    reading: ReadOptions,
+    store: Store,
 ) -> dict[str, Any]:
-    """Stores each split's images. Returns what was changed, and whether one channel will do."""
-    changes: Counter[str] = Counter()
-    images = [
-        store(key, (len(split), *shape), torch.uint8, _pixels(split, shape, scale, changes))
-        for key, split in paths.items()
-    ]
+    """Stores each split's images. Returns their ids, what was changed, and whether one channel will do."""
+    read, images, ids = PictureReader(reading), [], {}
+    for key, split in paths.items():
+        images.append(store(key, (len(split), *shape), torch.uint8, _pixels(split, shape, read)))
+        ids[key] = read.ids[-len(split) :]
+    read.check_contrast(where)
+    changes = read.changes
     grey = shape[0] == 3 and set(kinds) != {"colour"} and all(map(_colourless, images))
     if grey:
         changes["stored in colour but grey, and given one channel"] = kinds.total() - kinds["grey"]
     elif shape[0] == 3 and kinds["grey"]:
         changes["grey, and repeated over three channels"] = kinds["grey"]
-    return {"changes": changes, "grey": grey}
+    return {"changes": changes, "grey": grey, "ids": ids}
 
 
 def _first_channel(x: Tensor) -> Tensor:
@@ -125,20 +131,20 @@ def _into_memory(decode: Callable[[Store], Any]) -> Decoded:
 
 def _decoded(root: Path, paths: dict[str, list[Path]], reading: ReadOptions) -> Decoded:
     stamps = {key: list(map(stamp, split)) for key, split in paths.items()}
-    entry = CacheEntry(root, [reading.size, reading.scale], stamps)
+    entry = CacheEntry(root, [reading.size, reading.scale, reading.lenient], stamps)
     if found := entry.find(reading.on_disk):
         return found
     headers = {key: list(map(_header, with_progress(own, len(own), "Checking images"))) for key, own in paths.items()}
     kinds = Counter(kind for split in headers.values() for _, kind in split)
-    size = reading.size or usual_size(size for size, _ in headers["train"])
+    size = reading.size or usual_size([size for size, _ in headers["train"]], math.inf if reading.lenient else 4)
     shape = (1 if set(kinds) == {"grey"} else 3, *size)
-    decode, needed = partial(_decode, paths, shape, kinds, reading.scale), kinds.total() * math.prod(shape)
+    decode, needed = partial(_decode, paths, shape, kinds, tidy(root.name), reading), kinds.total() * math.prod(shape)
     return entry.fill(decode, needed) if goes_to_disk(needed, str(root), reading.on_disk) else _into_memory(decode)
 
 # %% ../../nbs/library/data/folders.ipynb #02ab3170
 def read_folder(root: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     """The splits that a folder of images holds."""
-    contents = labelled_by_tables(root, reading) or labelled_by_folders(root, reading)
+    contents = read_layout(root, reading)
     files = {key: split.interleaved() for key, split in contents.splits.items()}
     images, facts = _decoded(root, {key: split.paths for key, split in files.items()}, reading)
     images = {key: _first_channel(x) for key, x in images.items()} if facts["grey"] else images
@@ -149,9 +155,7 @@ def read_folder(root: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     where, raws = tidy(root.name), {}
     for key, split in files.items():
         own = RawSplit(images[key], split.labels, where if len(files) == 1 else f"{where} ({key})", owned=True)
-        raws[key] = replace(own, names=list(map(name, split.paths)), source_rows=split.source_rows)
-    notes = contents.notes + change_notes(facts["changes"], where) + note_if_dark(images["train"], where)
-    if left_out := sorted({name(path) for path in contents.skipped}):
-        notes.append(f"{where}: {len(left_out):,} left out, as not labelled images: {listed(left_out)}.")
-    raws["train"].notes, raws["train"].doubts = notes, contents.doubts
+        ids = np.array(facts["ids"][key], dtype=np.int64)
+        raws[key] = replace(own, names=list(map(name, split.paths)), source_rows=split.source_rows, ids=ids)
+    raws["train"].notes = contents.notes + change_notes(facts["changes"], where)
     return raws

@@ -7,8 +7,7 @@ __all__ = ['read_in_memory', 'as_split']
 
 # %% ../../nbs/library/data/in_memory.ipynb #50118637
 import random
-import warnings
-from collections import Counter
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from itertools import chain
@@ -18,27 +17,33 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, TensorDataset
+from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset, Subset, TensorDataset
 
 from .arrays import as_tensor, read_images, resize
-from .labels import read_classes
+from .identity import row_ids
+from .labels import listed, read_classes
 from .limits import check_area, check_size, goes_to_disk
 from .mapped import bytes_of, spooled
-from .pictures import change_notes, picture_pixels
+from .pictures import PictureReader, change_notes
 from .raw_split import RawSplit, ReadOptions, read_arrays
 from .split import Split, dims
 from ..display.progress import with_progress
 
 # %% ../../nbs/library/data/in_memory.ipynb #884f874c
-def _sample(x: Any, where: str, reading: ReadOptions, changes: Counter[str]) -> Tensor:
+def _sample(x: Any, where: str, read: PictureReader) -> Tensor:
+    reading, changes = read.reading, read.changes
     if isinstance(x, Image.Image):
         check_area(x.height, x.width, where)
-        sample = picture_pixels(x, changes, reading.scale)
+        sample = read(x)
     elif reading.size is None:
         return as_tensor(x, where)
     else:
         batch = x[None] if isinstance(x, Tensor) else np.asarray(x)[None]
         sample = read_images(batch, where, [], shape=reading.shape, channels=reading.channels, scale=reading.scale)[0]
+        read.ids.append(int(row_ids(sample[None])[0]))
+        values = as_tensor(batch, where).numpy(force=True) if "int" in str(batch.dtype) else None
+        if values is not None:
+            read.saw(int(values.max()), 65535 if values.dtype == np.uint16 else 255)
         if reading.scale or batch.dtype in (np.uint16, torch.uint16):
             changes[f"divided by {reading.scale or 65535:g}"] += 1
     if reading.size is None or sample.shape[1:] == reading.size:
@@ -76,22 +81,24 @@ def _gathered(samples: Iterator[Tensor], count: int | None, where: str, on_disk:
 
 
 def _stack(pairs: Iterable[tuple[Any, Any]], count: int | None, where: str, reading: ReadOptions) -> RawSplit:
-    changes: Counter[str] = Counter()
-    labels, last = [], None
+    read, labels, last = PictureReader(reading), [], None
 
     def samples() -> Iterator[Tensor]:
         nonlocal last
         for row, (last, label) in enumerate(with_progress(pairs, count or 0, "Reading images")):
             labels.append(label)
-            yield _sample(last, f"{where}, row {row}", reading, changes)
+            yield _sample(last, f"{where}, row {row}", read)
 
     stacked = _gathered(samples(), count, where, reading.on_disk)
+    if len(labels) > 1:
+        read.check_contrast(where)
     already_read = reading.size is not None or isinstance(last, Image.Image)
     # Tensors and arrays differ in what an ambiguous layout means, so each stays what it was.
     images = stacked if already_read or isinstance(last, Tensor) else stacked.numpy()
-    rest = ReadOptions(channels="first", on_disk=reading.on_disk) if already_read else reading
+    rest = ReadOptions(channels="first", lenient=True, on_disk=reading.on_disk) if already_read else reading
     raw = read_arrays(images, labels, where, rest, owned=True)
-    return replace(raw, notes=change_notes(changes, where) + raw.notes)
+    ids = np.array(read.ids, dtype=np.int64) if len(read.ids) == len(labels) else raw.ids
+    return replace(raw, notes=change_notes(read.changes, where) + raw.notes, ids=ids)
 
 # %% ../../nbs/library/data/in_memory.ipynb #ebe3b034
 def _pair(item: Any, where: str) -> tuple[Any, Any]:
@@ -107,8 +114,6 @@ def _pair(item: Any, where: str) -> tuple[Any, Any]:
 
 def _own_names(dataset: Any) -> list[str] | None:
     """The class names of torchvision's Datasets, or Hugging Face's, unless a transform may have changed the labels."""
-    while isinstance(dataset, Subset):
-        dataset = dataset.dataset
     features = getattr(dataset, "features", None)
     feature = features.get("label", features.get("labels")) if isinstance(features, Mapping) else None
     names = getattr(dataset, "classes", getattr(feature, "names", None))
@@ -127,30 +132,62 @@ def _with_class_names(raw: RawSplit, names: list[str] | None) -> RawSplit:
     return raw if found[-1] == len(found) - 1 and not raw.names else replace(raw, label_names=names)
 
 
-def _file_names(dataset: Any) -> list[str] | None:
-    """The files behind an ImageFolder, or a subset of one."""
-    if isinstance(dataset, Subset):
-        names = _file_names(dataset.dataset)
-        return names and [names[i] for i in dataset.indices]
+def _file_name(dataset: Any, row: int) -> str | None:
+    """The file behind an item of an ImageFolder."""
     if isinstance(getattr(dataset, "imgs", None), list) and hasattr(dataset, "class_to_idx"):
-        return [str(path).removeprefix(str(dataset.root)).lstrip("/\\") for path, _ in dataset.imgs]
+        return str(dataset.imgs[row][0]).removeprefix(str(dataset.root)).lstrip("/\\")
     return None
 
 # %% ../../nbs/library/data/in_memory.ipynb #df3bb029
+def _origin(dataset: Any, row: int) -> tuple[Any, int]:
+    """The Dataset below any subsets and joins, and the item's row in it."""
+    if isinstance(dataset, Subset):
+        return _origin(dataset.dataset, int(dataset.indices[row]))
+    if isinstance(dataset, ConcatDataset):
+        part = bisect_right(dataset.cumulative_sizes, row)
+        return _origin(dataset.datasets[part], row - (dataset.cumulative_sizes[part - 1] if part else 0))
+    return dataset, row
+
+
+def _with_names(raw: RawSplit, dataset: Any, reading: ReadOptions) -> RawSplit:
+    """The raw split with the names that the Dataset has for its files and its classes."""
+    origins = [_origin(dataset, row) for row in range(len(raw.labels))]
+    parts = {id(part): part for part, _ in origins}
+    if len(parts) > 1 and reading.lenient:
+        return raw
+    files = [name for part, row in origins if (name := _file_name(part, row))]
+    raw = replace(raw, names=files if len(files) == len(origins) else None)
+    names = {key: _own_names(part) for key, part in parts.items()}
+    lists = list(dict.fromkeys(tuple(own) for own in names.values() if own))
+    if len(lists) < 2 or raw.labels.dtype.kind == "U":
+        return _with_class_names(raw, list(lists[0]) if lists else None)
+    classes, labels = sorted({name for own in lists for name in own}), []
+    number = {name: i for i, name in enumerate(classes)}
+    for (part, _), label in zip(origins, raw.labels, strict=True):
+        if not 0 <= label < len(own := names[id(part)] or []):
+            raise ValueError(
+                f"{raw.where}: the joined Datasets have different classes ({listed(lists[0])}; {listed(lists[1])}), "
+                f"and one has no name for its label {label}. Give each a list of names, as its attribute classes."
+            )
+        labels.append(number[own[label]])
+    return replace(raw, labels=np.array(labels, dtype=np.int64), label_names=classes)
+
+# %% ../../nbs/library/data/in_memory.ipynb #1350adbb
 def _varies(dataset: Any, where: str) -> bool:
     def read(row: int) -> Any:
-        sample = _pair(dataset[row % len(dataset)], where)[0]
+        sample = _pair(dataset[row], where)[0]
         return np.array(sample if isinstance(sample, Image.Image) else as_tensor(sample, where).double().numpy())
 
+    rows = np.linspace(0, len(dataset) - 1, 32).astype(int).tolist()
     python_state, numpy_state = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(devices=[]):
-            return any(not np.array_equal(read(row), read(row)) for row in range(32))
+            return any(not np.array_equal(read(row), read(row), equal_nan=True) for row in rows)
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
 
-# %% ../../nbs/library/data/in_memory.ipynb #0620de54
+# %% ../../nbs/library/data/in_memory.ipynb #ff332c81
 def _drain(dataset: Iterable[Any], where: str) -> list[Any]:
     """All the items of a dataset with no length, which may never end."""
     items = []
@@ -172,11 +209,11 @@ def _read_dataset(dataset: Any, where: str, reading: ReadOptions) -> RawSplit:
     pairs = (_pair(dataset[row], f"{where}, row {row}") for row in range(len(dataset)))
     raw = _stack(pairs, len(dataset), where, reading)
     if not isinstance(dataset, list | tuple) and _varies(dataset, where):
-        raw.doubts.append(
-            f"{where}: the Dataset has a random transform, but is read once, so each sample is frozen at one draw. "
-            "Leave the transform out. To augment in training, pass augment= to dt.train."
+        raise ValueError(
+            f"{where}: the Dataset has a random transform, but is read only once. Leave the transform out, and pass "
+            "augment= to dt.train. To keep one draw of each sample, pass list(dataset)."
         )
-    return _with_class_names(replace(raw, names=_file_names(dataset)), _own_names(dataset))
+    return _with_names(raw, dataset, reading)
 
 # %% ../../nbs/library/data/in_memory.ipynb #1d53a5a5
 def _is_pair(source: Any) -> bool:
@@ -202,8 +239,8 @@ def read_in_memory(source: Any, where: str, reading: ReadOptions) -> RawSplit:
     if isinstance(source, RawSplit):
         return source
     if isinstance(source, Split):
-        raw = read_arrays(source.x, source.y, where, replace(reading, channels="first"))
-        return replace(raw, names=source.names, source_rows=source.source_rows, label_names=source.classes, doubts=[])
+        raw = read_arrays(source.x, source.y, where, replace(reading, channels="first", lenient=True))
+        return replace(raw, names=source.names, source_rows=source.source_rows, label_names=source.classes)
     if _is_pair(source):
         return _read_pair(source[0], source[1], where, reading)
     if isinstance(source, DataLoader):
@@ -224,6 +261,4 @@ def as_split(source: Any) -> Split:
     if isinstance(source, Split):
         return source
     raw = read_in_memory(source, "data", ReadOptions())
-    for doubt in raw.doubts:
-        warnings.warn(doubt, stacklevel=2)
     return replace(raw, x=raw.x.contiguous()).whole(raw.labels, raw.label_names)

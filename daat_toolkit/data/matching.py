@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .labels import Labels, listed, number_labels
+from .labels import Labels, check_stray_labels, listed, number_labels
 from .raw_split import RawSplit
 
 # %% ../../nbs/library/data/matching.ipynb #f552a80d
@@ -93,6 +93,8 @@ def _class_numbers_with_gaps(labels: Labels) -> bool:
 def match_classes(raws: Sequence[RawSplit], given: list[str] | None) -> Numbering:
     """Number the classes of all raw splits together. The training split comes first."""
     labels, classes = _matched(raws, given)
+    if classes is None:
+        check_stray_labels(np.concatenate(labels))
     if classes is None and _class_numbers_with_gaps(joined := np.concatenate(labels)):
         return Numbering(labels, [str(i) for i in range(joined.max() + 1)], [])
     numbering = Numbering(*number_labels(labels, classes))

@@ -18,13 +18,14 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
+from .columns import check_split_found
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from .labels import listed, read_classes
 from .limits import check_size, goes_to_disk
 from .mapped import DiskError, spooled
-from .raw_split import RawSplit, ReadOptions, read_arrays, split_key
+from .raw_split import RawSplit, ReadOptions, read_arrays, speaks_of_splits, split_key
 from ..display.progress import with_progress
 
 # %% ../../nbs/library/data/npz.ipynb #dc52d9a1
@@ -100,7 +101,16 @@ def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
         archive = ZipFile(path)
     with archive:
         keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        keys = [key for key in keys if not reading.ignores(key)]
         roles = _roles(keys, path.name)
+        unused = [key for key in keys if key not in roles.values()]
+        for key in unused:
+            if (speaks_of_splits(key) and reading.split is not False) or key.casefold().startswith("x_"):
+                reading.refuse(
+                    f"{path.name} holds the array {key!r}, which may be a split or give one. Save each split as "
+                    f"x_train and y_train, x_val and y_val, or x_test and y_test; or pass ignore={key!r}."
+                )
+        check_split_found(False, reading, path.name)
         with _readable(str(path)):
             sizes = {role: _bytes_needed(archive, key) for role, key in roles.items()}
         on_disk = goes_to_disk(sum(sizes.values()), path.name, reading.on_disk)
@@ -118,6 +128,6 @@ def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
         if 0 in found and found <= set(range(len(raws["train"].classes))):
             for raw in raws.values():
                 raw.label_names = raws["train"].classes
-    if unused := [key for key in keys if key not in roles.values()]:
+    if unused:
         raws["train"].notes.append(f"{path.name}: these arrays are not used: {listed(unused)}.")
     return raws

@@ -8,7 +8,6 @@ __all__ = ['is_picture', 'one_picture']
 # %% ../../nbs/library/data/one_picture.ipynb #7538377c
 import base64
 import io
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from .arrays import resize
 from .folders import opened_image
 from .in_memory import read_in_memory
 from .limits import check_area
-from .pictures import picture_pixels
+from .pictures import PictureReader, is_deep
 from .raw_split import ReadOptions
 from .split import dims, to_float
 
@@ -33,9 +32,13 @@ def _pixels(source: Any, name: str) -> Tensor:
         source = io.BytesIO(base64.b64decode(source.partition(",")[2]))
     if not isinstance(source, Path | io.BytesIO):
         return read_in_memory(([source], [0]), name, ReadOptions()).x[0]
+    read = PictureReader(ReadOptions())
     with opened_image(source, str(source) if isinstance(source, Path) else name) as image:
         check_area(image.height, image.width, "its size")
-        return picture_pixels(image, Counter())
+        pixels = read(image)
+    if is_deep(image):
+        read.check_contrast(name)
+    return pixels
 
 # %% ../../nbs/library/data/one_picture.ipynb #836c1d20
 def is_picture(shape: Sequence[int]) -> bool:
@@ -50,5 +53,5 @@ def one_picture(source: Any, shape: Sequence[int], name: str = "image") -> Tenso
         raise ValueError(f"{name} has shape {dims(pixels.shape)}. Give one grey or colour picture.")
     levels = (to_float(resize(pixels[None], (shape[1], shape[2]), name)[0]) * 255).round().to(torch.uint8)
     if len(levels) > shape[0]:
-        return picture_pixels(Image.fromarray(levels.permute(1, 2, 0).numpy()).convert("L"), Counter())
+        return PictureReader(ReadOptions())(Image.fromarray(levels.permute(1, 2, 0).numpy()).convert("L"))
     return levels.expand(*shape)
