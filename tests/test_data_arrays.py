@@ -91,7 +91,7 @@ FORMS = {
     "Dataset of dictionaries": lambda: Items(lambda i: {"image": NHWC[i], "label": np.eye(3)[Y[i]]}),
     "IterableDataset": Stream,
     "labels from 1": lambda: (X, Y + 1),
-    "negative labels": lambda: (X, Y - 1),
+    "negative labels": lambda: (X, Y - 2),
     "labels with gaps": lambda: (X, np.array([2, 10, 10**12])[Y]),
     "float labels": lambda: (X, torch.from_numpy(Y).bfloat16()),
     "text labels": lambda: (X, NAMES[Y].tolist()),
@@ -133,11 +133,10 @@ def test_every_change_is_noted():
     def notes(x, y=Y, **options):
         return " ".join(dt.load_data((x, y), **options).notes)
 
-    assert "divided by 65535" in notes(X.astype(np.uint16))
+    assert "divided by 65535" in notes(X.astype(np.uint16) * 257)
     assert "divided by 255" in notes(X.astype(float), scale=255)
     assert "Labels 1, 2, 3 were renumbered as 0, 1, 2" in notes(X, Y + 1)
     assert "from 6×7 to 4×4" in notes(X, size=4)
-    assert "brightest pixel is only 1 of 255" in notes(X // 128)
     assert "val: 6 samples were held out" in notes(X) and "test: 6 samples were held out" in notes(X)
     assert "train has no samples of dog" in notes(X, classes=[*NAMES, "dog"])
 
@@ -193,6 +192,17 @@ def changed(array, row, value):
         ((X / 255 * 4 - 2, Y), {}, r"from -2 to 2.*dt\.models\.normalized"),
         ((X.astype(float), Y), {}, "from 0 to 255.*scale=255"),
         ((X.astype(int) * 2, Y), {}, "from 0 to 510.*scale="),
+        ((X // 128, Y), {}, "only 1 of 255.*scale=1 "),
+        ((X.astype(np.uint16) * 4, Y), {}, "only 1,020 of 65,535.*scale=1023"),
+        ((list(NHWC.astype(np.uint16) * 4), Y), {"size": 4}, "scale=1023"),
+        (([Image.fromarray(x[0].astype(np.uint16) * 64) for x in X], Y), {}, "scale=16383"),
+        ((X, Y - 1), {}, "row 0 is -1.*no label.*classes="),
+        ((X, changed(Y, 5, -100)), {}, "row 5 is -100"),
+        ((X, changed(Y, 5, 255)), {}, "row 5 is 255"),
+        ((X, changed(NAMES[Y], 3, "nat")), {}, "'nat' is on 1 of the samples, and 'ant' on 19"),
+        ((X, Y), {"split": "fold"}, "no column of that name"),
+        ((X, Y), {"split": 0.2}, "split is 0.2"),
+        ((X, Y), {"encoding": "ansi-ish"}, "encoding is 'ansi-ish'"),
         ((X * 1j, Y), {}, "complex"),
         ((["a.png"] * 60, Y), {}, "row 0: expected an array of numbers"),
         ((X[:, :, :, :3], Y), {}, "channels='first' or 'last'"),

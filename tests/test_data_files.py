@@ -147,9 +147,6 @@ TABLES = {
     "spaces around commas": TEXT.replace(",", " , "),
     "upper case": TEXT.upper(),
     "byte-order mark": "\ufeff" + TEXT,
-    "UTF-16": TEXT.replace(",", "\t").encode("utf-16"),
-    "UTF-16 without a mark": TEXT.encode("utf-16-le"),
-    "UTF-32": TEXT.encode("utf-32"),
     "Markdown fence": f"```csv\n{TEXT}```\n",
     "units row": "\n".join([HEADER, "class" + ",grey level" * 25, *LINES]),
     "full-width numbers": TEXT.replace(",1", ",１").replace("\n2,", ".0\n2,").replace(".0", "．０"),
@@ -173,7 +170,6 @@ TABLES = {
     "whole floats": table().astype(float).to_csv(index=False),
     "decimal commas": table().astype(float).to_csv(index=False, sep=";", decimal=","),
     "text labels": table().assign(label=np.array(CLASSES)[Y]).to_csv(index=False),
-    "Windows-1252": table().assign(label=np.array(CLASSES)[Y]).to_csv(index=False).encode("cp1252"),
 }
 
 
@@ -188,6 +184,25 @@ def test_every_table_gives_the_clean_data(tmp_path, form):
     data = load_table(tmp_path, TABLES[form])
     assert data.fingerprint == clean(GREY)
     assert data.classes in (["0", "1", "2"], CLASSES)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", CLASSES),
+        ("koi8_r", ["жук", "оса", "паук"]),
+        ("gbk", ["狗", "猫", "鸟"]),
+        ("utf-16", CLASSES),
+        ("utf-16-le", ["ant", "bee", "cat"]),
+        ("utf-32", CLASSES),
+    ],
+)
+def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding, names):
+    content = table().assign(label=np.array(names)[Y]).to_csv(index=False).encode(encoding)
+    with pytest.raises(ValueError, match=r"digits\.csv is not UTF-8.*encoding="):
+        load_table(tmp_path, content)
+    data = load_table(tmp_path, content, encoding=encoding)
+    assert (data.fingerprint, data.classes) == (clean(GREY), names)
 
 
 def test_table_options(tmp_path):
@@ -383,6 +398,7 @@ def test_split_folders_with_accents_stored_both_ways(tmp_path):
     for name, form in zip(rows, ("NFD", "NFC", "NFC"), strict=True):
         make_folder(tmp_path / name, rows=rows[name], classes=[unicodedata.normalize(form, c) for c in CLASSES])
     (tmp_path / "unlabelled").mkdir()
+    save_plain(RGB[0], tmp_path / "unlabelled/1")
     data = dt.load_data(tmp_path)
     assert data.fingerprint == dt.Data(*[(RGB[part], Y[part]) for part in rows.values()]).fingerprint
     assert data.classes == CLASSES and data.val.names[2] == "validation/café/é20.png" and "unlabelled" in notes(data)
@@ -425,9 +441,10 @@ def test_a_rotated_jpeg_is_upright(tmp_path):
     assert "30 images were turned upright" in notes(data)
 
 
-def test_12_bit_scans_are_flagged_and_scale_reads_them(tmp_path):
+def test_12_bit_scans_are_refused_until_scale_reads_them(tmp_path):
     make_folder(tmp_path, GREY.astype(np.uint16) * 16)
-    assert "brightest pixel is only 16" in notes(dt.load_data(tmp_path))
+    with pytest.raises(ValueError, match="only 4,080 of 65,535.*scale=4095"):
+        dt.load_data(tmp_path)
     assert dt.load_data(tmp_path, scale=255 * 16).fingerprint == clean(GREY)
     with pytest.raises(ValueError, match=r"é00\.png.*not within 0 to 1000"):
         dt.load_data(tmp_path, scale=1000)
@@ -450,7 +467,7 @@ WHOLE_PNG = png(6, 5, 8, 2, b"".join(b"\0" + row.tobytes() for row in RGB[0]))
         ("test/1.png", WHOLE_PNG, r"test/1\.png is in no class folder"),
         ("test/Ant/1.png", WHOLE_PNG, "'Ant' and 'ant' differ only in letter case"),
         ("test/dog/1.png", WHOLE_PNG, r"Class 'dog' is empty.*test/dog/1\.png"),
-        ("test/readme.txt", b"", "test has no class folders"),
+        ("test/readme.txt", b"", "folder test is empty"),
         ("training/ant/1.png", WHOLE_PNG, "could be the train split"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -33,8 +33,8 @@ def test_splits_are_known_by_a_word_in_their_names(tmp_path, train, test):
 def test_what_may_be_splits_is_never_classes_in_silence(tmp_path, folders, inner):
     for folder in folders:
         save_classes(tmp_path / folder, Y, inner)
-    with pytest.warns(UserWarning, match="are taken as classes"):
-        assert "are taken as classes" in repr(dt.load_data(tmp_path))
+    with pytest.raises(ValueError, match="classes="):
+        dt.load_data(tmp_path)
     assert dt.load_data(tmp_path, classes=folders).classes == folders
 
 
@@ -94,7 +94,7 @@ def test_a_column_may_give_the_splits(tmp_path):
     assert dt.load_data(tmp_path).test.source_rows.tolist() == [14, 15]
 
 
-def test_class_folders_come_before_a_table_unless_label_is_given(tmp_path):
+def test_class_folders_name_the_classes_of_a_table_that_agrees_unless_label_is_given(tmp_path):
     save_classes(tmp_path, Y)
     (tmp_path / "notes.csv").write_text(table("file,number\n", "{row:02}.png,{y}"))
     assert dt.load_data(tmp_path).classes == NAMES

@@ -35,6 +35,8 @@ def _split_names(folder: Folder, inside: dict[Folder, set[str]], reading: ReadOp
             return {}
     if not (exact or len(others) <= (len(set(named.values())) > 1)):
         return {}
+    if not nested and len(set(named.values())) == 1 and len({re.sub(r"\d", "", name) for name in named}) > 1:
+        return {}  # classes such as positive_test and negative_test
     first: dict[str, str] = {}
     for name, key in named.items():
         if re.sub(r"\d", "", first.setdefault(key, name)) != re.sub(r"\d", "", name):

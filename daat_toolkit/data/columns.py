@@ -53,7 +53,7 @@ def split_in_cell(cell: str) -> str | None:
 
 def _holds_splits(column: Column) -> bool:
     keys = [split_in_cell(cell) for cell in set(column.cells.values())]
-    return speaks_of_splits(column.name) or 2 * keys.count(None) <= len(keys) and len(set(keys) - {None}) > 1
+    return speaks_of_splits(column.name) or (2 * keys.count(None) <= len(keys) and len(set(keys) - {None}) > 1)
 
 
 def _read_splits(column: Column, where: str) -> list[str]:
@@ -113,14 +113,19 @@ def column_labels(texts: dict[int, str], where: str) -> list[int] | list[str]:
     return list(texts.values()) if words else [int(numbers[text] or 0) for text in texts.values()]
 
 
+def _is_one_hot(columns: Sequence[Column]) -> bool:
+    return all(sum(FLAGS[column.cells[line].casefold()] for column in columns) == 1 for line in columns[0].cells)
+
+
 def _one_hot_labels(columns: Sequence[Column], where: str) -> list[str]:
     labels = []
     for line in columns[0].cells:
         marked = [column.name for column in columns if FLAGS[column.cells[line].casefold()]]
         if len(marked) != 1:
             raise ValueError(
-                f"{where}, line {line} marks {len(marked)} of the columns {listed([c.name for c in columns])}. A sample "
-                "needs exactly one class: multi-label data cannot be used. To learn one column, name it with label=."
+                f"{where}, line {line} marks {len(marked)} of the columns {listed([c.name for c in columns])}. "
+                "A sample needs exactly one class: multi-label data cannot be used. To learn one column, name it "
+                "with label=."
             )
         labels.append(marked[0])
     return labels
@@ -143,10 +148,9 @@ def read_columns(columns: Sequence[Column], reading: ReadOptions, where: str) ->
         wanted = LABEL_NAMES if reading.label is None else [reading.label]
         chosen = [column for name in wanted if (column := _named(columns, name, where))][:1]
     flags = [column for column in columns if column.is_flag and column.name]
-    if not chosen and reading.label is None and len(flags) > 2:
-        # Beside "bus" and "tram", a column of flags that is named "train" is a class.
-        if all(sum(FLAGS[column.cells[line].casefold()] for column in flags) == 1 for line in flags[0].cells):
-            chosen = flags
+    # Beside "bus" and "tram", a column of flags that is named "train" is a class, and no split.
+    if not chosen and reading.label is None and len(flags) > 2 and _is_one_hot(flags):
+        chosen = flags
     rest = [column for column in columns if column not in chosen]
     splits, used = _splits(rest, reading, where)
     rest = [column for column in rest if column not in used]

@@ -19,13 +19,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import torch
-from .layouts import read_layout
 from PIL import Image, UnidentifiedImageError
 from torch import Tensor
 
 from .arrays import resize
 from .cache import CacheEntry, Decoded, Store, stamp
 from .labels import tidy
+from .layouts import read_layout
 from .limits import MAX_PIXELS, check_area, goes_to_disk
 from .mapped import in_blocks
 from .picked_rows import PickedRows

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .columns import LABEL_NAMES, Annotations, Column, read_columns
-
 from .csv_rows import Row, open_table, usual_width
 from .image_files import IMAGE_SUFFIXES
 from .labels import tidy
@@ -121,8 +120,8 @@ def read_label_table(
             found = _narrowed(found, name, says.splits[row] if says.splits else split_of(name) or "train", cells)
         if len(found) != 1:
             raise ValueError(
-                f"{name}, line {line}: {len(found)} images match {cells[file]!r}. Give the path of one, remove the row, "
-                "or leave out the table or the other images with ignore=."
+                f"{name}, line {line}: {len(found)} images match {cells[file]!r}. Give the path of one, "
+                "remove the row, or leave out the table or the other images with ignore=."
             )
         if lines.setdefault(found[0], line) != line:
             raise ValueError(

@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from .columns import check_split_found
 
 from .class_folders import UNLABELLED, Folder, Place, check_one_class_level, read_places
+from .columns import check_split_found
 from .csv_rows import open_table
 from .image_files import LabelledFiles, Listing, list_folder
 from .label_tables import ImageIndex, LabelTable, read_label_table, split_of
 from .labels import listed, sorted_names
-from .raw_split import ReadOptions, split_mentioned
+from .raw_split import ReadOptions, speaks_of_splits, split_key, split_mentioned
 
 # %% ../../nbs/library/data/layouts.ipynb #131d6990
 COMPANION = re.compile(
@@ -41,13 +41,13 @@ def _families(images: Mapping[str, Path], places: Mapping[str, Place], labels: I
                 other = stems.get(folder + slash + base)
                 if other and re.search(r"[^\W\d]", word) and not filecmp.cmp(images[name], images[other], False):
                     families[re.sub(r"\d+", "*", pattern)].append(name)
-    families = defaultdict(list, {key: own for key, own in families.items() if len(own) > max(1, len(images) // 100)})
+    families = defaultdict(list, {key: own for key, own in families.items() if len(own) > 2})
     for name in images:
         place = places[name]
         for part in (place.label or "", *place.below, name.rpartition("/")[2]):
             if (word := COMPANION.search(part)) and word[0].casefold() not in in_labels:
                 families[f"*{part[max(word.start() - 1, 0) : word.end()]}*"].append(name)
-    return {pattern: own for pattern, own in families.items() if len(own) < len(images)}
+    return {pattern: own for pattern, own in families.items() if max(1, len(images) // 100) < len(own) < len(images)}
 
 
 def _check_families(families: Mapping[str, list[str]], reading: ReadOptions) -> None:
@@ -55,11 +55,17 @@ def _check_families(families: Mapping[str, list[str]], reading: ReadOptions) -> 
         if unexplained := [name for name in names if reading.ignores(name) is None]:
             reading.refuse(
                 f"{len(unexplained):,} images, such as {unexplained[0]}, seem to be masks or versions of other images. "
-                f"Leave them out with ignore={pattern!r} or, if they are samples, keep them with ignore={'!' + pattern!r}."
+                f"Leave them out with ignore={pattern!r} or, if they are samples, keep them with "
+                f"ignore={'!' + pattern!r}."
             )
 
 # %% ../../nbs/library/data/layouts.ipynb #83a6232f
 UNREADABLE_TABLES = (".xlsx", ".xls", ".ods", ".parquet", ".feather", ".mat", ".pkl")
+
+
+def _is_named_for_splits(name: str) -> bool:
+    stem = name.rpartition("/")[2].partition(".")[0]
+    return speaks_of_splits(stem) or split_mentioned(stem) is not None
 
 
 def _read_tables(listing: Listing, reading: ReadOptions) -> tuple[list[LabelTable], list[str]]:
@@ -69,11 +75,11 @@ def _read_tables(listing: Listing, reading: ReadOptions) -> tuple[list[LabelTabl
     for name, path in listing.others.items():
         suffix = Path(name.casefold().removesuffix(".gz")).suffix
         is_csv, is_text = suffix in (".csv", ".tsv"), suffix in (".txt", ".json", ".jsonl")
-        if "submission" in name.casefold() or path.stem in stems or (reading.lenient and not is_csv):
+        if "submission" in path.name.casefold() or (not is_csv and (reading.lenient or path.stem in stems)):
             continue
         if is_csv or is_text:
             index = index or ImageIndex([*listing.images, *listing.ignored])
-            if is_text and not index.is_named_in(path):
+            if is_text and not (_is_named_for_splits(name) or index.is_named_in(path)):
                 continue
             if is_csv or suffix == ".txt":
                 table = read_label_table(path, name, index, listing.ignored, reading)
@@ -122,10 +128,10 @@ def _labelling_tables(tables: list[LabelTable], places: Mapping[str, Place], rea
                 f"{listed([column.name for column in table.says.unused]) or 'none'}. Pass label= with that column's "
                 f"name, or its position from 0; or pass ignore={table.name!r}."
             )
-    if len({tuple(column.key for column in table.says.label_columns) for table in labelling}) > 1 and not by_folders:
-        if reading.label is None and not all(len(table.says.label_columns) > 1 for table in labelling):
-            names = listed([table.name for table in labelling])
-            reading.refuse(f"{names} have different label columns. Choose with label=, or leave one out with ignore=.")
+    single = {table.says.label_columns[0].key for table in labelling if len(table.says.label_columns) == 1}
+    if len(single) > 1 and not by_folders and reading.label is None:
+        names = listed([table.name for table in labelling])
+        reading.refuse(f"{names} have different label columns. Choose with label=, or leave one out with ignore=.")
     return [] if by_folders else labelling
 
 # %% ../../nbs/library/data/layouts.ipynb #829536f5
@@ -148,7 +154,27 @@ def _splits(tables: list[LabelTable], places: Mapping[str, Place], reading: Read
                 )
             if key:
                 _put(given, image, key, table.name)
-    return {name: given[name][0] if name in given else place.split for name, place in places.items()}
+    splits = {name: given[name][0] if name in given else place.split for name, place in places.items()}
+    if any(key == "train" for key, _ in given.values()):
+        named = {image for table in tables for image in table.images}
+        if stray := [name for name, place in places.items() if place.label and not (splits[name] or name in named)]:
+            reading.refuse(
+                f"{stray[0]} is not in {listed([table.name for table in tables])}, so it has no split. List it, leave "
+                "it out with ignore=, or pass split=False to draw new splits."
+            )
+    return splits
+
+
+def _with_named_splits(places: dict[str, Place], labels: Collection[Any]) -> dict[str, Place]:
+    """Two more signs of a split: a folder named for one that is not a class, and file names such as test_01.png."""
+    by_file = {name: split_mentioned(name.rpartition("/")[2]) for name in places}
+    if None in by_file.values() or len(set(by_file.values())) < 2:
+        by_file = {}
+    found = {}
+    for name, place in places.items():
+        by_folder = split_key(place.label) if place.label and place.label not in labels else None
+        found[name] = place._replace(split=place.split or by_folder or by_file.get(name))
+    return found
 
 
 def _check_unlabelled(
@@ -192,16 +218,17 @@ def _check_unrelated(unrelated: list[str], listing: Listing, classes: Collection
 
 
 def _check_empty_folders(listing: Listing, places: Mapping[Folder, Place], classes: Collection[str]) -> None:
-    """A folder without images beside the training classes is a class that was not copied."""
+    """A folder without images beside the training classes, or named for a split, is one that was not copied."""
     parents = {
         folder[: folder.index(place.label)]
         for folder, place in places.items()
         if place.label and place.split in (None, "train")
     }
     for folder in listing.empty:
-        if folder[:-1] in parents and folder[-1] not in classes:
+        is_split = split_key(folder[-1]) and any(own[:-1] == folder[:-1] for own in parents if own)
+        if is_split or (folder[:-1] in parents and folder[-1] not in classes):
             name = "/".join(folder)
-            raise ValueError(f"The class folder {name} is empty: it has no images. Add some, or pass ignore={name!r}.")
+            raise ValueError(f"The folder {name} is empty: it has no images. Add some, or pass ignore={name!r}.")
 
 
 def _notes(labelling: list[LabelTable], left_out: list[str]) -> list[str]:
@@ -233,6 +260,7 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
     check_split_found(any(table.says.splits for table in tables), reading, root.name)
     labelling = _labelling_tables(tables, places, reading)
     if labelling:
+        _check_unrelated(list(filter(_is_named_for_splits, unrelated)), listing, (), reading)
         given: dict[str, tuple[Any, str]] = {}
         for table in labelling:
             for image, label in zip(table.images, table.says.labels or (), strict=True):
@@ -248,7 +276,11 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
         labels, rows = dict(sorted(labelled, key=lambda pair: number[pair[1]])), {}
 
     _check_families(_families(listing.images, places, labels.values()), reading)
-    splits = _splits(labelling if reading.lenient else tables, places, reading)
+    if not (reading.lenient or reading.split is False):
+        places = _with_named_splits(places, set(labels.values()))
+    elif reading.lenient and labelling:
+        places = {name: place._replace(split=None) for name, place in places.items()}
+    splits = _splits(tables if labelling or not reading.lenient else [], places, reading)
     unlabelled = [name for name in places if name not in labels]
     _check_unlabelled(unlabelled, labels, splits, bool(labelling), reading)
     if not labelling:
@@ -258,7 +290,7 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
     members = defaultdict(list)
     for name in labels:
         members[splits[name] or "train"].append(name)
-    if len(members) > 1 and "train" not in members or not members:
+    if len(members) != 1 and "train" not in members:
         raise ValueError(f"{root} has no training images. Name their folder train, or pass split=False.")
     files = {}
     for key, names in members.items():

@@ -18,10 +18,10 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from .columns import check_split_found
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from .columns import check_split_found
 from .labels import listed, read_classes
 from .limits import check_size, goes_to_disk
 from .mapped import DiskError, spooled

@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from .columns import LABEL_NAMES, ROW_NAME, Column, check_split_found, read_columns, split_in_cell
 from numpy.typing import NDArray
 
+from .columns import LABEL_NAMES, ROW_NAME, Column, check_split_found, read_columns, split_in_cell
 from .csv_rows import ROW_BYTES, Row, Table, as_number, open_table, usual_width
 from .labels import listed, tidy
 from .limits import check_size, goes_to_disk

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .cached_files import read_file
+from .columns import check_split_found
 from .downloads import STANDARD, read_standard, standard_name
 from .folders import read_folder
 from .in_memory import read_in_memory
@@ -66,6 +67,7 @@ def read_splits(source: Any, reading: ReadOptions, where: str = "train") -> dict
     if isinstance(source, str):
         return read_standard(source, reading) if source in STANDARD else _read_path(Path(source), reading)
     if not isinstance(source, dict):
+        check_split_found(False, reading, "data in memory")
         return {"train": read_in_memory(source, where, reading)}
     raws = {}
     for key, value in source.items():

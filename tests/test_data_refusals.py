@@ -1,4 +1,4 @@
-"""Tables are not taken for pixels, nor random transforms frozen, in silence; and ordinary data raises no alarm."""
+"""Tables are not taken for pixels, nor random transforms frozen; and ordinary data raises no alarm."""
 
 import gzip
 import random
@@ -28,10 +28,10 @@ ENTRIES = {
 
 @pytest.mark.filterwarnings("default")
 @pytest.mark.parametrize("entry", ENTRIES)
-def test_every_entry_warns(entry, tmp_path):
-    with pytest.warns(UserWarning, match="random transform"):
+def test_every_entry_refuses(entry, tmp_path):
+    with pytest.raises(ValueError, match="random transform"):
         ENTRIES[entry](image_folder(save_classes(tmp_path, Y), RandomHorizontalFlip()))
-    with pytest.warns(UserWarning, match="36 columns of integers are taken for pixels"):
+    with pytest.raises(ValueError, match="36 columns of integers.*scale=255"):
         ENTRIES[entry]((pd.DataFrame(striped(Y).reshape(24, 36).astype(int)), Y))
 
 
@@ -53,14 +53,13 @@ def saved(tmp_path, values, names):
     return tmp_path / "table.csv"
 
 
-@pytest.mark.parametrize(
-    ("values", "names"),
-    [(np.arange(72).reshape(24, 3), ["visit", "age", "weight"]), (np.full((24, 16), 0.5), list("abcdefghijklmnop"))],
-)
-def test_features_in_a_csv_file_are_not_pixels_in_silence(tmp_path, values, names):
-    with pytest.warns(UserWarning, match="not named as pixels.*scale each column"):
+@pytest.mark.parametrize("names", [["visit", "age"], list("abcdefghijklmnop"), [f"feature{n}" for n in range(64)]])
+def test_features_in_a_csv_file_are_never_folded_into_images(tmp_path, names):
+    values = np.arange(24 * len(names)).reshape(24, -1) % 100
+    with pytest.raises(ValueError, match="not named as pixels.*scale each column"):
         dt.load_data(saved(tmp_path, values, names))
-    dt.load_data(tmp_path / "table.csv", scale=100)
+    assert dt.load_data(tmp_path / "table.csv", scale=100).shape == (len(names),)
+    assert dt.load_data(saved(tmp_path, values / 100, names)).shape == (len(names),)
 
 
 @pytest.mark.parametrize(("prefix", "count"), [("pixel", 4), ("", 25), ("V", 64)])
@@ -89,9 +88,9 @@ def test_the_limit_counts_what_a_row_costs_beside_its_pixels(tmp_path, monkeypat
         dt.load_data(tmp_path / "long.csv.gz")
 
 
-@pytest.mark.parametrize("slip", ["ant.", "ａｎｔ"])
+@pytest.mark.parametrize("slip", ["ant.", "ａｎｔ", "ant,", "'ant'", "antt"])
 def test_a_slip_in_a_name_is_no_new_class_in_silence(slip):
-    with pytest.warns(UserWarning, match="taken as two classes"):
+    with pytest.raises(ValueError, match="Spell them one way.*classes="):
         dt.load_data((striped(Y), [slip, *["ant"] * 11, *["bee"] * 12]))
 
 
