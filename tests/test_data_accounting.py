@@ -169,7 +169,7 @@ def test_a_second_family_of_files_is_left_out_or_kept_as_the_error_says(tmp_path
     for path in list(lay_out(tmp_path, pattern).rglob("*.*")):
         Image.open(path).rotate(180).save(path)
     lay_out(tmp_path, "{label}/{row}.png")
-    with pytest.raises(ValueError, match="24 images.*masks or versions") as error:
+    with pytest.raises(ValueError, match=r"24 images.*masks or versions") as error:
         dt.load_data(tmp_path)
     _, leave_out, _, keep, _ = str(error.value).split("'")
     assert_right(dt.load_data(tmp_path, ignore=leave_out))
@@ -184,7 +184,7 @@ def test_masks_as_classes_are_classes(tmp_path):
 
 def test_images_that_nothing_accounts_for(tmp_path):
     save_classes(lay_out(tmp_path / "a", "{split}/{label}/{row}.png") / "extra", Y)
-    with pytest.raises(ValueError, match="beside the split folders.*ignore='extra"):
+    with pytest.raises(ValueError, match=r"beside the split folders.*ignore='extra"):
         dt.load_data(tmp_path / "a")
     assert_right(dt.load_data(tmp_path / "a", ignore="extra"), test=HELD)
     ROWS[1:].to_csv(lay_out(tmp_path / "b", "{row}.png") / "labels.csv", index=False)

@@ -343,7 +343,7 @@ def test_data_draws_its_counts_images_and_notes_as_text():
     assert re.findall(r">(\d+)</td>", html) == ["18", "2", "2", "18", "1", "2", "18", "1", "2"]
     strip = Image.open(io.BytesIO(base64.b64decode(re.search('base64,(.*?)"', html)[1])))
     assert (np.asarray(strip)[:, :7] == data.train.x[data.train.y == 0][0].permute(1, 2, 0).numpy()).all()
-    assert "<img" not in dt.load_data((X[:, 0, 0, :2], Y))._repr_html_()
+    assert "<img" not in dt.load_data((X[:, 0, 0, :2], Y), scale=255)._repr_html_()
 
 
 PEAK_MEMORY = """

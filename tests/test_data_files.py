@@ -443,7 +443,7 @@ def test_a_rotated_jpeg_is_upright(tmp_path):
 
 def test_12_bit_scans_are_refused_until_scale_reads_them(tmp_path):
     make_folder(tmp_path, GREY.astype(np.uint16) * 16)
-    with pytest.raises(ValueError, match="only 4,080 of 65,535.*scale=4095"):
+    with pytest.raises(ValueError, match=r"only 4,080 of 65,535.*scale=4095"):
         dt.load_data(tmp_path)
     assert dt.load_data(tmp_path, scale=255 * 16).fingerprint == clean(GREY)
     with pytest.raises(ValueError, match=r"é00\.png.*not within 0 to 1000"):

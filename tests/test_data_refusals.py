@@ -31,7 +31,7 @@ ENTRIES = {
 def test_every_entry_refuses(entry, tmp_path):
     with pytest.raises(ValueError, match="random transform"):
         ENTRIES[entry](image_folder(save_classes(tmp_path, Y), RandomHorizontalFlip()))
-    with pytest.raises(ValueError, match="36 columns of integers.*scale=255"):
+    with pytest.raises(ValueError, match=r"36 columns of integers.*scale=255"):
         ENTRIES[entry]((pd.DataFrame(striped(Y).reshape(24, 36).astype(int)), Y))
 
 
@@ -56,7 +56,7 @@ def saved(tmp_path, values, names):
 @pytest.mark.parametrize("names", [["visit", "age"], list("abcdefghijklmnop"), [f"feature{n}" for n in range(64)]])
 def test_features_in_a_csv_file_are_never_folded_into_images(tmp_path, names):
     values = np.arange(24 * len(names)).reshape(24, -1) % 100
-    with pytest.raises(ValueError, match="not named as pixels.*scale each column"):
+    with pytest.raises(ValueError, match=r"not named as pixels.*scale each column"):
         dt.load_data(saved(tmp_path, values, names))
     assert dt.load_data(tmp_path / "table.csv", scale=100).shape == (len(names),)
     assert dt.load_data(saved(tmp_path, values / 100, names)).shape == (len(names),)
@@ -90,7 +90,7 @@ def test_the_limit_counts_what_a_row_costs_beside_its_pixels(tmp_path, monkeypat
 
 @pytest.mark.parametrize("slip", ["ant.", "ａｎｔ", "ant,", "'ant'", "antt"])
 def test_a_slip_in_a_name_is_no_new_class_in_silence(slip):
-    with pytest.raises(ValueError, match="Spell them one way.*classes="):
+    with pytest.raises(ValueError, match=r"Spell them one way.*classes="):
         dt.load_data((striped(Y), [slip, *["ant"] * 11, *["bee"] * 12]))
 
 

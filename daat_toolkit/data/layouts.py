@@ -111,7 +111,7 @@ def _repeats_folders(table: LabelTable, places: Mapping[str, Place]) -> bool:
 def _labelling_tables(tables: list[LabelTable], places: Mapping[str, Place], reading: ReadOptions) -> list[LabelTable]:
     """The tables from which the labels come; none if they come from the folders."""
     folders = sorted({place.label for place in places.values() if place.label})
-    by_folders = len(folders) > 1 and reading.label is None
+    by_folders = len(folders) > 1 and reading.label is None and not reading.lenient
     labelling = [table for table in tables if table.says.labels is not None]
     for table in tables:
         if by_folders and _repeats_folders(table, places):

@@ -52,11 +52,8 @@ class Layout:
     def named_as_pixels(self) -> bool:
         """Whether the columns are "pixel7" or the like, or are numbered and enough for an image."""
         names = [self.names[i].casefold().removeprefix("column ") for i in self.pixels]
-        if (
-            self.packed
-            or all(map(PIXEL_NAME.fullmatch, names))
-            and (self.count > 16 or re.match(r"pix|px|\d+x", names[0]))
-        ):
+        enough = self.count > 16 or re.match(r"pix|px|\d+x", names[0])
+        if self.packed or (enough and all(map(PIXEL_NAME.fullmatch, names))):
             return True
         alike = len({re.sub(r"\d+", "", name) for name in names}) == 1 and not re.match("feat|attr", names[0])
         return alike and fills_an_image(self.count)
