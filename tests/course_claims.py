@@ -17,7 +17,7 @@ assert mild[2] > harsh[2] > natural[2] + 0.3
 assert in_conflict(images.flatten(1), labels, 0.1).float().mean() < 0.01
 """,
     "04_daat": """
-f = dt.evaluate(example.model, example.data.test, 0.1, "pgd-20")
+f = dt.evaluate(example.model, example.data.test, 0.1)
 assert 0 < report.clean - f.clean < 0.03 and report.robust < f.robust
 assert lenient.radii[-1].mean() > strict.radii[-1].mean()
 at_eps = [(strict.radii[-1][strict.labels == label] == 0.1).float().mean() for label in range(10)]
@@ -40,7 +40,7 @@ assert round(last["robust_share"], 1) == 0.5 and round(last["attackable_share"],
 """,
     "06_not_fooling_yourself": """
 left = report.accuracy
-assert left["pgd-3"] > left["fgsm"] > left["pgd-20"] > left["strong"]
+assert left["pgd-3@eps/10"] > left["fgsm"] > left["pgd-20"] > left["strong"]
 masked, unmasked = (int(accuracy(images)[:-1]) / 100 for images in (dt.pgd(defended, x, y, 0.1, seed=0), found))
 assert masked > left["pgd-20"] and unmasked < 0.2
 assert abs(comparison.lead("daat")) < 0.025

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 import daat_toolkit as dt
 from daat_toolkit.cli import main
+from daat_toolkit.values.sampling import stratified_sample
 
 SMALL = ["--train-size", "256", "--val-size", "32", "--epochs", "3", "--steps", "2", "--batch-size", "64"]
 
@@ -28,6 +30,9 @@ def test_train_writes_a_run_and_a_report_with_readable_progress(trained):
     run = dt.load_run(folder)
     assert (run.history.rho.tolist(), run.options["temperature"], run.radii.shape) == ([0.1, 0.1, 0.2], 2, (3, 256))
     assert "reconstruction" in (folder / "report.html").read_text(encoding="utf-8")
+    strong = dt.evaluate(run, run.data.test.select(stratified_sample(run.data.test.y, 40)))
+    assert f"{strong.clean:.1%} clean, {strong.robust:.1%} robust under the strong attack" in out
+    assert "cascade of targeted attacks" in (folder / "report.html").read_text(encoding="utf-8")
     assert "Test, 40 samples" in out and "Best epoch" in out
     assert "\r" not in log and all(f"epoch {epoch}/3" in log for epoch in (1, 2, 3))
 
@@ -36,16 +41,30 @@ def test_evaluate_prints_json_and_nothing_else(trained, fashion, capsys):
     daat(
         "evaluate", trained[0], "--json", "--samples", 50, "--attacks", "fgsm", "--eps", "8/255", "--source", trained[0]
     )
-    result, model, (x, y) = json.loads(capsys.readouterr().out), dt.load_run(trained[0]).model, fashion.test[::40]
+    result, model = json.loads(capsys.readouterr().out), dt.load_run(trained[0]).model
+    x, y = fashion.test[stratified_sample(fashion.test.y, 50)]
+    assert [row["samples"] for row in result["per_class"]] == [5] * 10
     assert result["clean"] == pytest.approx((dt.models.predict(model, x).argmax(1) == y).float().mean())
     assert set(result["accuracy"]) == {"clean", "fgsm", "black-box", "robust"} and result["settings"]["eps"] == 8 / 255
+
+
+def test_report_replaces_only_its_own_unedited_page(trained, tmp_path, capsys):
+    folder = shutil.copytree(trained[0], tmp_path / "run")
+    page = folder / "report.html"
+    daat("report", folder, "--test-size", 10)
+    assert b"10 samples" in page.read_bytes()
+    for own in (page.read_bytes().replace(b"Test accuracy", b"My results"), b"(ECCV 2022) released no code"):
+        page.write_bytes(own)
+        with pytest.raises(SystemExit):
+            daat("report", folder, "--test-size", 10)
+        assert page.read_bytes() == own and "--out" in capsys.readouterr().err
 
 
 def test_another_norm_needs_its_own_radius(trained, capsys):
     quick = ["evaluate", trained[0], "--json", "--samples", 8, "--attacks", "fgsm", "--norm"]
     with pytest.raises(SystemExit):
         daat(*quick, "l2")
-    assert "Give --eps too; 1 is customary" in capsys.readouterr().err
+    assert "--eps to daat; 1 is customary" in capsys.readouterr().err
     for flags, eps in ((["l2", "--eps", "0.5"], 0.5), (["Linf"], 0.1)):
         daat(*quick, *flags)
         assert json.loads(capsys.readouterr().out)["settings"]["eps"] == eps

@@ -12,7 +12,6 @@ from torch import nn
 from torch.testing import assert_close
 
 import daat_toolkit as dt
-from daat_toolkit.models.checks import check_layout
 from daat_toolkit.models.fast import frozen
 from daat_toolkit.runtime.devices import choose_device
 from daat_toolkit.training.prepare import prepare
@@ -61,9 +60,10 @@ def test_the_users_channels_last_does_not_reach_an_old_mps():
     model = dt.models.build("small_cnn", (3, 8, 8), 2).eval()
     x, y = torch.rand(4, 8, 8, 3).permute(0, 3, 1, 2), torch.tensor([0, 1, 0, 1])
     with Accelerator(MAC, torch_version="2.5.0"):
-        assert (dt.fgsm(model.to("mps"), x, y, 0.1) != x).any() and not list(check_layout(model))
+        assert (dt.fgsm(model.to("mps"), x, y, 0.1) != x).any()
         model.to(memory_format=torch.channels_last)
-        assert "contiguous_format" in next(check_layout(model))
+        with pytest.raises(ValueError, match="contiguous_format"):
+            dt.fgsm(model, x, y, 0.1)
         assert dt.train(dt.Data((x, y), (x, y), (x, y)), "at", model.cpu(), **QUICK).finished
 
 

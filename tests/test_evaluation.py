@@ -178,7 +178,8 @@ def test_any_iterate_counts():
 
 
 @pytest.mark.parametrize(
-    ("name", "step", "steps"), [("pgd-3", 0.01, 3), ("cw-2@eps/4", 0.025, 2), ("fgsm-random", 0.1, 1)]
+    ("name", "step", "steps"),
+    [("pgd-3@eps/10", 0.01, 3), ("pgd-5", 0.05, 5), ("cw-2@eps/4", 0.025, 2), ("fgsm-random", 0.1, 1)],
 )
 def test_named_attacks_take_the_steps_that_they_say(name, step, steps):
     model, seen = nn.Linear(1, 2).requires_grad_(False), []
@@ -191,26 +192,36 @@ def test_named_attacks_take_the_steps_that_they_say(name, step, steps):
     assert_close(path[-1], (start + steps * step).clamp(max=0.6))
 
 
+@pytest.mark.parametrize("steps", [1, 2, 3, 20])
+@pytest.mark.parametrize("attack", ["pgd", "cw"])
+def test_pgd_of_any_length_reaches_the_edge_of_its_ball_from_any_start(attack, steps):
+    model, x, y = nn.Linear(1, 2).requires_grad_(False), torch.full((300, 1), 0.5), [0] * 300
+    model.weight.copy_(torch.tensor([[0.0], [1.0]]))
+    model.bias.copy_(torch.tensor([0.599, 0.0]))
+    assert dt.evaluate(model, (x, y), 0.1, f"{attack}-{steps}").robust == 0
+    assert_close(getattr(dt, attack)(model, x, y, 0.1, steps=steps), x + 0.1)
+
+
 @pytest.mark.parametrize("norm", NORMS)
 def test_an_attack_does_not_depend_on_the_rest_of_the_list(norm):
     model, x, y = linear_problem(n=200)
     options = {"eps": 0.05 if norm == "linf" else 0.2, "norm": norm, "batch_size": 16}
-    together = dt.evaluate(model, (x, y), attacks=["strong", "pgd-2", "paper", "cw-3"], source=model, **options)
-    assert list(together.accuracy)[3:8] == ["fgsm", "pgd-20", "pgd-40", "cw-20", "cw-40"]
-    for name in ("cw-3", "pgd-2", "black-box"):
+    together = dt.evaluate(model, (x, y), attacks=["strong", "pgd-2@eps/10", "paper", "cw-3"], source=model, **options)
+    assert list(together.accuracy)[3:8] == ["fgsm", "pgd-20@eps/10", "pgd-40@eps/10", "cw-20@eps/10", "cw-40@eps/10"]
+    for name in ("cw-3", "pgd-2@eps/10", "black-box"):
         alone = dt.evaluate(model, (x, y), attacks=name, source=model if name == "black-box" else None, **options)
         assert alone.samples[name].equals(together.samples[name])
     assert (
-        not dt.evaluate(model, (x, y), attacks="pgd-2", seed=1, **options)
-        .samples["pgd-2"]
-        .equals(together.samples["pgd-2"])
+        not dt.evaluate(model, (x, y), attacks="pgd-2@eps/10", seed=1, **options)
+        .samples["pgd-2@eps/10"]
+        .equals(together.samples["pgd-2@eps/10"])
     )
 
 
 def test_an_unseeded_evaluation_records_a_seed_that_repeats_it():
     model, x, y = linear_problem(n=200)
-    first = dt.evaluate(model, (x, y), 0.05, "pgd-2", seed=None)
-    assert dt.evaluate(model, (x, y), 0.05, "pgd-2", seed=first.settings["seed"]).samples.equals(first.samples)
+    first = dt.evaluate(model, (x, y), 0.05, "pgd-2@eps/10", seed=None)
+    assert dt.evaluate(model, (x, y), 0.05, "pgd-2@eps/10", seed=first.settings["seed"]).samples.equals(first.samples)
 
 
 def test_black_box_attacks_follow_their_own_source():

@@ -9,6 +9,7 @@ from torch.testing import assert_close
 
 import daat_toolkit as dt
 from daat_toolkit.methods.worked_example import identity_context
+from daat_toolkit.training.prepare import prepare
 
 X, Y = [[0.7, 0.4, 0.1], [0.2, 0.3, 0.6]], [0, 1]
 X_ADV = torch.tensor([[0.1, 0.2, 0.9], [0.8, 0.3, 0.5]])
@@ -85,7 +86,7 @@ def test_fat_follows_its_schedule():
     fat.start(context)
     for epoch, steps in [(2, 2), (3, 3)]:
         context.enter_epoch(epoch)
-        assert fat.perturb(context, batch)[0, 0].item() == pytest.approx(0.54 - 0.025 * steps)
+        assert fat.perturb(context, batch)[0, 0].item() == pytest.approx(0.54 - 0.025 * steps, abs=0.006)
 
 
 @pytest.mark.parametrize(("epoch", "rho"), [(2, 0.1), (3, 0.2)])
@@ -155,3 +156,52 @@ def test_mma_finds_a_linear_models_margins_and_has_its_formulas_gradient(norm, p
     clean, attacked = (-(each @ weight.T).softmax(1)[:, 0].log() for each in (batch.x, x_adv))
     expected = clean.mean() / 3 + 2 / 3 * (attacked[0] + attacked[1] + clean[3]) / 4
     assert_same_loss(mma.loss(context, batch, x_adv), expected, weight)
+
+
+def test_mart_starts_a_thousandth_from_the_clean_image():
+    context, batch = identity_context([[0.7, 0.4]] * 2000, [0] * 2000, steps=1, step_size=0)
+    offset = dt.methods.Mart().perturb(context, batch) - batch.x
+    assert offset.std().item() == pytest.approx(0.001, rel=0.05)
+
+
+def test_fat_adds_noise_at_each_step_until_a_sample_stops():
+    """Nine independent draws of 0.001 have a standard deviation of 0.003. The last sample is wrong from the start."""
+    context, batch = identity_context([[0.7, 0.4]] * 2000 + [[0.4, 0.7]], [0] * 2001, steps=9, step_size=0)
+    batch.offset, fat = torch.zeros_like(batch.x), dt.methods.Friendly(tau=0)
+    fat.start(context)
+    offset = fat.perturb(context, batch) - batch.x
+    assert offset[:-1].std().item() == pytest.approx(0.003, rel=0.05) and not offset[-1].any()
+
+
+def test_mma_stops_where_the_true_class_has_half_the_probability():
+    """With two equal rivals that is at a gap of log 2, long before the prediction changes."""
+    context, batch = identity_context([[0.95, 0.1, 0.1]], [0], steps=10)
+    mma = dt.methods.MaxMargin(d_max=0.5)
+    mma.start(context)
+    assert mma.perturb(context, batch).softmax(1)[0, 0].item() == pytest.approx(0.5, abs=1e-3)
+    assert batch.radii.item() == pytest.approx((0.85 - math.log(2)) / 2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("channels", "norm", "eps", "floor"), [(3, "linf", 8 / 255, 0.005), (1, "linf", 0.3, 0.1), (3, "l2", 1.0, 0.5)]
+)
+def test_mmas_radii_start_at_its_authors_floors(channels, norm, eps, floor):
+    images = torch.linspace(0, 1, 4 * channels * 16).view(4, channels, 4, 4), torch.tensor([0, 1, 0, 1])
+    trainer = prepare(dt.Data(images, images, images), "mma", model="mlp", norm=norm, eps=eps, device="cpu")
+    assert trainer.method.policy.radii.tolist() == pytest.approx([floor] * 4)
+
+
+@pytest.mark.parametrize("optimizer", [torch.optim.SGD, torch.optim.RMSprop, torch.optim.Adagrad])
+def test_dnr_regrows_where_the_gradient_was_largest_under_any_optimiser(optimizer):
+    context, _ = identity_context([[0.5] * 10], [0], optimizer=lambda weights: optimizer(weights, lr=0.1))
+    weight, dnr = context.model.weight, dt.methods.Rewiring(density=0.2)
+    weight.data.fill_(1)
+    dnr.start(context)
+    before = dnr.state_dict()["masks.0"].clone()
+    wanted = (~before).flatten().nonzero()[40:45, 0]  # 27.5% of the 20 weights are rewired.
+    weight.grad = torch.full((100,), 0.01).index_fill(0, wanted, -3).view(10, 10)
+    dnr.after_step(context)
+    weight.grad = None
+    dnr.end_epoch(context)
+    after = dnr.state_dict()["masks.0"]
+    assert after.sum() == 20 and (after & ~before).flatten().nonzero()[:, 0].tolist() == wanted.tolist()

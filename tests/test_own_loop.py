@@ -136,7 +136,7 @@ def test_slips_in_the_loop_are_named(tiny):
         radii.attack(4 * x - 2, y, range(8))
     with pytest.raises(ValueError, match="No epoch has finished"):
         radii.to_run(tiny)
-    with pytest.warns(UserWarning, match="no end_epoch"):
+    with pytest.raises(ValueError, match="without end_epoch"):
         for _ in range(4):
             radii.attack(x, y, range(8))
     with pytest.raises(ValueError, match="used up"):

@@ -125,8 +125,9 @@ def test_the_table_matches_the_run_and_its_heads(named):
 def test_a_limit_keeps_the_rows_own_numbers():
     x, y = blobs()
     ranking = dt.rank_samples(model=Corner(), data=(x, y), limit=12, progress=False)
-    assert ranking.rows.tolist() == list(range(0, 120, 10)) and "12 of the 120" in ranking.description
-    np.testing.assert_allclose(ranking.radii, (0.5 - x[::10, 0]).clamp(min=0), atol=2e-3)
+    assert len(set(ranking.rows)) == 12 and "12 of the 120" in ranking.description
+    np.testing.assert_allclose(ranking.radii, ((0.5 - x[:, 0]) * (1 - 2 * y)).clamp(min=0)[ranking.rows], atol=2e-3)
+    assert np.bincount(ranking.labels).tolist() == [6, 6]
 
 
 def report_of(run, tmp_path, **options):
@@ -173,7 +174,7 @@ def test_the_report_of_points_and_of_many_classes(tmp_path):
 def test_the_report_says_what_the_folder_cannot_hold(named, tmp_path):
     quick(named, "at", model=nn.Sequential(nn.Flatten(), nn.Linear(64, 2)), epochs=1, out=tmp_path / "run")
     assert "Pass data=" in report_of(dt.load_run(tmp_path / "run"), tmp_path)[0]
-    assert "Pass model=" in report_of(dt.load_run(tmp_path / "run", data=named), tmp_path)[0]
+    assert "model= where" in report_of(dt.load_run(tmp_path / "run", data=named), tmp_path)[0]
 
 
 def test_a_report_that_cannot_be_written_says_so(named, tmp_path):

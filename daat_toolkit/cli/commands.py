@@ -9,7 +9,6 @@ __all__ = ['train', 'resume', 'report', 'export', 'evaluate', 'compare', 'reprod
 import itertools
 import json
 import os
-import re
 import shlex
 import sys
 import warnings
@@ -30,7 +29,7 @@ from ..experiments import reproduce as reproducing
 from ..experiments.pages import write_page
 from ..experiments.scoring import evaluate_run, folder_name
 from ..runs import Run, load_run
-from ..runs.checkpoint import TrainingError
+from ..runs.checkpoint import OutOfMemory, TrainingError
 from ..runs.html_page import write_report
 from ..runs.replacing import is_our_report
 from ..runs.summary import copies_note
@@ -72,6 +71,7 @@ def _own_code(arguments: Namespace, named: dict[str, str]) -> dict[str, Any]:
 
 def _opened(arguments: Namespace) -> Run:
     own = _own_code(arguments, _given(arguments, ["model"]))
+    own["allow_changed_code"] = arguments.allow_changed_code
     return load_run(arguments.run, data=_moved_data(arguments), device=arguments.device, **own)
 
 
@@ -105,7 +105,7 @@ def _finish(run: Run, arguments: Namespace) -> None:
         if copies := copies_note(run.record):
             print(copies)
         if (page := run.path / "report.html").exists() and not is_our_report(page):
-            _remark(f"{page} is not this run's, so it is left alone. Use `daat report --out FILE`.")
+            _remark(f"{page} is a file of your own, so it is left alone. Use `daat report --out FILE`.")
         else:
             print(f"Report: {write_report(run, page, evaluation=figures)}")
     own_model = f" --model {shlex.quote(arguments.model)}" if names_code(arguments.model) else ""
@@ -124,10 +124,9 @@ def _on_interrupt(folder: str | Path | None = None) -> Iterator[None]:
             raise KeyboardInterrupt(f"Finished epochs are kept: daat resume {shlex.quote(str(run.path))}") from None
         again = f"Finished epochs are kept: repeat the command with --resume --out {shlex.quote(str(folder))}"
         raise KeyboardInterrupt(str(stop) if run else again) from None
-    except TrainingError as failure:
-        advice = f"daat resume {shlex.quote(str(getattr(failure.run, 'path', '')))} --batch-size "
-        message = re.sub(r"run = dt.resume.*=(\d+)\)", lambda found: advice + found[1], str(failure))
-        raise TrainingError(message) from None
+    except OutOfMemory as failure:
+        command = f"daat resume {shlex.quote(str(getattr(failure.run, 'path', '')))} --batch-size {failure.batch_size}"
+        raise TrainingError(f"{failure.cause} To carry on:\n{command}") from None
 
 # %% ../../nbs/library/cli/commands.ipynb #9f131d9f
 def _new_folder(method: str) -> Path:
@@ -149,7 +148,7 @@ def train(arguments: Namespace) -> None:
 
 @_on_interrupt()
 def resume(arguments: Namespace) -> None:
-    options = _given(arguments, ("device", "batch_size", "epochs", "lr"))
+    options = _given(arguments, ("device", "batch_size", "epochs", "lr", "precision", "allow_changed_code"))
     options["observers"] = _observers(arguments)
     options |= _own_code(arguments, _given(arguments, ("model", "method", "optimizer", "scheduler", "augment")))
     _finish(training.resume(arguments.run, data=_moved_data(arguments), **options), arguments)
@@ -184,7 +183,6 @@ def evaluate(arguments: Namespace) -> None:
     if not run.finished:
         _remark(f"This run is unfinished: {len(run.history)} of {run.settings.epochs} epochs.")
     source = _source_model(arguments) if arguments.source else None
-    _ = run.data  # read first, so that its warnings are shown
     if not arguments.json:
         warnings.simplefilter("ignore", UserWarning)  # the printed report carries them
     figures = evaluate_run(run, source=source, samples=arguments.samples, **_given(arguments, _EVALUATION_FLAGS))

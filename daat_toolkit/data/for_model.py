@@ -102,7 +102,6 @@ class Samples(NamedTuple):
     split: Split
     classes: list[str] | None
     origin: str
-    doubts: tuple[str, ...] = ()
 
 
 def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | None = None) -> Samples:

@@ -6,7 +6,7 @@
 __all__ = ['RunLike', 'budget_of', 'evaluate']
 
 # %% ../../nbs/library/evaluation/core.ipynb #5639148b
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, cast
 
 import pandas as pd
@@ -32,7 +32,7 @@ from daat_toolkit.evaluation.trust import (
 )
 from ..models.checks import check_finite, check_model, check_predictions, warn_of
 from ..models.inference import checked_logits
-from ..models.trained_on import image_shape_of
+from ..models.trained_on import classes_of, image_shape_of
 from ..runtime.out_of_memory import frees_memory
 from ..values.norms import get_norm
 from ..values.radius import parse_norm
@@ -47,6 +47,16 @@ def _class_names(classes: list[str] | None, data: Any, y: Tensor, n_classes: int
             f"There are {len(names)} class names, but the labels run to {int(y.max())}. Give classes= a name for each."
         )
     return names
+
+
+def _check_sources(source: Sources, classes: list[str] | None) -> None:
+    """A source whose classes are in another order would be attacked on the wrong labels."""
+    if source is None or classes is None:
+        return
+    for model in source.values() if isinstance(source, Mapping) else [source]:
+        theirs = classes_of(model, len(classes))
+        if theirs is not None and theirs != classes and set(theirs) == set(classes):
+            raise ValueError("The source has the model's classes in another order. Give a source= with the same order.")
 
 # %% ../../nbs/library/evaluation/core.ipynb #f3ce7a68
 def _confirmed(search: Search, attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> tuple[Tensor, Tensor]:
@@ -203,6 +213,7 @@ def evaluate(
         radii, n_classes = checked_radii(eps, len(x), attacked.norm), checked_logits(model, attacked.example).shape[1]
         chosen = choose_attacks(attacks, source, attacked.example, n_classes, radii)
         names = _class_names(samples.classes, data, y, n_classes)
+        _check_sources(source, classes_of(model, n_classes))
         white_box = any(attack.kind != "black-box" for attack in chosen)
         check_model(attacked.model, x, n_classes=len(samples.classes or ()), differentiate=white_box)
         examples = _copy_as_floats(x, attacked.dtype) if keep_examples else None

@@ -24,9 +24,9 @@ from ..files.atomic import atomic_write
 from ..files.held import read
 from ..models.checks import warn_of
 from ..runs import Run
+from ..runs.behaviour import probe_model
 from ..runs.checkpoint import snapshot
 from ..runs.reading import json_checksum
-from ..runs.sameness import code_of
 from ..runs.tensor_files import checksum
 from ..training import train
 from ..training.interruptions import carrying
@@ -69,7 +69,7 @@ def accuracies(
     """Clean accuracy, each attack's and the worst case. A reused evaluation raises its warnings again."""
     models = {"": model, **(source or {})}
     weights = {name: checksum(snapshot(each.state_dict())) for name, each in models.items()}
-    code = [code_of(each, None) for each in models.values()]
+    code = [probe_model(each, split.x.shape[1:]) for each in models.values()] if out else []
     inputs = [
         __version__,
         eps,
@@ -81,7 +81,7 @@ def accuracies(
         code,
     ]
     key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:20]
-    path = out / "scores" / f"{key}.json" if out and not any(each["unknown"] for each in code) else None
+    path = out / "scores" / f"{key}.json" if out and all(isinstance(each, dict) for each in code) else None
     if path and (saved := _saved_score(path)):
         warn_of(saved["warnings"])
     else:

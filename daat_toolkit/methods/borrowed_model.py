@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, distributed, nn
 
 from ..attacks.inputs import checked_images, checked_labels
-from .context import Context
+from .context import Context, History
 from ..models.fast import Frozen
 from ..models.inference import checked_logits, eval_mode, placement
 from ..runtime.processes import World
@@ -67,8 +67,8 @@ class BorrowedContext(Context):
         self._network, self._stale = Frozen(model, self.x, fast=settings.fast_path), True
         self.loader: Iterable[Any] = ()
 
-    def enter_epoch(self, epoch: int) -> None:
-        super().enter_epoch(epoch)
+    def enter_epoch(self, epoch: int, history: History = ()) -> None:
+        super().enter_epoch(epoch, history)
         self.shuffled_batches()  # A run's first draw is the epoch's order, which here is the loader's affair.
 
     @property

@@ -29,7 +29,7 @@ class Friendly(Objective):
         self.tau = self._tau = checked_schedule(default if self.tau is None else self.tau, "tau")
 
     def perturb(self, context: Context, batch: Batch) -> Tensor:
-        return context.attack(batch, patience=int(value_at(self._tau, context.epoch)))
+        return context.attack(batch, patience=int(value_at(self._tau, context.epoch)), noise=0.001)
 
     def end_epoch(self, context: Context) -> dict[str, float]:
         return {"tau": value_at(self._tau, context.epoch)}

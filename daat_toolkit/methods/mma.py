@@ -62,8 +62,10 @@ class MaxMargin(Objective):
 # %% ../../nbs/library/methods/mma.ipynb #597d217b
 def _floor(context: Context) -> float:
     is_grey = context.x[:1].ndim == 4 and context.x[:1].shape[1] == 1
-    authors = 0.5 if context.settings.norm == "l2" else 0.1 if is_grey else 0.005
-    return min(authors, context.settings.eps)
+    eps = context.settings.eps
+    if context.settings.norm == "l2":
+        return min(0.5, eps)
+    return min(0.1, eps / 3) if is_grey else min(0.005, eps)
 
 
 class Margins(RadiusPolicy):

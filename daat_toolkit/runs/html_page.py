@@ -17,7 +17,7 @@ from ..files.atomic import atomic_write
 from ..plots.samples import plane_spec
 from ..plots.trajectories import shares_spec
 from . import summary
-from .replacing import is_our_report
+from .replacing import is_our_report, with_marker
 from .run import Run
 from ..samples.appearance import Appearance
 from ..samples.ranking import rank_samples
@@ -40,7 +40,7 @@ def _examples(run: Run) -> _Examples:
         ranking = rank_samples(run, limit=min(500, max(20, len(run.labels) // 25)), progress=False)
     except ValueError as error:
         print(f"The report has no examples. {error}", file=sys.stderr)  # It may name a path, which the page must not.
-        return _Examples("The examples cannot be shown, because the run's data or its model could not be had.")
+        return _Examples("The examples need the run's data and its model. Pass data= or model= where you open the run.")
     x = ranking.split.x
     if x.shape[1:] == (2,):
         return _Examples(ranking.description, chart_images([plane_spec(x[ranking.rows], ranking.kinds)]))
@@ -79,7 +79,7 @@ def write_report(run: Run, path: str | Path, *, evaluation: Report | None = None
     target = target / "report.html" if target.is_dir() else target
     if target.name == "report.html" and target.exists() and not is_our_report(target):
         raise ValueError(f"{target} is a file of your own, so it is left alone. Give another path, or --out to daat.")
-    page = _page(run, evaluation).encode(errors="replace")
+    page = with_marker(_page(run, evaluation).encode(errors="replace"))
     try:
         atomic_write(target, page)
     except OSError as error:

@@ -22,7 +22,7 @@ from ..methods.base import Method, under
 from ..methods.calibrators import calibrated_model
 from ..models.checks import warn_of
 from ..models.trained_on import remember_training
-from .checkpoint import optimizer_doubts
+from .behaviour import check_same_model
 from .contents import Contents
 from .exporting import export_model
 from .folder import RunFolder
@@ -53,7 +53,6 @@ class _Described:
         self.finished = checkpoint.epoch == self.settings.epochs
         collapsed = collapse(checkpoint.history, None if record.get("own_loop") else self.settings)
         self.warnings: list[str] = [*record.get("warnings", []), *filter(None, [collapsed])]
-        self.warnings += optimizer_doubts(checkpoint.state)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -137,12 +136,26 @@ def load_run(
     model: nn.Module | None = None,
     method: Method | None = None,
     device: str | torch.device | None = None,
+    allow_changed_code: bool = False,
 ) -> Run:
-    """Open a run folder, even while it trains. Pass `data`, `model` or `method` where the folder cannot hold them."""
+    """Open a run folder, even while it trains.
+
+    Args:
+        path: The run's folder.
+        data: The run's data, if it was in memory or has moved.
+        model: A model like the one that was trained, if it was your own.
+        method: The run's method, if it was your own.
+        device: Where the run's models go. The default is the best that there is.
+        allow_changed_code: Whether to accept a `model` that does not compute what the trained one did.
+
+    Returns:
+        The `Run`.
+    """
     folder = Path(path).expanduser()
     contents = Contents(*read_run(folder))
     contents.supply(data, model, method)
-    contents.warn_of_another_model()
+    if not allow_changed_code:
+        check_same_model(contents.record, contents.model)
     if epochs := replacement_epochs(folder):
         advice = f"Resuming the folder finishes that one; deleting {folder / REPLACEMENT} gives it up."
         warn_of([f"This is the old run: the one that is to overwrite it stands at epoch {epochs}. {advice}"])

@@ -258,14 +258,16 @@ def rank_samples(
     heads: Callable[[], dict[str, nn.Module]]
     if run and run.adaptive and model is None and data is None and norm == run.norm:
         names, heads = _one_for_each(names, len(run.classes)), partial(heads_of, run)
-        rows, radii, ties = np.arange(len(split)), run.radii[-1].numpy().copy(), run.radii.mean(0).numpy()
+        rows = split.present
+        radii, ties = run.radii[-1].numpy()[rows], run.radii.mean(0).numpy()[rows]
         basis = f"Each training sample's radius after epoch {len(run.radii)} of {run.method}."
         radius = radius or float(radii.max())
     else:
         given = heads_of(cast(Run, run)) if model is None else {"f": model}
         heads = {name: with_logits(copy_of(head), split.x) for name, head in given.items()}.copy
         names = _one_for_each(names, checked_logits(heads()["f"], split.x[:2]).shape[1])
-        rows = stratified_sample(split.y, None if limit is None else checked_count(limit, "limit"))
+        most = None if limit is None else checked_count(limit, "limit")
+        rows = split.present[stratified_sample(split.y[split.present], most)]
         searched = split.select(rows)
         radii = ties = min_radius(heads()["f"], searched.x, searched.y, norm=norm, progress=progress).float().numpy()
         which = f"all {len(split):,}" if len(rows) == len(split) else f"{len(rows):,} of the {len(split):,}"
