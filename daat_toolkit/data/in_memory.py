@@ -240,7 +240,9 @@ def read_in_memory(source: Any, where: str, reading: ReadOptions) -> RawSplit:
         return source
     if isinstance(source, Split):
         raw = read_arrays(source.x, source.y, where, replace(reading, channels="first", lenient=True))
-        return replace(raw, names=source.names, source_rows=source.source_rows, label_names=source.classes)
+        return replace(
+            raw, names=source.names, source_rows=source.source_rows, label_names=source.classes, ids=source.known_ids
+        )
     if _is_pair(source):
         return _read_pair(source[0], source[1], where, reading)
     if isinstance(source, DataLoader):
