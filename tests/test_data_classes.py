@@ -66,8 +66,8 @@ def test_a_trained_model_gets_its_own_numbers(root, form):
     data = FORMS[form](root / "no_bees")
     assert evaluated(stripe_reader(), data, classes=NAMES).clean == 1
     assert not ranked(model=stripe_reader(), data=data, classes=NAMES, limit=3).already_wrong.any()
-    with pytest.warns(UserWarning, match="4 outputs, but the data names 3 classes.*classes="):
-        assert "classes=" in evaluated(stripe_reader(), data).warnings[0]
+    with pytest.raises(ValueError, match=r"4 outputs, but the data names 3 classes.*classes="):
+        evaluated(stripe_reader(), data)
 
 
 def test_a_runs_classes_are_the_reference_for_other_data(root):

@@ -108,9 +108,10 @@ def test_class_folders_name_the_classes_of_a_table_that_agrees_unless_label_is_g
         (table("file,label\n99.png,ant\n", "{row}.png,{name}"), "line 2: 0 images"),
         (table("file,label\n", "{row}.png,{name}") + "3.png,ant", "line 18 names 3.png again.*multi-label"),
         (table("file,label\n", "{row}.png,{name}").replace("2.png,bee", "2.png,"), "line 4: the label is ''"),
+        (table("file,label,age\n", "{row}.png,,{y}"), "line 2: the label is ''"),
         (table("file,kind,age\n", "{row}.png,{name},3"), "which column.*label="),
     ],
-    ids=["missing", "first missing", "twice", "no label", "two candidates"],
+    ids=["missing", "first missing", "twice", "no label", "no labels at all", "two candidates"],
 )
 def test_a_broken_table_names_the_line(tmp_path, text, message):
     flat(tmp_path)

@@ -88,7 +88,7 @@ def test_the_limit_counts_what_a_row_costs_beside_its_pixels(tmp_path, monkeypat
         dt.load_data(tmp_path / "long.csv.gz")
 
 
-@pytest.mark.parametrize("slip", ["ant.", "ａｎｔ", "ant,", "'ant'", "antt"])
+@pytest.mark.parametrize("slip", ["ant.", "ａｎｔ", "ant,", "'ant'", "antt", "<b>ant</b>"])
 def test_a_slip_in_a_name_is_no_new_class_in_silence(slip):
     with pytest.raises(ValueError, match=r"Spell them one way.*classes="):
         dt.load_data((striped(Y), [slip, *["ant"] * 11, *["bee"] * 12]))

@@ -35,7 +35,8 @@ def photos(tmp_path, cache):
 
 @pytest.fixture
 def decoder(monkeypatch):
-    monkeypatch.setattr(folders, "picture_pixels", watched := Mock(wraps=folders.picture_pixels))
+    watched = Mock(wraps=folders.PictureReader.__call__)
+    monkeypatch.setattr(folders.PictureReader, "__call__", lambda *given: watched(*given))
     return watched
 
 
@@ -176,8 +177,8 @@ def test_two_loads_at_once_decode_once(photos, decoder, monkeypatch):
 KILLED_HALFWAY = """
 import itertools, os, sys
 from daat_toolkit.data import folders, load_data
-decode, count = folders.picture_pixels, itertools.count()
-folders.picture_pixels = lambda *given, **named: os._exit(9) if next(count) == 12 else decode(*given, **named)
+decode, count = folders.PictureReader.__call__, itertools.count()
+folders.PictureReader.__call__ = lambda *given, **named: os._exit(9) if next(count) == 12 else decode(*given, **named)
 load_data(sys.argv[1], on_disk=True)
 """
 

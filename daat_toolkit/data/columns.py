@@ -8,6 +8,7 @@ __all__ = ['LABEL_NAMES', 'ROW_NAME', 'FLAGS', 'Column', 'split_in_cell', 'colum
 
 # %% ../../nbs/library/data/columns.ipynb #79c8e555
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -48,6 +49,7 @@ def _named(columns: Sequence[Column], name: str, where: str) -> Column | None:
 # %% ../../nbs/library/data/columns.ipynb #cbdd194e
 def split_in_cell(cell: str) -> str | None:
     """The split that a value such as "Training", "dev" or "PublicTest" stands for."""
+    cell = unicodedata.normalize("NFKC", cell)
     return {"dev": "val", "eval": "test", "holdout": "test"}.get(cell.casefold()) or split_mentioned(cell)
 
 
@@ -155,7 +157,7 @@ def read_columns(columns: Sequence[Column], reading: ReadOptions, where: str) ->
     splits, used = _splits(rest, reading, where)
     rest = [column for column in rest if column not in used]
     if not chosen and reading.label is None:
-        candidates = [column for column in rest if not ROW_NAME.fullmatch(column.key)]
+        candidates = [c for c in rest if any(c.cells.values()) and not ROW_NAME.fullmatch(c.key)]
         flags = [column for column in flags if column in candidates]
         chosen = candidates if len(candidates) == 1 else flags if len(flags) > 1 else []
     labels: list[Any] | None = None

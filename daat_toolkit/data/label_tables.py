@@ -112,7 +112,7 @@ def read_label_table(
     columns = [Column(i, titles[i], {line: row[i] for line, row in kept.items()}) for i in range(width) if i != file]
     if isinstance(reading.label, int) and reading.label < 0:
         reading = replace(reading, label=width + reading.label)
-    says = read_columns([column for column in columns if any(column.cells.values())], reading, name)
+    says = read_columns([column for column in columns if column.name or any(column.cells.values())], reading, name)
     lines: dict[str, int] = {}
     for row, (line, cells) in enumerate(kept.items()):
         found = [own for own in index.matches(cells[file]) if own not in ignored]

@@ -131,10 +131,10 @@ def check_stray_labels(labels: Labels) -> None:
             )
         return
     words = [name for name in counts if len(name) > 2 and not re.search(r"\d", name)]
-    for rare in (name for name in words if counts[name] <= 2):
-        common = [name for name in words if counts[name] >= 10 * counts[rare]]
-        swapped = [name for name in common if sorted(name) == sorted(rare)]
-        if near := swapped or difflib.get_close_matches(rare, common, n=1, cutoff=0.8):
+    for rare in (name for name in counts if counts[name] <= 2):
+        common = [name for name in words if counts[name] >= 5 * counts[rare]]
+        near = [name for name in common if name in rare or sorted(name) == sorted(rare)]
+        if near := near or difflib.get_close_matches(rare, common, n=1, cutoff=0.8):
             check_spelling([near[0], rare])
             raise ValueError(
                 f"The label {rare!r} is on {counts[rare]} of the samples, and {near[0]!r} on {counts[near[0]]:,}. "

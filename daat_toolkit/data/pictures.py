@@ -16,7 +16,7 @@ from PIL import ExifTags, Image, ImageOps
 from torch import Tensor
 
 from .arrays import check_brightest
-from .identity import picture_id
+from .identity import row_ids
 from .raw_split import ReadOptions
 
 # %% ../../nbs/library/data/pictures.ipynb #0ed2c4c2
@@ -62,7 +62,6 @@ class PictureReader:
             self.changes["cut from 16 bits to 8"] += 1
         if orientation(image) > 1:
             self.changes["turned upright, following EXIF"] += 1
-        self.ids.append(picture_id(image))
         image = ImageOps.exif_transpose(image)
         values = np.array(image if is_deep(image) else self._opaque(image))
         if image.mode != "F":
@@ -74,7 +73,11 @@ class PictureReader:
             values = self._to_8_bits(values, scale)
         elif scale and cut:
             values = self._to_8_bits(values * 256.0, scale)
-        return torch.from_numpy(np.atleast_3d(values)).permute(2, 0, 1)
+        pixels = torch.from_numpy(np.atleast_3d(values)).permute(2, 0, 1)
+        # The id is that of the same pixels in an array, however they were stored.
+        colourless = values.ndim == 3 and (values == values[..., :1]).all()
+        self.ids.append(int(row_ids(pixels[None, :1] if colourless else pixels[None])[0]))
+        return pixels
 
     def saw(self, value: int, white: int) -> None:
         self._brightest[white] = max(self._brightest[white], value)

@@ -73,7 +73,6 @@ class RawSplit:
     source_rows: Rows | None = None  # unless they are 0, 1, 2, …
     ids: NDArray[np.int64] | None = None  # each sample's id, where it is not row_ids(x)
     fixed: bool = False  # built-in data, to which nobody adds samples
-    doubts: list[str] = field(default_factory=list)  # notes that also deserve a warning
     may_be_shared: bool = False  # rows of `x` may be used where they lie, if there is no room for a copy
 
     def whole(self, labels: Labels, classes: list[str] | None) -> Split:
