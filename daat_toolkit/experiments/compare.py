@@ -21,6 +21,7 @@ from .scoring import accuracies, finished_run, folder_name
 from ..methods.base import Method
 from ..methods.catalogue import get, option_names
 from ..runs import Run
+from ..runs.checkpoint import TrainingError
 from ..training.interruptions import interruption
 from ..training.prepare import chosen_recipe, prepare
 from ..training.progress_bar import ProgressBar
@@ -59,13 +60,13 @@ def _arms(methods: Methods, options: Mapping[str, Any]) -> Arms:
     return arms
 
 # %% ../../nbs/library/experiments/compare.ipynb #8a21d8e6
-def _advice(folder: Path | None, runs: Mapping[str, Run]) -> str:
+def _how_to_carry_on(folder: Path | None, runs: Mapping[str, Run]) -> str:
     if folder:
-        return f"The comparison was interrupted. Its finished epochs are kept in {folder}: repeat the call to carry on."
+        return f"Its finished epochs are kept in {folder}: repeat the call to carry on."
     folder = Path(tempfile.mkdtemp(prefix="daat-compare-"))
     for name, run in runs.items():
         run.save(folder / name)
-    return f"The comparison was interrupted. Its finished epochs are kept: repeat the call with out={str(folder)!r}"
+    return f"Its finished epochs are kept: repeat the call with out={str(folder)!r}"
 
 # %% ../../nbs/library/experiments/compare.ipynb #6836bb0b
 MOST_SEEDS = 1000
@@ -93,10 +94,11 @@ def compare(
     methods: Methods = ("at", "daat"),
     seeds: int | Sequence[int] = 3,
     *,
-    attacks: str | Sequence[str] = ("pgd-20", "strong"),
+    attacks: str | Sequence[str] = "strong",
     control: bool | Sequence[float | str] = True,
     split: str = "test",
     out: str | Path | None = None,
+    allow_changed_code: bool = False,
     progress: bool = True,
     **options: Any,
 ) -> Comparison:
@@ -104,7 +106,7 @@ def compare(
 
     `methods` is a list, or a dictionary from a label to a method or to arguments for `dt.train`. `options` go to every
     run, and so may `method`. `control` is True, False or a list of radii; it shares each method's recipe.
-    With `out`, finished runs and scores are kept there and reused.
+    With `out`, finished runs and scores are kept there and reused. `allow_changed_code` is as for `dt.train`.
     """
     data, folder = load_data(data), None if out is None else Path(out).expanduser()
     if split not in ("val", "test"):
@@ -126,7 +128,8 @@ def compare(
             for label, arm in (arms | controls).items():
                 bar = ProgressBar(f"run {len(rows) + 1} of {len(runs) * len(seeds)}, {label}, seed {seed}")
                 name = f"{plan.folders.get(label) or folder_name(label)}-seed{seed}"
-                kept[name] = run = finished_run(data, folder and folder / name, arm | {"seed": seed}, [bar] * progress)
+                arguments = arm | {"seed": seed, "allow_changed_code": allow_changed_code}
+                kept[name] = run = finished_run(data, folder and folder / name, arguments, [bar] * progress)
                 scores = accuracies(run.model, samples, settings.eps, names, settings.norm, folder)
                 about = {"method": label, "seed": seed, "control": label in controls, "train_eps": run.eps}
                 rows.append(
@@ -138,5 +141,17 @@ def compare(
     except KeyboardInterrupt as stop:
         if unfinished := getattr(stop, "run", None):
             kept[name] = unfinished
-        raise interruption(_advice(folder, kept)) from None
+        raise interruption(f"The comparison was interrupted. {_how_to_carry_on(folder, kept)}") from None
+    except Exception as error:
+        advice = f"The comparison stopped at {label!r}, seed {seed}."
+        if folder and isinstance(error, TrainingError):
+            advice += f" If you change its settings, delete {folder / name}."
+        if folder or kept:
+            advice += f" {_how_to_carry_on(folder, kept)}"
+        if isinstance(error, TrainingError):
+            failure = TrainingError(f"{error}\n{advice}")
+            failure.run = error.run
+            raise failure from error
+        error.add_note(advice)
+        raise
     return Comparison(pd.DataFrame(rows), runs, attacked, _caption(data, split, settings, len(seeds), bool(controls)))

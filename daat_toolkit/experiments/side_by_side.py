@@ -80,6 +80,7 @@ class SideBySide:
         # The loop's own validation is cut to one point, because each frame measures accuracy on the test points.
         shared: dict[str, Any] = {"model": _network(data, seed), "norm": norm, "epochs": EPOCHS, "seed": seed}
         shared |= {"batch_size": max(2, math.ceil(len(data.train) / 4)), "lr": 0.1, "val_size": 1, "device": "cpu"}
+        shared["eps_ramp"] = 0  # a collapse is one of the things to see
         self.eps = eps
         self.trainers = {
             "natural": prepare(data, "natural", eps=eps, **shared),

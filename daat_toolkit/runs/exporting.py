@@ -35,9 +35,19 @@ def _captured(model: nn.Module, x: Tensor) -> torch.export.ExportedProgram:
         return torch.export.export(model, (x,), dynamic_shapes=any_size, strict=True)
 
 
+def _without_source(program: torch.export.ExportedProgram) -> torch.export.ExportedProgram:
+    """For each operation, tracing notes the file and the line of source that made it."""
+    for module in program.graph_module.modules():
+        if isinstance(module, torch.fx.GraphModule):
+            for node in module.graph.nodes:
+                for key in ("stack_trace", "source_fn_stack", "from_node"):
+                    node.meta.pop(key, None)
+    return program
+
+
 def _exported(model: nn.Module, shape: Sequence[int]) -> bytes:
     x, file = torch.rand(5, *shape, generator=torch.Generator().manual_seed(0)), io.BytesIO()
-    torch.export.save(_captured(model, x[:3].clone()), file)
+    torch.export.save(_without_source(_captured(model, x[:3].clone())), file)
     opened = torch.export.load(io.BytesIO(file.getvalue())).module()
     for batch in (x[:1], x):
         with torch.no_grad(), borrowed_generators(x.device, seed=0):

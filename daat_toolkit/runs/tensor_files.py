@@ -6,19 +6,23 @@
 __all__ = ['damaged', 'checksum', 'write_tensors', 'read_tensors', 'is_our_tensor_file']
 
 # %% ../../nbs/library/runs/tensor_files.ipynb #d8df18df
+import math
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
 from ..data.limits import is_large
-from ..data.mapped import DiskError, bytes_of, in_blocks
-from ..files.held import patiently, read
-from ..files.whole import write_whole
+from ..data.mapped import DiskError, bytes_of, in_blocks, spooled
+from ..files.atomic import atomic_write
+from ..files.held import patiently
 from .checkpoint import Tensors
-from .large_tensor_files import file_pieces, header_of, map_tensors
 
 # %% ../../nbs/library/runs/tensor_files.ipynb #7666d416
 def damaged(path: Path, reason: object) -> ValueError:
@@ -36,15 +40,45 @@ def checksum(tensors: Tensors) -> str:
 
 def write_tensors(path: Path, tensors: Tensors, stamp: str = "") -> None:
     metadata = {"crc32": checksum(tensors), "stamp": stamp}
-    large = is_large(sum(tensor.nbytes for tensor in tensors.values()))
-    write_whole(path, *(file_pieces(tensors, metadata) if large else [safetensors.torch.save(tensors, metadata)]))
+    path.parent.mkdir(exist_ok=True)  # and no further up: a run whose folder has gone must not be half made again
+    if not is_large(sum(tensor.nbytes for tensor in tensors.values())):
+        atomic_write(path, safetensors.torch.save(tensors, metadata))
+        return
+
+    def save(file: Path) -> None:
+        try:
+            safetensors.torch.save_file(tensors, file, metadata)
+        except SafetensorError as error:  # its name for a full disk
+            raise OSError(str(error)) from error
+        with suppress(OSError):  # the library makes a file that only its owner can read, whoever may read the run
+            file.chmod(path.parent.stat().st_mode & 0o666)
+
+    atomic_write(path, save)
+
+
+def _read_to_disk(file: Any, name: str) -> Tensor:
+    stored = file.get_slice(name)
+    shape = stored.get_shape()
+    step = max(1, 2**22 // math.prod(shape[1:]))
+    pieces = (stored[start : min(start + step, shape[0])].tobytes() for start in range(0, shape[0], step))
+    return spooled(pieces, math.prod(shape)).view(torch.int8).view(shape)
 
 
 def _load(path: Path) -> tuple[Tensors, dict[str, str]]:
-    if is_large(patiently(path.stat).st_size):
-        return patiently(map_tensors, path)
-    content = read(path)
-    return safetensors.torch.load(content), header_of(content)[0]["__metadata__"]
+    # safetensors does not say why it cannot open a file, so Python opens it first, and waits if it is held.
+    # Its reader for PyTorch reserves memory for the whole file. The one for NumPy does not, but knows fewer types.
+    with patiently(path.open, "rb"), safe_open(path, "numpy") as file:
+        tensors = {}
+        for name in file.keys():  # noqa: SIM118
+            stored = file.get_slice(name)
+            if stored.get_dtype() == "I8" and is_large(math.prod(stored.get_shape())):
+                tensors[name] = _read_to_disk(file, name)
+            elif stored.get_dtype().startswith(("BF", "F8")):
+                with safe_open(path, "pt") as for_torch:
+                    tensors[name] = for_torch.get_tensor(name).clone()
+            else:
+                tensors[name] = torch.from_numpy(file.get_tensor(name))
+        return tensors, file.metadata() or {}
 
 
 def read_tensors(path: Path, stamps: Collection[str | None] = ("", None)) -> Tensors:
@@ -65,7 +99,7 @@ def read_tensors(path: Path, stamps: Collection[str | None] = ("", None)) -> Ten
 def is_our_tensor_file(path: Path) -> bool:
     try:
         # safetensors does not say why it cannot open a file, so Python opens it first, and waits if it is held.
-        with patiently(path.open, "rb"), safe_open(path, "pt") as file:
+        with patiently(path.open, "rb"), safe_open(path, "numpy") as file:
             return "crc32" in (file.metadata() or {})
     except (SafetensorError, OSError):
         return False

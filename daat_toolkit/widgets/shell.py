@@ -93,6 +93,7 @@ class Widget(NotebookOutput[AnyScene]):
         with self._lock:
             names = ["_about", "_state", "_frame", *(f"_part_{name}" for name in self._frame["parts"])]
             traits = {name: getattr(self, name) for name in names} | {"_recording": recording}
+        traits["_frame"] = {key: news for key, news in traits["_frame"].items() if key != "error"}  # it may name a path
         page = assets.page(self._view, self._about["title"], traits, plotly=self._plotly is not None)
         return atomic_write(path, page)
 

@@ -30,7 +30,16 @@ def tidy_radius(eps: float) -> float | str:
     return f"{levels}/255" if eps != round(eps, 3) and abs(eps * 255 - levels) < 1e-6 else float(f"{eps:.12g}")
 
 # %% ../../nbs/library/widgets/training_choices.ipynb #ca2d52c6
-_FOR_EVERY_METHOD = {*SETTING_NAMES, "device", "recipe", "out", "overwrite", "resume", "observers"}
+_FOR_EVERY_METHOD = {
+    *SETTING_NAMES,
+    "device",
+    "recipe",
+    "out",
+    "overwrite",
+    "resume",
+    "allow_changed_code",
+    "observers",
+}
 
 
 class Choices:
