@@ -8,7 +8,6 @@ __all__ = ['progress_observers', 'Saver', 'CollapseWarning']
 # %% ../../nbs/library/training/observers.ipynb #748cabc1
 import warnings
 from dataclasses import replace
-from typing import Any
 
 from ..display.progress import in_notebook
 from ..runs.history import collapse
@@ -26,8 +25,8 @@ def progress_observers() -> list[Observer]:
 class Saver(Observer):
     """Writes each checkpoint, if there is a folder."""
 
-    def __init__(self, *writer: Any) -> None:
-        self.writer: RunWriter | None = writer[-1]
+    def __init__(self, writer: RunWriter | None) -> None:
+        self.writer = writer
 
     def on_start(self, trainer: Trainer) -> None:
         self.saved = trainer.checkpoint

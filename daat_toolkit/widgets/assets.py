@@ -58,27 +58,31 @@ def packed_plotly() -> bytes:
     return gzip.compress(get_plotlyjs().encode(), compresslevel=6, mtime=0)
 
 # %% ../../nbs/library/widgets/assets.ipynb #d8ba1ab2
-_QUOTED_PATH = re.compile(r"""(["'])((/[^/"]{1,255}|[A-Za-z]:)[/\\](?:(?!\1)[^"]){0,4096}?)(?=\\*\1)""")
+_QUOTED = re.compile(r"""(["'])((?:/|[A-Za-z]:).*?)\1""")
 
 
-def without_absolute_paths(text: str) -> str:
-    """JSON in which each quoted absolute path of this machine is cut to its last name."""
+def _last_name(text: str) -> str:
+    if not os.path.isabs(text) or len(text) > 4096:
+        return text
+    path = Path(text)
+    is_on_this_machine = len(path.parts) > 2 and os.path.isdir(Path(*path.parts[:2]))  # a class may be named "/m/01yrx"
+    return path.name if is_on_this_machine else text
 
-    def last_name(match: re.Match[str]) -> str:
-        quote, path, top = match.groups()
-        if not os.path.isdir(top):  # a class may be named "/m/01yrx"
-            return match[0]
-        return quote + re.split(r"/|\\\\" if os.name == "nt" else "/", path.rstrip("/"))[-1]
 
-    return _QUOTED_PATH.sub(last_name, text)
+def without_absolute_paths(value: Any) -> Any:
+    """Plain data in which each absolute path, alone or quoted in a line of code, is cut to its last name."""
+    if isinstance(value, dict):
+        return {key: without_absolute_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_absolute_paths(item) for item in value]
+    if isinstance(value, str):
+        return _QUOTED.sub(lambda found: found[1] + _last_name(found[2]) + found[1], _last_name(value))
+    return value
 
 
 def page(view: Path, title: str, traits: dict[str, Any], *, plotly: bool) -> str:
-    """One HTML file in which the view runs on these traits, with no kernel and no network.
-
-    A page is made to be handed out, so the calls that it shows name files without their folders.
-    """
-    packed = {"traits": gzip.compress(without_absolute_paths(json.dumps(traits)).encode(), mtime=0)}
+    """One HTML file in which the view runs on these traits, with no kernel and no network."""
+    packed = {"traits": gzip.compress(json.dumps(traits).encode(), mtime=0)}
     packed |= {"plotly": packed_plotly()} if plotly else {}
     data = {name: base64.b64encode(content).decode() for name, content in packed.items()}
     return render("widget.html", title=title, data=data, styles=styles(view), script=script(view, "page"))

@@ -6,6 +6,7 @@
 __all__ = ['NotebookOutput', 'Widget']
 
 # %% ../../nbs/library/widgets/shell.ipynb #9de82e7f
+import json
 import secrets
 from copy import deepcopy
 from importlib.util import find_spec
@@ -89,11 +90,15 @@ class Widget(NotebookOutput[AnyScene]):
 
     def to_html(self, path: str | Path) -> Path:
         """Write the widget as one file, which needs no kernel and no network."""
-        recording = to_json_plotly(self._scene.recording())
         with self._lock:
-            names = ["_about", "_state", "_frame", *(f"_part_{name}" for name in self._frame["parts"])]
-            traits = {name: getattr(self, name) for name in names} | {"_recording": recording}
-        traits["_frame"] = {key: news for key, news in traits["_frame"].items() if key != "error"}  # it may name a path
+            parts = {f"_part_{name}": getattr(self, f"_part_{name}") for name in self._frame["parts"]}
+            frame = {key: news for key, news in self._frame.items() if key != "error"}
+            traits = {"_about": self._about, "_state": self._state, "_frame": frame}
+        parts["_recording"] = to_json_plotly(self._scene.recording())
+        # A page is made to be handed out, so it says nothing of this machine's folders.
+        traits = assets.without_absolute_paths(traits)
+        for name, text in parts.items():
+            traits[name] = json.dumps(assets.without_absolute_paths(json.loads(text)), separators=(",", ":"))
         page = assets.page(self._view, self._about["title"], traits, plotly=self._plotly is not None)
         return atomic_write(path, page)
 
