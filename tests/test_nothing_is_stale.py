@@ -90,7 +90,7 @@ def test_rounding_is_no_change(monkeypatch):
     assert given != saved and objections(saved, given) == []
 
 
-def network(activation=nn.ReLU):
+def network(activation=nn.Softplus):
     torch.manual_seed(0)
     return nn.Sequential(nn.Flatten(), nn.Linear(784, 8), activation(), nn.Linear(8, 10))
 
@@ -141,7 +141,8 @@ def test_what_cannot_be_known_is_refused_until_it_is_allowed(start):
     carry_on = start(model=network(), method=dt.methods.get("daat", warmup=0, rule=rule))
     with pytest.raises(ValueError, match=r"cannot be known.*allow_changed_code=True"):
         carry_on()
-    assert carry_on(allow_changed_code=True).finished and calls == 3
+    assert carry_on(allow_changed_code=True).finished
+    assert calls == 4  # once an epoch, once in the epoch that was cut short, and never for a probe
 
 
 def test_a_probe_leaves_logs_generators_and_output_alone(few, tmp_path, capsys):

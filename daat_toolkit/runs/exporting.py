@@ -40,7 +40,7 @@ def _without_source(program: torch.export.ExportedProgram) -> torch.export.Expor
     for module in program.graph_module.modules():
         if isinstance(module, torch.fx.GraphModule):
             for node in module.graph.nodes:
-                for key in ("stack_trace", "source_fn_stack", "from_node"):
+                for key in ("stack_trace", "source_fn_stack", "from_node", "nn_module_stack"):
                     node.meta.pop(key, None)
     return program
 

@@ -9,8 +9,8 @@ __all__ = ['FOLDER', 'script', 'styles', 'packed_plotly', 'without_absolute_path
 import base64
 import gzip
 import json
-import os
 import re
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -62,11 +62,11 @@ _QUOTED = re.compile(r"""(["'])((?:/|[A-Za-z]:).*?)\1""")
 
 
 def _last_name(text: str) -> str:
-    if not os.path.isabs(text) or len(text) > 4096:
-        return text
-    path = Path(text)
-    is_on_this_machine = len(path.parts) > 2 and os.path.isdir(Path(*path.parts[:2]))  # a class may be named "/m/01yrx"
-    return path.name if is_on_this_machine else text
+    if len(text) < 4096 and (path := Path(text)).is_absolute() and len(path.parts) > 2:
+        with suppress(OSError):
+            if Path(*path.parts[:2]).is_dir():  # unlike a class that is named "/m/01yrx"
+                return path.name
+    return text
 
 
 def without_absolute_paths(value: Any) -> Any:
