@@ -27,6 +27,8 @@ def clean_loss(model, data):
 @pytest.mark.parametrize("method", dt.methods.NAMES)
 def test_every_method_trains_an_own_model_and_resumes_exactly(tiny, tmp_path, method):
     model, options = own_model(), {"epochs": 4, "augment": True, "average": 0.9}
+    if method == "mma":  # Its radii leave their floor only once some class has half of the probability.
+        options["batch_size"] = 8
     before = copy.deepcopy(model)
     whole = train(tiny, method, model=model, **options)
     stopped = train(tiny, method, model=model, out=tmp_path, observers=stop_at(0.6), **options)
