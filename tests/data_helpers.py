@@ -1,5 +1,7 @@
 """Images whose class can be read off them, a model that reads it, and ways to save them."""
 
+import json
+
 import numpy as np
 import torch
 from PIL import Image
@@ -43,6 +45,12 @@ def save_classes(root, labels, names=NAMES):
 
 def image_folder(root, *transforms):
     return ImageFolder(root, Compose([*transforms, Grayscale(), ToTensor()]))
+
+
+def reloaded(data):
+    """The data read again from its record, after that has been through JSON."""
+    record = json.loads(json.dumps(data.source))
+    return dt.load_data(record["source"], **record["options"])
 
 
 def trained(data, **options):

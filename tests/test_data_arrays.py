@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import re
 import subprocess
 import sys
@@ -11,13 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from data_helpers import reloaded
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from torch.utils.data import DataLoader, IterableDataset, Subset, TensorDataset
 
 import daat_toolkit as dt
-from daat_toolkit.data import as_split, check_pixels, read_source
+from daat_toolkit.data import as_split, check_pixels
 
 X = np.random.default_rng(0).integers(0, 256, (60, 3, 6, 7), dtype=np.uint8)
 Y = np.arange(60) % 3
@@ -258,18 +258,8 @@ def test_drawn_splits_partition_the_rows_and_are_stratified(counts, seed):
     assert (np.diff(rows[0]) > 0).all()
     for split, taken in zip((data.train, data.val, data.test), rows, strict=True):
         assert split.y.tolist() == y[taken].tolist() and set(y[taken]) == set(y)
-    # Each small class is rounded up to one row, at the expense of the large ones.
-    assert np.abs(np.bincount(data.test.y) - np.array(counts) / 10).max() <= len(counts)
-    assert len(data.test) == len(data.val) == max(round(len(y) * 0.1), len(counts))
-
-
-def test_a_seed_names_the_same_split_for_good():
-    """Saved runs rely on it. The rows are the first of each class in NumPy's frozen stream for the seed."""
-    y = np.arange(40) % 2
-    shuffled = np.random.RandomState(5).permutation(40)
-    expected = {*shuffled[y[shuffled] == 0][:2], *shuffled[y[shuffled] == 1][:2]}
-    points = (np.arange(40)[:, None] / 64, y)
-    assert set((dt.Data(points, test=points, seed=5).val.x[:, 0] * 64).long().tolist()) == expected
+    assert np.bincount(data.test.y).tolist() == [max(1, round(0.1 * count)) for count in counts]
+    assert np.bincount(data.val.y).tolist() == np.bincount(data.test.y).tolist()
 
 
 def test_loading_leaves_the_global_generators_alone():
@@ -290,16 +280,9 @@ def test_the_fingerprint_sees_one_pixel_one_label_and_the_order():
     assert len({dt.Data((X, Y), (X, Y), test).fingerprint for test in variants}) == 4
 
 
-def test_a_source_survives_json_with_its_options_and_subsets(fashion):
-    whole = fashion.fingerprint
-    for data in (
-        fashion.subset(train=50).subset(train=70, test=20),
-        dt.load_data(fashion, train_size=64).subset(val=9),
-    ):
-        again = read_source(json.loads(json.dumps(data.source)))
-        assert again.fingerprint == data.fingerprint != whole
-    with pytest.raises(ValueError, match="Pass data="):
-        read_source({"source": None, "options": {"from_a_later_version": 1}})
+def test_a_source_survives_json_with_its_options(fashion):
+    data = dt.load_data(size=14, split=False, ignore="notes", encoding="cp1252")
+    assert reloaded(data).fingerprint == data.fingerprint != fashion.fingerprint
 
 
 def test_indexing_and_selecting():

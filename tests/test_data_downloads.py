@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
+from data_helpers import reloaded
 from file_server import serving
 from other_file_systems import Scanner, mount_drive
 from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
 import daat_toolkit as dt
-from daat_toolkit.data import read_source
 from daat_toolkit.files.locks import lock_for
 
 RGB = np.random.default_rng(0).integers(0, 256, (50, 3, 32, 32), dtype=np.uint8)
@@ -112,7 +112,7 @@ def test_a_download_is_cached(served, name):
     assert (data.fingerprint, data.source) == (expected(name), {"source": name, "options": {}})
     assert data.classes[1] == {"cifar10": "b", "cifar100": "b", "fashion-mnist": "Trouser"}.get(name, "1")
     served.clear()
-    assert read_source(data.source).fingerprint == expected(name)
+    assert reloaded(data).fingerprint == expected(name)
 
 
 @pytest.mark.parametrize("name", FIRST_FILE)

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import struct
 import unicodedata
 import zipfile
@@ -12,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from data_helpers import reloaded
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
 import daat_toolkit as dt
-from daat_toolkit.data import as_split, read_source
+from daat_toolkit.data import as_split
 
 RGB = np.random.default_rng(0).integers(0, 256, (30, 5, 6, 3), dtype=np.uint8)
 GREY = np.ascontiguousarray(RGB[:, :, :5, 0])
@@ -61,7 +61,7 @@ def test_a_file_is_found_again_from_another_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data = dt.load_data("a.npz", scale=255, size=(3, 4), classes=np.array(CLASSES), seed=np.int64(3), holdout=0.2)
     monkeypatch.chdir(tmp_path.parent)
-    again = read_source(json.loads(json.dumps(data.source)))
+    again = reloaded(data)
     assert (again.fingerprint, again.classes, again.shape, len(again.val)) == (data.fingerprint, CLASSES, (3, 3, 4), 6)
 
 
@@ -124,7 +124,7 @@ def test_real_subsets(real_data, name, request):
         for x, y in zip(s.x.permute(0, 2, 3, 1), s.y.tolist(), strict=True)
     ]
     assert sorted(found) == expected
-    assert len(data.val) == counts.sum() // 10 and np.abs(data.val.y.bincount().numpy() - counts / 10).max() < 2
+    assert np.abs(data.val.y.bincount().numpy() - counts / 10).max() <= 0.5
 
 
 # CSV files
@@ -216,7 +216,7 @@ def test_table_options(tmp_path):
     (tmp_path / "train.CSV.gz").write_bytes(gzip.compress(TEXT.encode()))
     (tmp_path / "test.csv").write_text(TEXT)
     data = dt.load_data({"train": tmp_path / "train.CSV.gz", "test": tmp_path / "test.csv"})
-    assert read_source(data.source).fingerprint == dt.Data((GREY, Y), test=(GREY, Y)).fingerprint
+    assert reloaded(data).fingerprint == dt.Data((GREY, Y), test=(GREY, Y)).fingerprint
 
 
 def test_tables_of_floats_bits_and_points(tmp_path):

@@ -1,12 +1,11 @@
 """Split folders by any name, and flat folders with a table of labels."""
 
 import pytest
-from data_helpers import NAMES, evaluated, save_classes, stripe_reader, striped, true_class, true_row
+from data_helpers import NAMES, evaluated, reloaded, save_classes, stripe_reader, striped, true_class, true_row
 from PIL import Image
 
 import daat_toolkit as dt
 from daat_toolkit.cli import main
-from daat_toolkit.data import read_source
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*(collapsed|near chance|one class)")
 Y = [0, 0, 1, 2, 3, 3, 1, 2] * 2
@@ -72,7 +71,7 @@ def test_a_flat_folder_takes_its_labels_from_a_table(tmp_path, images, header, l
     data = dt.load_data(tmp_path)
     for split in (data.train, data.val, data.test):
         assert split.y.tolist() == true_class(split) and split.source_rows.tolist() == true_row(split)
-    assert read_source(data.source).fingerprint == data.fingerprint
+    assert reloaded(data).fingerprint == data.fingerprint
 
 
 def test_a_competitions_layout(tmp_path):
