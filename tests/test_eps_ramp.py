@@ -90,10 +90,10 @@ def test_a_run_that_overfits_its_attack_lengthens_it_and_stops_if_that_fails(few
         train(few, "at", epochs=6)
 
 
-def test_a_recovery_resumes_exactly(few, tmp_path):
+def test_a_recovery_resumes_exactly(fashion, tmp_path):
     """The validation images are all alike, so any model is at chance on them."""
     blank = torch.zeros(10, 1, 28, 28), torch.arange(10)
-    data, options = dt.Data(few.train[:], blank, blank), {"epochs": 8, "model": "mlp"}
+    data, options = dt.Data(fashion.subset(train=40).train[:], blank, blank), {"epochs": 8, "model": "mlp"}
     whole = train(data, "at", observers=stop_at(0.8), **options)
     assert whole.history["eps_share"].min() < 1
     train(data, "at", out=tmp_path, observers=stop_at(0.4), **options)

@@ -78,9 +78,9 @@ class TrainingState:
         history = [*self.checkpoint.history, row]
         weights, state = snapshot(self.model.state_dict()), snapshot(self.learner.state_dict())
         best = weights if best_epoch(history) == len(history) else self.checkpoint.best_weights
-        radii, changing = self._radii[: len(history)], self.checkpoint.changing
+        radii = self._radii[: len(history)]
         kept = (*self.checkpoint.kept, weights.copy) if self.settings.keep_weights == "all" else ()
-        self.checkpoint, self._mid_epoch = Checkpoint(history, radii, weights, best, state, changing, kept), False
+        self.checkpoint, self._mid_epoch = Checkpoint(history, radii, weights, best, state, kept=kept), False
 
     @property
     def epoch(self) -> int:
