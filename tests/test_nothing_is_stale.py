@@ -160,6 +160,14 @@ def test_a_probe_leaves_logs_generators_and_output_alone(few, tmp_path, capsys):
     assert dt.resume(tmp_path, method=dt.methods.get("daat", warmup=0, rule=rule), progress=False).finished
 
 
+def test_a_probe_uses_up_no_iterator_and_changes_no_array(few):
+    factors, calls = iter([0.5, 0.25, 0.5]), torch.zeros(1)
+    run = train(few, warmup=0, rule=lambda *_: next(factors))
+    assert run.radii[:, 0].tolist() == pytest.approx([0.05, 0.0125, 0.00625])
+    train(few, warmup=0, rule=lambda *_: 1 / calls.add_(1))
+    assert calls == 3
+
+
 @pytest.mark.parametrize("save", [np.save, lambda path, radii: torch.save(radii, path)])
 def test_a_probe_does_not_write_over_a_methods_files(save, few, tmp_path):
     class Saving(dt.methods.RadiusPolicy):

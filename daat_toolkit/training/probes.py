@@ -25,6 +25,7 @@ import torch
 from torch import Tensor, nn
 
 from ..data import Data
+from ..data.limits import is_large
 from ..data.own_augmentation import OwnAugmentation
 from ..methods.base import Method
 from ..methods.catalogue import options_of
@@ -74,9 +75,15 @@ def _restore_on_exit(value: Any, stack: ExitStack, seen: set[int]) -> None:
         stack.callback(setattr, value.bit_generator, "state", value.bit_generator.state)
     elif isinstance(value, random.Random):
         stack.callback(value.setstate, value.getstate())
+    elif isinstance(value, np.ndarray) and value.flags.writeable and not is_large(value.nbytes):
+        stack.callback(np.copyto, value, value.copy())
+    elif isinstance(value, Tensor) and value.is_contiguous() and not is_large(value.nbytes):
+        stack.callback(value.data.copy_, value.detach().clone())
+    elif isinstance(value, Iterator):
+        raise CannotProbe("it uses an iterator or an open file, which cannot be put back")
     elif isinstance(value, partial):
         inner = [value.func, *value.args, *value.keywords.values()]
-    elif inspect.ismethod(value):
+    elif inspect.ismethod(value) or inspect.isbuiltin(value):
         inner = [value.__self__]
     elif inspect.isfunction(value):
         if hasattr(value, "__wrapped__"):
