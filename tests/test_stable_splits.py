@@ -1,5 +1,6 @@
 """Held-out splits are stratified, stay when samples are added, and keep copies together."""
 
+import hashlib
 import shutil
 from fractions import Fraction
 
@@ -115,3 +116,19 @@ def test_copies_between_given_splits_are_counted_and_recorded(tmp_path):
 
 def test_the_bundled_sample_keeps_the_splits_of_the_example_run(fashion):
     assert fashion.fingerprint == dt.example_run().record["data"]["fingerprint"]
+
+
+def test_a_seed_names_the_same_split_for_good():
+    """Worked out here with Python's own integers."""
+
+    def digest(content):
+        return hashlib.sha256(content).digest()
+
+    x, y = np.random.default_rng(0).integers(0, 256, (40, 1, 4, 4), np.uint8), np.arange(40) % 2
+    mask, factor = (int.from_bytes(digest(b"5")[start : start + 8], "little") for start in (0, 8))
+    draws = [(int.from_bytes(digest(row.tobytes())[:8], "little") ^ mask) * (factor | 1) % 2**64 for row in x]
+    lines = [sorted(range(label, 40, 2), key=draws.__getitem__) for label in (0, 1)]
+    for form in (x, x / 255, [Image.fromarray(row[0]) for row in x]):
+        data = dt.Data((form, y), seed=5)
+        assert set(data.test.source_rows) == {*lines[0][:2], *lines[1][:2]}
+        assert set(data.val.source_rows) == {*lines[0][2:4], *lines[1][2:4]}

@@ -24,8 +24,12 @@ def picture_id(image: Image.Image) -> int:
     """The id of an opened image. It does not depend on the file's name, its compression or its metadata."""
     if image.mode in ("P", "PA"):
         image = image.convert("RGBA")
-    digest = hashlib.sha256(f"{image.width} {image.height} ".encode())
-    digest.update(image.tobytes())
+    bands = image.split()
+    if image.mode in ("RGBA", "LA") and bands[-1].getextrema() == (255, 255):
+        bands = bands[:-1]
+    digest = hashlib.sha256()
+    for band in bands:
+        digest.update(band.tobytes())
     return int.from_bytes(digest.digest()[:8], "little", signed=True)
 
 
@@ -33,6 +37,11 @@ def row_ids(x: Tensor) -> Ids:
     """The id of each row of a tensor, which is read a block at a time."""
     digests = bytearray()
     for block in in_blocks(x):
-        for row in block.detach().cpu().contiguous().numpy():
+        rows = block.detach().cpu().flatten(1).contiguous().numpy()
+        for row in rows:
+            if rows.dtype.kind == "f":
+                levels = np.rint(255 * row)
+                if np.abs(255 * row - levels).max() < 1e-4:
+                    row = levels.astype(np.uint8)
             digests += hashlib.sha256(row.data).digest()[:8]
     return np.frombuffer(digests, "<i8").astype(np.int64)

@@ -6,7 +6,6 @@
 __all__ = ['inventory_of', 'recognised']
 
 # %% ../../nbs/library/data/recognition.ipynb #cf377b93
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +15,8 @@ import torch
 from torch import Tensor
 
 from .dataset import KEYS, Data
+from .identity import row_ids
+from .mapped import in_blocks
 from .split import Split, dims
 
 # %% ../../nbs/library/data/recognition.ipynb #27cb065f
@@ -24,9 +25,7 @@ def _as_bytes(x: Tensor) -> Tensor:
 
 
 def _hashes(split: Split) -> Tensor:
-    batches = (_as_bytes(split.x[start : start + 1024]).numpy() for start in range(0, len(split), 1024))
-    digests = b"".join(hashlib.sha256(image.tobytes()).digest()[:8] for batch in batches for image in batch)
-    return torch.from_numpy(np.frombuffer(digests, "<i8").astype(np.int64))
+    return torch.from_numpy(np.concatenate([row_ids(_as_bytes(block)) for block in in_blocks(split.x)]))
 
 
 def inventory_of(data: Data) -> dict[str, Tensor]:

@@ -12,7 +12,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from ..data import Data, load_data
-from ..data.saved_sources import SampleList, find_samples, read_source, remember_source
+from ..data.saved_sources import SampleList, find_samples, read_for_run, remember_source
 from ..methods.base import Method
 from ..methods.catalogue import get, options_of
 from ..models.adapter import copy_of, set_mode
@@ -49,13 +49,14 @@ def _data_of_run(source: Any, saved: Record, samples: SampleList) -> Data:
             raise _different_data(saved, source if isinstance(source, Data) else None)
         return found
     in_files = saved["source"] is not None
-    data = read_source(source, saved) if in_files and not isinstance(source, Data) else load_data(source)
+    data = read_for_run(source, saved) if in_files and not isinstance(source, Data) else load_data(source)
     if (same := as_trained(data, saved)).fingerprint == saved["fingerprint"]:
         return same
     if not in_files and not samples.names["train"]:
         raise _different_data(saved, data)
-    if list(data.shape) != saved["shape"] and in_files and data is source and data.source is not None:
-        data = read_source(data.source["source"], saved)
+    is_usable = list(data.shape) == saved["shape"] and not data.steps  # It is whole, and at the run's size.
+    if in_files and data is source and data.source is not None and not is_usable:
+        data = read_for_run(data.source["source"], saved)
     return find_samples(data, samples, saved)
 
 # %% ../../nbs/library/runs/contents.ipynb #bdceae47
