@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from data_helpers import NAMES, evaluated, image_folder, save_classes, stripe_reader, striped, true_class, true_row
 from PIL import Image
-from torch.utils.data import ConcatDataset, Subset
+from torch.utils.data import ConcatDataset, IterableDataset, Subset
 
 import daat_toolkit as dt
 from daat_toolkit.cli.arguments import make_parser
@@ -192,6 +192,26 @@ def test_images_that_nothing_accounts_for(tmp_path):
         dt.load_data(tmp_path / "b")
 
 
+def test_an_image_without_its_extension_is_not_passed_over(tmp_path):
+    (lay_out(tmp_path, "{label}/{row}.png") / "ant/p00.png").rename(tmp_path / "ant/download")
+    with pytest.raises(ValueError, match="ant/download is an image"):
+        dt.load_data(tmp_path)
+
+
+def test_a_stream_may_shuffle_but_not_change_its_images():
+    class Stream(IterableDataset):
+        noise = 0
+
+        def __iter__(self):
+            for row in np.random.permutation(24):
+                yield striped(Y)[row] / 255 * (1 - self.noise * np.random.rand()), NAMES[Y[row]]
+
+    assert_right(dt.load_data(Stream()))
+    Stream.noise = 0.1
+    with pytest.raises(ValueError, match="random transform"):
+        dt.load_data(Stream())
+
+
 def test_classes_chooses_between_two_levels(tmp_path):
     lay_out(tmp_path, "camera{part}/{label}/{row}.png")
     with pytest.raises(ValueError, match="either level"):
@@ -199,9 +219,10 @@ def test_classes_chooses_between_two_levels(tmp_path):
     assert_right(dt.load_data(tmp_path, classes=NAMES))
 
 
-@pytest.mark.parametrize("name", ["is_test", "x_dev", "fold"])
+@pytest.mark.parametrize("name", ["is_test", "x_dev", "fold", "group"])
 def test_an_array_that_may_be_a_split_stops_the_load(tmp_path, name):
-    np.savez(tmp_path / "a.npz", x=striped(Y), y=ROWS.label.to_numpy(str), **{name: marks(0, 1)})
+    values = marks("train", "test") if name == "group" else marks(0, 1)
+    np.savez(tmp_path / "a.npz", x=striped(Y), y=ROWS.label.to_numpy(str), **{name: values})
     with pytest.raises(ValueError, match=f"ignore='{name}'"):
         dt.load_data(tmp_path / "a.npz")
     assert_right(dt.load_data(tmp_path / "a.npz", ignore=name))

@@ -258,7 +258,7 @@ def test_drawn_splits_partition_the_rows_and_are_stratified(counts, seed):
     assert (np.diff(rows[0]) > 0).all()
     for split, taken in zip((data.train, data.val, data.test), rows, strict=True):
         assert split.y.tolist() == y[taken].tolist() and set(y[taken]) == set(y)
-    assert np.bincount(data.test.y).tolist() == [max(1, round(0.1 * count)) for count in counts]
+    assert np.bincount(data.test.y).tolist() == [max(1, (count + 5) // 10) for count in counts]
     assert np.bincount(data.val.y).tolist() == np.bincount(data.test.y).tolist()
 
 

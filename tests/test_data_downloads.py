@@ -19,6 +19,7 @@ from other_file_systems import Scanner, mount_drive
 from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
 import daat_toolkit as dt
+from daat_toolkit.data.raw_split import ReadOptions, read_arrays
 from daat_toolkit.files.locks import lock_for
 
 RGB = np.random.default_rng(0).integers(0, 256, (50, 3, 32, 32), dtype=np.uint8)
@@ -103,7 +104,9 @@ def served(server, tmp_path, monkeypatch):
 
 def expected(name):
     x = GREY if "mnist" in name else RGB
-    return dt.Data(**{key: (x[rows], Y[rows]) for key, rows in ROWS.items()}).fingerprint
+    raws = {key: read_arrays(x[rows], Y[rows], key, ReadOptions()) for key, rows in ROWS.items()}
+    raws["train"].fixed = True  # Standard sets draw their validation split by row number.
+    return dt.Data(**raws).fingerprint
 
 
 @pytest.mark.parametrize("name", FIRST_FILE)

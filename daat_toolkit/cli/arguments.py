@@ -168,6 +168,7 @@ def _resume(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--batch-size", type=count, help="a smaller one, after running out of memory")
     parser.add_argument("--epochs", type=count, help="train on, to so many epochs in all")
     parser.add_argument("--lr", type=schedule, help="the rate of the epochs to come (default: the run's)")
+    parser.add_argument("--precision", help="float32, bf16, fp16 or auto, for the epochs to come (default: the run's)")
     for name in ("method", "optimizer", "scheduler", "augment"):
         parser.add_argument(f"--{name}", metavar="FILE.py:NAME", help="where the run's is your own")
     _add_logging(parser)

@@ -10,7 +10,7 @@ import random
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -173,16 +173,21 @@ def _with_names(raw: RawSplit, dataset: Any, reading: ReadOptions) -> RawSplit:
     return replace(raw, labels=np.array(labels, dtype=np.int64), label_names=classes)
 
 # %% ../../nbs/library/data/in_memory.ipynb #1350adbb
-def _varies(dataset: Any, where: str) -> bool:
-    def read(row: int) -> Any:
-        sample = _pair(dataset[row], where)[0]
-        return np.array(sample if isinstance(sample, Image.Image) else as_tensor(sample, where).double().numpy())
+def _content(item: Any, where: str) -> int:
+    sample = _pair(item, where)[0]
+    return hash((sample if isinstance(sample, Image.Image) else as_tensor(sample, where).double().numpy()).tobytes())
 
-    rows = np.linspace(0, len(dataset) - 1, 32).astype(int).tolist()
+
+def _varies(dataset: Any, items: Any, where: str) -> bool:
+    """Whether the Dataset gives other images when it is read again. `items` are those of an IterableDataset."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(devices=[]):
-            return any(not np.array_equal(read(row), read(row), equal_nan=True) for row in rows)
+            if isinstance(dataset, IterableDataset):  # It may shuffle.
+                seen = {_content(item, where) for item in items}
+                return any(_content(item, where) not in seen for item in islice(dataset, 32))
+            rows = np.linspace(0, len(dataset) - 1, 32).astype(int).tolist()
+            return any(_content(dataset[row], where) != _content(dataset[row], where) for row in rows)
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
@@ -204,16 +209,15 @@ def _read_dataset(dataset: Any, where: str, reading: ReadOptions) -> RawSplit:
         return read_arrays(dataset.tensors[0], dataset.tensors[1], where, reading)
     if isinstance(dataset, IterableDataset) and reading.on_disk:
         return _stack((_pair(item, f"{where}, row {row}") for row, item in enumerate(dataset)), None, where, reading)
-    if isinstance(dataset, IterableDataset):
-        dataset = _drain(dataset, where)
-    pairs = (_pair(dataset[row], f"{where}, row {row}") for row in range(len(dataset)))
-    raw = _stack(pairs, len(dataset), where, reading)
-    if not isinstance(dataset, list | tuple) and _varies(dataset, where):
+    items = _drain(dataset, where) if isinstance(dataset, IterableDataset) else dataset
+    pairs = (_pair(items[row], f"{where}, row {row}") for row in range(len(items)))
+    raw = _stack(pairs, len(items), where, reading)
+    if not isinstance(dataset, list | tuple) and _varies(dataset, items, where):
         raise ValueError(
             f"{where}: the Dataset has a random transform, but is read only once. Leave the transform out, and pass "
             "augment= to dt.train. To keep one draw of each sample, pass list(dataset)."
         )
-    return _with_names(raw, dataset, reading)
+    return _with_names(raw, items, reading)
 
 # %% ../../nbs/library/data/in_memory.ipynb #1d53a5a5
 def _is_pair(source: Any) -> bool:

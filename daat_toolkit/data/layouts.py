@@ -10,6 +10,7 @@ import filecmp
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,8 +46,8 @@ def _families(images: Mapping[str, Path], places: Mapping[str, Place], labels: I
     for name in images:
         place = places[name]
         for part in (place.label or "", *place.below, name.rpartition("/")[2]):
-            if (word := COMPANION.search(part)) and word[0].casefold() not in in_labels:
-                families[f"*{part[max(word.start() - 1, 0) : word.end()]}*"].append(name)
+            if (mark := COMPANION.search(part)) and mark[0].casefold() not in in_labels:
+                families[f"*{part[max(mark.start() - 1, 0) : mark.end()]}*"].append(name)
     return {pattern: own for pattern, own in families.items() if max(1, len(images) // 100) < len(own) < len(images)}
 
 
@@ -231,6 +232,15 @@ def _check_empty_folders(listing: Listing, places: Mapping[Folder, Place], class
             raise ValueError(f"The folder {name} is empty: it has no images. Add some, or pass ignore={name!r}.")
 
 
+def _check_not_images(others: Mapping[str, Path], reading: ReadOptions) -> None:
+    """Downloads often lose their extension."""
+    for name, path in others.items():
+        if path.is_file():
+            with suppress(OSError), path.open("rb") as file:
+                if file.read(4).startswith((b"\x89PNG", b"\xff\xd8\xff")):
+                    reading.refuse(f"{name} is an image without its extension. Rename it, or pass ignore={name!r}.")
+
+
 def _notes(labelling: list[LabelTable], left_out: list[str]) -> list[str]:
     notes = []
     for table in labelling:
@@ -250,6 +260,7 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
             f"{root} has no class folders with images; it holds {listed(list(listing.others)) or 'nothing'}. "
             "Make a folder for each class, or give the path of an .npz or CSV file."
         )
+    _check_not_images(listing.others, reading)
     folders = {name: tuple(name.split("/")[:-1]) for name in listing.images}
     by_folder = read_places(set(folders.values()), reading)
     places = {name: by_folder[folder] for name, folder in folders.items()}

@@ -22,7 +22,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from .columns import check_split_found
-from .labels import listed, read_classes
+from .labels import listed, read_classes, tidy
 from .limits import check_size, goes_to_disk
 from .mapped import DiskError, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays, speaks_of_splits, split_key
@@ -85,6 +85,15 @@ def _array(archive: ZipFile, key: str, on_disk: bool) -> NDArray[Any]:
         return spooled(pieces, size).numpy().view(dtype).reshape(shape, order="F" if by_columns else "C")
 
 
+def _holds_splits(archive: ZipFile, key: str) -> bool:
+    """Whether an array is text that starts with the name of a split."""
+    with archive.open(f"{key}.npy") as member:
+        dtype = _header(member)[2]
+        if dtype.kind not in "SU" or not 0 < dtype.itemsize <= 256:
+            return False
+        return any(split_key(tidy(text)) for text in np.frombuffer(member.read(dtype.itemsize), dtype).tolist())
+
+
 @contextmanager
 def _readable(where: str) -> Iterator[None]:
     try:
@@ -105,7 +114,9 @@ def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
         roles = _roles(keys, path.name)
         unused = [key for key in keys if key not in roles.values()]
         for key in unused:
-            if (speaks_of_splits(key) and reading.split is not False) or key.casefold().startswith("x_"):
+            with _readable(str(path)):
+                gives_splits = reading.split is not False and (speaks_of_splits(key) or _holds_splits(archive, key))
+            if gives_splits or key.casefold().startswith("x_"):
                 reading.refuse(
                     f"{path.name} holds the array {key!r}, which may be a split or give one. Save each split as "
                     f"x_train and y_train, x_val and y_val, or x_test and y_test; or pass ignore={key!r}."

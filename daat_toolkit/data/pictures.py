@@ -96,7 +96,7 @@ class PictureReader:
                 "scale= sets the value of white"
             )
         self.changes[f"scaled to 8 bits, with {white:g} as white"] += 1
-        return np.rint(values * (255 / white)).astype(np.uint8)
+        return np.asarray(np.rint(values * (255 / white)), dtype=np.uint8)
 
     def _opaque(self, image: Image.Image) -> Image.Image:
         mode = "L" if is_grey(image) else "RGB"
