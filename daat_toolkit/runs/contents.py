@@ -17,12 +17,10 @@ from ..methods.base import Method
 from ..methods.catalogue import get, options_of
 from ..models.adapter import copy_of, set_mode
 from ..models.catalogue import build
-from ..models.checks import warn_of
 from .checkpoint import Checkpoint, Tensors
 from .history import best_epoch
 from .migrations import as_trained, data_of_old_run, lists_no_samples
 from .record import Record, function_names
-from .sameness import FROZEN, METHOD, RECIPE, code_of, compare_code
 from ..values.counts import checked_count
 from ..values.settings import Function, Settings
 
@@ -167,9 +165,3 @@ class Contents:
             for name in (name for name, value in options_of(part).items() if value is None):
                 setattr(part, name, _as_first_resolved(saved["options"].get(name)))
         return method
-
-    def warn_of_another_model(self) -> None:
-        if self.model is not None and not self.record["model"]["built_in"]:
-            given, changing = code_of(self.model, None), self.checkpoint.changing
-            found, _ = compare_code(self.record.get("code"), given, changing, ignoring=(METHOD, RECIPE, FROZEN))
-            warn_of(f"This is not the model that was trained: {each}." for each in found)

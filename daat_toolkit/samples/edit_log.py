@@ -106,11 +106,13 @@ class SampleIndex:
         known, names = set(self.classes), {}
         for own, name, label in step["samples"]:
             here = self.rows.get(own, {})
-            if own not in names:
-                names[own] = _renamed(step["copies"].get(own, [name]), list(here))
-            if name not in names[own] or label not in known:
+            if name not in here:
+                if own not in names:
+                    names[own] = _renamed(step["copies"].get(own, [name]), list(here))
+                name = names[own].get(name)
+            if name is None or label not in known:
                 continue  # It is gone, or these are the same images with other kinds of label.
-            row = here[names[own][name]]
+            row = here[name]
             # A label that has since been changed at its source is newer than the edit.
             if action != "relabel" or (value in known and self.labels[row] in (label, value)):
                 rows.append(row)

@@ -107,7 +107,8 @@ class TrainingSamples:
 
     def already_wrong(self, rows: list[int]) -> list[bool]:
         """Which of these rows the last epoch's model misclassifies."""
-        new = [row for row in rows if row not in self._wrong]
+        gone = set() if self.split is None else set(self.split.missing.tolist())
+        new = [row for row in rows if row not in self._wrong and row not in gone]
         if new and self.split is not None and self._has_model:
             x, y = self.split[np.array(new)]
             self._wrong |= zip(new, (predict(self._run.model, x).argmax(1).cpu() != y).tolist(), strict=True)

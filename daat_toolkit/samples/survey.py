@@ -74,7 +74,7 @@ class Survey(MeasuredSamples):
 
     @property
     def already_wrong(self) -> NDArray[np.bool_]:
-        return np.asarray(self.preferred != self.labels)
+        return np.asarray((self.preferred != self.labels) & ~np.isin(self.rows, self.split.missing))
 
     @cached_property
     def twins(self) -> Twins:
