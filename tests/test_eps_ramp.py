@@ -97,7 +97,7 @@ def test_a_recovery_resumes_exactly(fashion, tmp_path):
     whole = train(data, "at", observers=stop_at(0.8), **options)
     assert whole.history["eps_share"].min() < 1
     train(data, "at", out=tmp_path, observers=stop_at(0.4), **options)
-    assert_same_run(dt.resume(tmp_path, progress=False, device="cpu", observers=stop_at(0.8)), whole)
+    assert_same_run(dt.resume(tmp_path, data=data, progress=False, device="cpu", observers=stop_at(0.8)), whole)
 
 
 @pytest.mark.full
