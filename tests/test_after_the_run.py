@@ -96,7 +96,7 @@ def test_the_first_releases_folders_resume_and_train_on(points, tmp_path):
     with pytest.warns(UserWarning, match="no momentum"):
         resume(finished, data=points, epochs=5)
     longer = dt.load_run(finished)
-    assert longer.finished and longer.record["format"] == 1 and torch.equal(longer.radii[:3], theirs.radii)
+    assert longer.finished and longer.record["format"] == 2 and torch.equal(longer.radii[:3], theirs.radii)
 
 
 def test_every_epochs_weights_are_kept_saved_and_replaced(points, tmp_path):

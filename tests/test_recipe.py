@@ -78,7 +78,7 @@ def test_a_resume_needs_the_same_functions_and_settings(few, tmp_path):
     own = {"data": few, "model": network()}
     with pytest.raises(ValueError, match="Pass augment="):
         resume(tmp_path, **own)
-    with pytest.raises(ValueError, match=r"RandomRotation\.degrees changed"):
+    with pytest.raises(ValueError, match="images changed"):
         resume(tmp_path, augment=v2.RandomRotation(30), **own)
     with pytest.raises(ValueError, match=r"awp is 0\.0 there and 0\.01 here"):
         quick(few, out=tmp_path, resume=True, augment=v2.RandomRotation(5), awp=0.01)
