@@ -34,10 +34,11 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_folders(tmp_path_factory):
-    """No test reads or writes the edits or the decoded images of whoever runs it."""
+    """No test reads or writes the edits, the cache or the decoded images of whoever runs it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DAAT_EDITS_DIR", str(tmp_path_factory.mktemp("edits")))
         patch.setenv("DAAT_DECODED_DIR", str(tmp_path_factory.mktemp("decoded")))
+        patch.setenv("DAAT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

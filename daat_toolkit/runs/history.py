@@ -45,7 +45,7 @@ def collapse(history: History, settings: Settings | None = None) -> str | None:
         return None
     latest = history[-1]
     remedy = _remedy(settings, attacked=latest["mean_radius"] > 0)
-    if latest["val_classes_predicted"] == 1:
+    if latest["val_classes_predicted"] == 1 and latest.get("val_balanced", 0) < 1:
         return f"Training has collapsed: the model predicts one class for every validation sample. {remedy}"
     if is_at_chance(latest):
         return f"Training has collapsed or not begun: the model is near chance on the validation samples. {remedy}"
@@ -60,6 +60,7 @@ def collapse(history: History, settings: Settings | None = None) -> str | None:
 
 def check_outcome(history: History, settings: Settings) -> None:
     """Raise a TrainingError if a run that should have recovered by itself has ended with a useless model."""
-    is_useless = history[-1]["val_classes_predicted"] == 1 or len(history) in overfitted_epochs(history)
-    if recovers(settings) and is_useless:
+    # A validation sample of one class is rightly given one answer, and is not at chance.
+    is_constant = history[-1]["val_classes_predicted"] == 1 and is_at_chance(history[-1])
+    if recovers(settings) and (is_constant or len(history) in overfitted_epochs(history)):
         raise TrainingError(f"{collapse(history, settings)} To get such a run without this error, pass eps_ramp=0.")
