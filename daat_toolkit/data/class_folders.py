@@ -7,7 +7,7 @@ __all__ = ['Folder', 'HOLDER', 'UNLABELLED', 'check_one_class_level', 'Place', '
 
 # %% ../../nbs/library/data/class_folders.ipynb #a9cc10c1
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import NamedTuple, TypeAlias
 
@@ -63,8 +63,8 @@ def check_one_class_level(places: Collection["Place"], reading: ReadOptions) -> 
             below[place.label].add(place.below[0])
     if len(below) < 2 or set(below) <= set(reading.classes or ()):
         return
-    names = [name for own in below.values() for name in own]
-    if len(shared := sorted(name for name in set(names) if 2 * names.count(name) > len(below))) > 1:
+    counts = Counter(name for own in below.values() for name in own)
+    if len(shared := sorted(name for name in counts if 2 * counts[name] > len(below))) > 1:
         reading.refuse(
             f"The folders {listed(sorted(map(str, below)))} hold subfolders with the same names ({listed(shared)}), so "
             "either level could be the classes. List them with classes=. If the upper ones are splits, pass "

@@ -131,7 +131,10 @@ def check_stray_labels(labels: Labels) -> None:
             )
         return
     words = [name for name in counts if len(name) > 2 and not re.search(r"\d", name)]
-    for rare in (name for name in counts if counts[name] <= 2):
+    rare_names = [name for name in counts if counts[name] <= 2]
+    if len(rare_names) > 100:  # a long tail, as in sets of faces
+        return
+    for rare in rare_names:
         common = [name for name in words if counts[name] >= 5 * counts[rare]]
         near = [name for name in common if name in rare or sorted(name) == sorted(rare)]
         if near := near or difflib.get_close_matches(rare, common, n=1, cutoff=0.8):

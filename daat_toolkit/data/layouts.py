@@ -9,7 +9,7 @@ __all__ = ['COMPANION', 'UNREADABLE_TABLES', 'Contents', 'read_layout']
 import filecmp
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -144,10 +144,10 @@ def _put(found: dict[str, tuple[Any, str]], image: str, value: Any, table: str) 
 
 def _splits(tables: list[LabelTable], places: Mapping[str, Place], reading: ReadOptions) -> dict[str, str | None]:
     given: dict[str, tuple[Any, str]] = {}
-    for table in tables if reading.split is not False else ():
-        for image, key in zip(
-            table.images, table.says.splits or [split_of(table.name)] * len(table.images), strict=True
-        ):
+    for table in tables:
+        by_name = None if reading.split is False else split_of(table.name)
+        keys: Sequence[str | None] = table.says.splits or [by_name] * len(table.images)
+        for image, key in zip(table.images, keys, strict=True):
             if key == "train" and places[image].split in ("val", "test") and not (reading.split or reading.lenient):
                 raise ValueError(
                     f"{table.name} puts {image} in the training split, but its folder does not. Correct one of them, "
