@@ -86,6 +86,12 @@ def test_a_run_that_is_saved_again_has_todays_format_and_keeps_its_splits(expect
         assert samples_of(dt.load_run(f"runs/{folder}").data) == expected[name]
 
 
+def test_a_new_run_on_an_old_runs_data_opens_with_it(expected):
+    for name in ("parts", "batches"):
+        dt.train(dt.load_run(f"runs/{name}").data, out=f"runs/new_{name}", **QUICK)
+        assert samples_of(dt.load_run(f"runs/new_{name}").data) == expected[name]
+
+
 def test_an_own_model_gets_its_weights(expected):
     run = dt.load_run("runs/named", model=nn.Sequential(nn.Flatten(), nn.Linear(16, 2)))
     assert run.model(run.data.test[:][0]).shape == (len(expected["named"]["test"]), 2)

@@ -127,6 +127,8 @@ def _load(given: Any, reading: ReadOptions, options: dict[str, Any]) -> Data:
         data.notes.append(f"This is the standard {data.name}. For the local {given!r}, pass './{given}'.")
     if all(isinstance(value, str | None) for value in (source.values() if isinstance(source, dict) else [source])):
         data.source = {"source": source, "options": options}
+        if lenient:
+            data.source["old_reading"] = "by_position" if by_position else "lenient"
     return data
 
 # %% ../../nbs/library/data/load.ipynb #3d72a425

@@ -19,7 +19,7 @@ from ..models.adapter import copy_of, set_mode
 from ..models.catalogue import build
 from .checkpoint import Checkpoint, Tensors
 from .history import best_epoch
-from .migrations import as_trained, data_of_old_run, lists_no_samples
+from .migrations import as_first_read, as_trained, data_of_old_run, lists_no_samples
 from .record import Record, function_names
 from ..values.counts import checked_count
 from ..values.settings import Function, Settings
@@ -47,14 +47,17 @@ def _data_of_run(source: Any, saved: Record, samples: SampleList) -> Data:
             raise _different_data(saved, source if isinstance(source, Data) else None)
         return found
     in_files = saved["source"] is not None
-    data = read_for_run(source, saved) if in_files and not isinstance(source, Data) else load_data(source)
+    if in_files and not isinstance(source, Data):
+        data = read_for_run(as_first_read(source, saved), saved)
+    else:
+        data = load_data(source)
     if (same := as_trained(data, saved)).fingerprint == saved["fingerprint"]:
         return same
     if not in_files and not samples.names["train"]:
         raise _different_data(saved, data)
     is_usable = list(data.shape) == saved["shape"] and not data.steps  # It is whole, and at the run's size.
     if in_files and data is source and data.source is not None and not is_usable:
-        data = read_for_run(data.source["source"], saved)
+        data = read_for_run(as_first_read(data.source["source"], saved), saved)
     return find_samples(data, samples, saved)
 
 # %% ../../nbs/library/runs/contents.ipynb #bdceae47

@@ -20,11 +20,12 @@ import torch
 from ..data.saved_sources import SampleList
 from ..files.held import read
 from .checkpoint import Checkpoint, Tensors
-from .history import History, best_epoch
+from .history import best_epoch
 from .layout import REPLACEMENT, epoch_file, holds_run, located
 from .migrations import samples_in, upgraded
 from .record import FORMAT, Record
 from .tensor_files import damaged, read_tensors
+from ..values.collapse import History
 
 # %% ../../nbs/library/runs/reading.ipynb #1115e836
 def json_checksum(value: Any, so_far: int = 0) -> int:
