@@ -88,15 +88,15 @@ def test_a_run_opens_while_it_trains_and_admits_no_second_writer(tiny, tmp_path,
 
 
 def test_reading_follows_a_run_that_moves_on(stopped, whole, monkeypatch):
-    read_bytes = Path.read_bytes
+    open_file = Path.open
 
-    def finish_first(path):
+    def finish_first(path, *args, **kwargs):
         if path.parent.name == "state":
             monkeypatch.undo()
             resume(stopped)
-        return read_bytes(path)
+        return open_file(path, *args, **kwargs)
 
-    monkeypatch.setattr(Path, "read_bytes", finish_first)
+    monkeypatch.setattr(Path, "open", finish_first)
     assert_same_run(dt.load_run(stopped, device="cpu"), whole)
 
 
