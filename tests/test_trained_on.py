@@ -74,8 +74,10 @@ def test_a_folder_is_read_in_the_runs_order_and_at_its_size(run, tmp_path, label
 
 
 def test_grey_files_reach_a_model_of_colour_images(tmp_path):
-    run = train(nn.Sequential(nn.Conv2d(3, 3, 1, groups=3), Columns()), channels=3)
-    assert dt.evaluate(run, save(tmp_path, [0, 1, 2]), keep_examples=True).examples.shape == (3, 3, 6, 6)
+    needs_three_channels = nn.Conv2d(3, 3, 1, bias=False)
+    nn.init.dirac_(needs_three_channels.weight)
+    run = train(nn.Sequential(needs_three_channels, Columns()), channels=3)
+    assert dt.evaluate(run, save(tmp_path, [0, 1, 2])).clean == 1
 
 
 def test_other_classes_are_refused_until_they_are_named(run, tmp_path):
@@ -114,3 +116,15 @@ def test_a_model_keeps_attributes_of_its_own(tmp_path):
     run = train(model)
     assert (run.model.classes, run.model.size) == (3, "tiny")
     assert dt.evaluate(run, save(tmp_path, [0, 1, 2], zoom=2)).clean == 1
+
+
+@pytest.mark.parametrize("method", ["daat", "at"])
+def test_a_ranking_leaves_out_a_file_that_was_deleted(tmp_path, method):
+    folder = save(tmp_path / "photos", [0, 1, 2] * 10)
+    options = {"warmup": 0, "rho": -0.5, "head": "logits"} if method == "daat" else {}
+    data = dt.load_data(folder, classes=ORDER)
+    dt.train(data, method, Columns(), eps=0.6, epochs=1, out=tmp_path / "run", progress=False, **options)
+    (folder / data.train.names[3]).unlink()
+    with pytest.warns(UserWarning, match="left out"):
+        table = dt.rank_samples(dt.load_run(tmp_path / "run", model=Columns()), progress=False).to_frame()
+    assert table["name"].tolist() == data.train.names[:3] + data.train.names[4:]

@@ -148,7 +148,7 @@ def train(arguments: Namespace) -> None:
 
 @_on_interrupt()
 def resume(arguments: Namespace) -> None:
-    options = _given(arguments, ("device", "batch_size", "epochs", "lr", "allow_changed_code"))
+    options = _given(arguments, ("device", "batch_size", "epochs", "lr", "precision", "allow_changed_code"))
     options["observers"] = _observers(arguments)
     options |= _own_code(arguments, _given(arguments, ("model", "method", "optimizer", "scheduler", "augment")))
     _finish(training.resume(arguments.run, data=_moved_data(arguments), **options), arguments)

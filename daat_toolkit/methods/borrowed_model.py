@@ -15,10 +15,11 @@ import torch
 from torch import Tensor, distributed, nn
 
 from ..attacks.inputs import checked_images, checked_labels
-from .context import Context, History
+from .context import Context
 from ..models.fast import Frozen
 from ..models.inference import checked_logits, eval_mode, placement
 from ..runtime.processes import World
+from ..values.collapse import History
 from ..values.schedules import value_at
 from ..values.settings import Settings
 
