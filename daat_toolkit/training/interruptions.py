@@ -57,6 +57,8 @@ def _call(run: Run, extra: str = "") -> str:
     whole = run.path and not own_code and source and record["data"]["source"]
     if whole and source:
         remember_source(source["source"], record["data"]["fingerprint"])  # It may have moved since the run began.
+    if own_code and any(isinstance(behaviour, str) for behaviour in own_code.values()):
+        extra += ", allow_changed_code=True"  # It could not be probed, but the run in hand holds the very same code.
     return f"run = dt.resume({repr(str(run.path)) if whole else 'dt.interrupted_run()'}{extra})"
 
 # %% ../../nbs/library/training/interruptions.ipynb #3acff09d
