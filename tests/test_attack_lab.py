@@ -135,8 +135,10 @@ def test_models_that_do_not_belong_together_are_refused_and_doubtful_ones_named(
     ]:
         with pytest.raises(ValueError, match=message):
             AttackLab(models, given)
-    with pytest.warns(UserWarning, match="soft: .*probabilities"):
-        AttackLab({"plain": model, "soft": nn.Sequential(model, nn.Softmax(1))}, data)
+    rounding = nn.Identity()
+    rounding.register_forward_hook(lambda layer, inputs, x: x.round())
+    with pytest.warns(UserWarning, match="rounded: .*gradients are zero"):
+        AttackLab({"plain": model, "rounded": nn.Sequential(rounding, model)}, data)
 
 
 @pytest.mark.browser

@@ -69,10 +69,9 @@ def _restore_on_exit(value: Any, stack: ExitStack, seen: set[int]) -> None:
         stack.callback(_put_back, value, dict(value))
         stack.callback(lambda keys: [value.pop(key) for key in set(value) - keys], set(value))
         inner = list(value.values())
-    elif isinstance(value, torch.Generator):
-        stack.callback(value.set_state, value.get_state())
-    elif isinstance(value, np.random.RandomState):
-        stack.callback(value.set_state, value.get_state())
+    elif isinstance(value, torch.Generator | np.random.RandomState):
+        state: Any = value.get_state()
+        stack.callback(lambda: value.set_state(state))
     elif isinstance(value, np.random.Generator):
         stack.callback(setattr, value.bit_generator, "state", value.bit_generator.state)
     elif isinstance(value, random.Random):
