@@ -6,17 +6,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from daat_toolkit.attacks.losses import true_and_rival
-from daat_toolkit.methods.calibrators import fit_linear_head, natural_features
+from daat_toolkit.attacks.losses import true_and_runner_up
 from daat_toolkit.methods.context import Batch, Context
-from daat_toolkit.methods.daat import Calibrated
-from daat_toolkit.models.heads import features_of, head_weights
+from daat_toolkit.methods.daat import DAAT, fit_linear_head, natural_features
+from daat_toolkit.models.adapter import features_of, head_weights
 from daat_toolkit.rules import rescale
-from daat_toolkit.values.schedules import value_at
+from daat_toolkit.settings import value_at
 
 
 @dataclass(kw_only=True)
-class Candidate(Calibrated):
+class Candidate(DAAT):
     """Our rule, in parts that can be replaced. Its step is raised to the power `pace`, which smooths it below 1."""
 
     pace: float = 1.0
@@ -25,7 +24,7 @@ class Candidate(Calibrated):
         return self._calibrator.logits(context, x)
 
     def overstep(self, context: Context, batch: Batch, x: Tensor) -> Tensor:
-        p_true, p_rival = true_and_rival(self.judge(context, batch, x).softmax(1), batch.y)
+        p_true, p_rival = true_and_runner_up(self.judge(context, batch, x).softmax(1), batch.y)
         return p_rival - p_true
 
     def factor(self, context: Context, batch: Batch, x_adv: Tensor) -> Tensor:

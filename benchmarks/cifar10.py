@@ -15,7 +15,7 @@ from measuring import machine
 
 import daat_toolkit as dt
 from daat_toolkit.training.describe import describe
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 
 OUT, RECIPE, ATTACKS = Path("runs/cifar10"), "cifar10-medium", ["pgd-20", "strong"]
 CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]

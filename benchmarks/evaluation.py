@@ -22,8 +22,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "scripts"))
 
 from outside_networks import EPS, PROVEN, outside_network, verified_images
 
-from daat_toolkit.display.tables import to_markdown
-from daat_toolkit.evaluation import evaluate
+from daat_toolkit.display.html import to_markdown
+from daat_toolkit.evaluation.evaluate import evaluate
 from daat_toolkit.runs import load_run
 
 Case = tuple[str, nn.Module, tuple[Tensor, Tensor], float, str]

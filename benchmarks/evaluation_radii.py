@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from daat_toolkit.display.tables import to_markdown
-from daat_toolkit.evaluation import min_radius
+from daat_toolkit.display.html import to_markdown
+from daat_toolkit.evaluation.min_radius import min_radius
+from daat_toolkit.radius_stats import radius_agreement
 from daat_toolkit.runs import Run, example_run, load_run
-from daat_toolkit.values.curves import radius_agreement
 
 
 def measure(name: str, run: Run, samples: int) -> dict[str, Any]:

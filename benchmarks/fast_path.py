@@ -20,15 +20,14 @@ from torch import Tensor, nn
 
 import daat_toolkit as dt
 from daat_toolkit.attacks.engine import Attack, ascend
-from daat_toolkit.display.tables import to_markdown
-from daat_toolkit.models.fast import Frozen
-from daat_toolkit.models.fast.tracing import trace
+from daat_toolkit.display.html import to_markdown
+from daat_toolkit.models.fused import Frozen, trace
 
 Switch = Callable[[], AbstractContextManager[Any]]
 
 
 def replace(module: str, name: str, value: object) -> Switch:
-    return partial(patch.object, import_module(f"daat_toolkit.models.fast.{module}"), name, value)
+    return partial(patch.object, import_module(f"daat_toolkit.models.fused.{module}"), name, value)
 
 
 def never(*_: object) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from daat_toolkit.runs.checkpoint import Checkpoint, snapshot
+from daat_toolkit.runs.record import Checkpoint, snapshot
 from daat_toolkit.training.trainer import Trainer
 
 

@@ -13,9 +13,9 @@ from masking_networks import MASKS, Masked, Samples, honest_networks
 from torch import nn
 
 import daat_toolkit as dt
-from daat_toolkit.display.tables import to_markdown
+from daat_toolkit.display.html import to_markdown
 from daat_toolkit.evaluation.attacked_model import under_attack
-from daat_toolkit.evaluation.masking import TRUSTED, gradient_fidelity
+from daat_toolkit.evaluation.checks import TRUSTED, gradient_fidelity
 
 MASKED = ("cifar_cnn_a_adv", "The example run", "Natural CNN", "MNIST, PGD-trained")
 

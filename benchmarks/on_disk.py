@@ -20,7 +20,7 @@ from PIL import Image
 from torch import nn
 
 import daat_toolkit as dt
-from daat_toolkit.runs.html_page import write_report
+from daat_toolkit.runs.report import write_report
 
 CLASSES, DISTINCT = 10, 997
 

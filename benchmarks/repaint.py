@@ -46,7 +46,7 @@ class Case:
 # A run that was never trained: made-up radii and history, of the size of a large experiment.
 LARGE_RUN = """
 import dataclasses, torch
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 from daat_toolkit.training.describe import describe
 
 epochs = 120

@@ -19,9 +19,9 @@ from leads import read_outcomes, save_outcomes, table
 from measuring import machine
 
 import daat_toolkit as dt
+from daat_toolkit.data.load import read_splits, recorded_form
 from daat_toolkit.data.raw_split import RawSplit, ReadOptions
-from daat_toolkit.data.sources import read_splits, recorded_form
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 
 OUT, EPS, ATTACKS = Path("runs/rule-study"), 8 / 255, ["strong"]
 SHARED: dict[str, Any] = {"model": "small_cnn", "eps": EPS, "epochs": 15, "steps": 2, "shortcuts": True, "val_size": 10}

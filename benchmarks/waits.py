@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import daat_toolkit as dt
-from daat_toolkit.training.prepare import prepare
-from daat_toolkit.training.validation import Validation
+from daat_toolkit.training.setup import prepare
+from daat_toolkit.training.trainer import Validation
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 stand_in_device = import_module("stand_in_device")

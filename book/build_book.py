@@ -18,9 +18,11 @@ STAGE = ROOT / "_proc"
 
 def contents() -> list[str]:
     """Every page, in the order of the sidebar."""
-    return re.findall(
-        r"^ +- ([\w/-]+\.(?:ipynb|md))$", (HERE / "_quarto.yml").read_text(encoding="utf-8"), re.MULTILINE
-    )
+    sidebar = (HERE / "_quarto.yml").read_text(encoding="utf-8")
+    pages = []
+    for entry in re.findall(r"^ +(?:-|contents:) ([\w/*-]+\.(?:ipynb|md))$", sidebar, re.MULTILINE):
+        pages += sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob(entry)) if "*" in entry else [entry]
+    return pages
 
 
 def _is_stale(page: str) -> bool:

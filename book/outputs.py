@@ -9,7 +9,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import HTML, display
 from plotly.graph_objects import Figure
 
-from daat_toolkit.widgets.shell import Widget
+from daat_toolkit.widgets.base import Widget
 
 # nbclient cannot carry files, so widgets are written beside the page, under names that `start_page` sets.
 _widget_paths = (Path(f"widget-{number}.html") for number in itertools.count())

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .values.schedules import stretch
+from .settings import stretch
 
 # %% ../nbs/library/recipes.ipynb #2777ad8a
 @dataclass(frozen=True)

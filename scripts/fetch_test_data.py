@@ -15,7 +15,7 @@ import torch
 from safetensors.torch import save_file
 from torchvision.datasets import CIFAR10
 
-from daat_toolkit.runtime.cache_folders import cache_folder
+from daat_toolkit.io import cache_folder
 
 COMMIT = "8250d5fbd530c76e5e3243db28b3cad5fbaef740"
 CROWN = f"https://raw.githubusercontent.com/Verified-Intelligence/alpha-beta-CROWN/{COMMIT}/complete_verifier"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import daat_toolkit as dt
-from daat_toolkit.runs.packing import pack
+from daat_toolkit.runs.contents import pack
 from daat_toolkit.runs.run import contents_of
 
 TARGET = Path(__file__).resolve().parent.parent / "data" / "example_cifar10.zip"

@@ -4,11 +4,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from daat_toolkit.display.images import data_uri
+from daat_toolkit.display.html import data_uri
 from daat_toolkit.plots.style import spec
-from daat_toolkit.widgets.fields import Choice, Number, Switch
-from daat_toolkit.widgets.scene import Download, Scene
-from daat_toolkit.widgets.shell import Widget
+from daat_toolkit.widgets.base import Choice, Download, Number, Scene, Switch, Widget
 
 
 class DemoScene(Scene):

@@ -46,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def serving(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("daat_toolkit.data.transfer.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("daat_toolkit.data.download.PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.closing = f"http://127.0.0.1:{server.server_port}/", threading.Event()
         server.files, server.faults, server.asked_from = {}, iter(()), []

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from daat_toolkit.models.fast import frozen
+from daat_toolkit.models.fused import frozen
 
 # Channels in and out, kernel, stride, padding, dilation; and the batch's shape.
 CRASHED = [

@@ -14,7 +14,7 @@ from torch import nn
 from training_helpers import assert_same_run, assert_same_weights, contents, stop_at, train
 
 import daat_toolkit as dt
-from daat_toolkit.runs import writing
+from daat_toolkit.runs import storage
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*collapsed")
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -69,7 +69,7 @@ def test_training_on_that_is_refused_or_fails_leaves_the_folder_alone(points, tm
     for options, message in [({"epochs": 2}, "has finished 3"), ({"epochs": 10**9}, "limit"), ({"epochs": 4}, "data=")]:
         with pytest.raises(ValueError, match=message):
             resume(tmp_path, **options)
-    monkeypatch.setattr(writing, "write_tensors", full)
+    monkeypatch.setattr(storage, "write_tensors", full)
     with pytest.raises(dt.TrainingError, match="No space"):
         resume(run, epochs=4)
     assert contents(tmp_path) == before

@@ -6,7 +6,7 @@ from scipy.stats import kstest
 from torch.testing import assert_close
 
 from daat_toolkit.attacks.engine import Attack, ascend
-from daat_toolkit.values.norms import NORMS
+from daat_toolkit.norms import NORMS
 
 
 def climb(loss, x, radii, step_sizes, **settings):

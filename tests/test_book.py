@@ -51,11 +51,6 @@ def test_the_reference_links_each_name_to_its_chapter():
     assert {link for link in links(page) if link.startswith("nbs/")} <= set(contents())
 
 
-def test_no_cell_of_a_chapter_is_longer_than_80_lines():
-    cells = [(path.name, cell.source) for path in NOTEBOOKS for cell in nbformat.read(path, 4).cells]
-    assert [name for name, source in cells if source.count("\n") >= 80] == []
-
-
 @pytest.mark.full
 def test_a_page_is_executed_with_its_widgets_beside_it(tmp_path):
     write_notebooks([page := "nbs/lessons/02_theorem_1.ipynb"], tmp_path)

@@ -8,7 +8,7 @@ import pytest
 
 import daat_toolkit as dt
 from daat_toolkit.cli import main
-from daat_toolkit.values.sampling import stratified_sample
+from daat_toolkit.sampling import stratified_sample
 
 SMALL = ["--train-size", "256", "--val-size", "32", "--epochs", "3", "--steps", "2", "--batch-size", "64"]
 

@@ -18,8 +18,8 @@ from playwright.sync_api import expect
 from stand_in_colab import MANAGER, VIEW, output_module
 
 import daat_toolkit as dt
-from daat_toolkit.display.front_end import front_end
-from daat_toolkit.widgets import shell
+from daat_toolkit.display.progress import front_end
+from daat_toolkit.widgets import base
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")
 LINES = (ROOT / "tests" / "colab_versions.txt").read_text(encoding="utf-8").splitlines()
@@ -54,7 +54,7 @@ def colab(monkeypatch):
 
 def test_a_widget_names_colabs_manager_without_the_hook(colab, monkeypatch):
     shown = []
-    monkeypatch.setattr(shell, "display", lambda data, **options: shown.append(options))
+    monkeypatch.setattr(base, "display", lambda data, **options: shown.append(options))
     Demo()._ipython_display_()
     assert shown[0]["metadata"] == {VIEW: {"colab": {"custom_widget_manager": {"url": MANAGER}}}}
     assert (front_end().name, front_end().problems) == ("Colab", [])

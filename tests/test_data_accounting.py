@@ -10,7 +10,7 @@ from PIL import Image
 from torch.utils.data import ConcatDataset, IterableDataset, Subset
 
 import daat_toolkit as dt
-from daat_toolkit.cli.arguments import make_parser
+from daat_toolkit.cli.parser import make_parser
 
 Y = np.arange(24) % 4
 HELD = list(range(16, 24))

@@ -20,7 +20,7 @@ from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
 import daat_toolkit as dt
 from daat_toolkit.data.raw_split import ReadOptions, read_arrays
-from daat_toolkit.files.locks import lock_for
+from daat_toolkit.io import lock_for
 
 RGB = np.random.default_rng(0).integers(0, 256, (50, 3, 32, 32), dtype=np.uint8)
 GREY = np.ascontiguousarray(RGB[:, 0, :28, :28])

@@ -51,7 +51,7 @@ def test_rows_may_come_from_tables_arrays_and_tensors(tiny):
         ({"drop": "12"}, "not a row"),
         ({"drop": np.arange(192) < 3}, "mask"),
         ({"drop": range(192)}, "fewer than two classes"),
-        ({"relabel": {0: "Hat"}}, "no class 'Hat'"),
+        ({"relabel": {0: "HAT"}}, "no class 'HAT'"),
         ({"relabel": {0: 10}}, "no class number 10"),
         ({"relabel": [0, 1]}, "Pass a dictionary"),
     ],

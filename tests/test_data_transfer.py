@@ -8,8 +8,8 @@ import random
 import pytest
 from file_server import serving
 
-from daat_toolkit.data import transfer
-from daat_toolkit.data.transfer import TransferError
+from daat_toolkit.data import download
+from daat_toolkit.data.download import TransferError
 
 CONTENT = random.Random(0).randbytes(5000)
 
@@ -25,7 +25,7 @@ def server(monkeypatch):
 def fetch(server, tmp_path):
     def fetch(*names, content=CONTENT):
         addresses = [server.url + name for name in names or ["file"]]
-        transfer.fetch(addresses, tmp_path / "file", hashlib.md5(content).hexdigest())
+        download.fetch(addresses, tmp_path / "file", hashlib.md5(content).hexdigest())
         assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": content}
 
     return fetch
@@ -38,14 +38,14 @@ def test_a_connection_that_keeps_breaking_fetches_each_byte_once(server, fetch):
 
 
 def test_a_stall_is_left_and_the_download_carries_on(server, fetch, monkeypatch, capsys):
-    monkeypatch.setattr(transfer, "SILENT_SECONDS", 0.5)
+    monkeypatch.setattr(download, "SILENT_SECONDS", 0.5)
     server.faults = iter([("stall", 1234)])
     fetch()
     assert server.asked_from == [0, 1234] and "sent nothing for 0.5 seconds" in capsys.readouterr().err
 
 
 def test_a_server_that_stays_silent_is_given_up(server, fetch, monkeypatch):
-    monkeypatch.setattr(transfer, "SILENT_SECONDS", 0.05)
+    monkeypatch.setattr(download, "SILENT_SECONDS", 0.05)
     server.faults = itertools.repeat(("stall", 0))
     with pytest.raises(TransferError, match="sent nothing"):
         fetch()
@@ -122,7 +122,7 @@ def test_an_interrupt_keeps_what_has_arrived(server, fetch, monkeypatch, tmp_pat
 
     server.files["file"] = content = CONTENT * 500
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(transfer.Progress, "update", interrupt)
+        patch.setattr(download.Progress, "update", interrupt)
         fetch(content=content)
     fetch(content=content)
     assert 10**6 <= server.asked_from[1] < len(content)

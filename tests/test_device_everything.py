@@ -7,7 +7,7 @@ from torch import nn
 from torch.testing import assert_close
 
 import daat_toolkit as dt
-from daat_toolkit.runs.html_page import write_report
+from daat_toolkit.runs.report import write_report
 
 pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("ignore:.*(collapse|one class|near chance)")]
 PLATFORMS = {"T4": lambda: Accelerator(T4), "Mac": lambda: Accelerator(MAC, torch_version="2.5.0")}

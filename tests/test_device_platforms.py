@@ -12,9 +12,9 @@ from torch import nn
 from torch.testing import assert_close
 
 import daat_toolkit as dt
-from daat_toolkit.models.fast import frozen
-from daat_toolkit.runtime.devices import choose_device
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.devices import choose_device
+from daat_toolkit.models.fused import frozen
+from daat_toolkit.training.setup import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapse|one class|near chance)")
 QUICK = {"epochs": 1, "steps": 1, "progress": False}

@@ -7,15 +7,15 @@ from importlib.metadata import version
 
 import pytest
 import torch
+from daat_toolkit.checkup import doctor as doctoring
 from packaging.requirements import Requirement
 from stand_in_device import GTX_1080, MAC, T4, Accelerator
 
 import daat_toolkit as dt
-from daat_toolkit.checkup import cards, jupyter, packages, trials
-from daat_toolkit.checkup import doctor as doctoring
-from daat_toolkit.checkup.findings import Finding, as_text
+from daat_toolkit import diagnostics
 from daat_toolkit.cli import main
-from daat_toolkit.display.front_end import FrontEnd, front_end
+from daat_toolkit.diagnostics import Finding, as_text
+from daat_toolkit.display.progress import FrontEnd, front_end
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="nvidia-smi's stand-in is a shell script")
 needs_ipywidgets_8 = pytest.mark.skipif(
@@ -44,7 +44,7 @@ def nvidia_smi(tmp_path, monkeypatch):
 def outcomes(monkeypatch):
     """What the trials answer: by default, that all is well on a CPU."""
     facts = {"torch": CPU_BUILD, "step": {"device": "cpu"}, "torchvision": {"version": "0.26.0"}, "widget": {}}
-    answers = {name: trials.Outcome(each) for name, each in facts.items()}
+    answers = {name: diagnostics.Outcome(each) for name, each in facts.items()}
     monkeypatch.setattr(doctoring, "run_trials", lambda *_: answers)
     monkeypatch.setattr(doctoring, "front_end_finding", lambda: Finding("Front end", "terminal"))
     return answers
@@ -72,7 +72,7 @@ def break_package(folder, name, code):
 )
 def test_a_card_that_is_not_used_gets_its_cause_and_a_build(nvidia_smi, card, build, cause, index, new_driver):
     nvidia_smi(f"echo '{card}'")
-    text = words(cards.gpu_finding(build))
+    text = words(diagnostics.gpu_finding(build))
     assert text.startswith("PROBLEM") and cause in text
     assert (
         f"{sys.executable} -m pip install torch torchvision --index-url https://download.pytorch.org/whl/{index}"
@@ -93,22 +93,22 @@ def test_a_card_that_is_not_used_gets_its_cause_and_a_build(nvidia_smi, card, bu
 )
 def test_what_no_other_build_would_mend(nvidia_smi, script, verdict, said):
     nvidia_smi(script)
-    finding = cards.gpu_finding(CUDA_13)
+    finding = diagnostics.gpu_finding(CUDA_13)
     assert finding.verdict == verdict and said in words(finding)
 
 
 def test_a_card_is_not_called_old_where_torch_lists_no_capabilities(nvidia_smi):
     nvidia_smi("echo 'Tesla T4, 580.82.07, 7.5'")
-    assert "does not start" in cards.gpu_finding(CUDA_13 | {"architectures": []}).found
+    assert "does not start" in diagnostics.gpu_finding(CUDA_13 | {"architectures": []}).found
 
 
 def test_no_card_or_a_hidden_one_is_no_problem(nvidia_smi, monkeypatch):
-    assert cards.gpu_finding(CUDA_13).verdict == "note"
+    assert diagnostics.gpu_finding(CUDA_13).verdict == "note"
     monkeypatch.setenv("COLAB_RELEASE_TAG", "any")
-    assert "Change runtime type" in cards.gpu_finding(CUDA_13).found
+    assert "Change runtime type" in diagnostics.gpu_finding(CUDA_13).found
     nvidia_smi("echo 'Tesla T4, 580.82.07, 7.5'")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    assert words(cards.gpu_finding(CUDA_13)).startswith("note GPU Tesla T4 is hidden")
+    assert words(diagnostics.gpu_finding(CUDA_13)).startswith("note GPU Tesla T4 is hidden")
 
 
 @pytest.mark.parametrize(("card", "said"), [(T4, "ok GPU Tesla T4"), (MAC, "ok GPU Apple"), (GTX_1080, "too old")])
@@ -116,18 +116,18 @@ def test_a_card_is_judged_by_running_something_on_it(nvidia_smi, monkeypatch, ca
     nvidia_smi("echo 'NVIDIA GeForce GTX 1080, 580.95.05, 6.1'")
     monkeypatch.setattr(torch.version, "cuda", "13.0")
     with Accelerator(card):
-        assert said in words(cards.gpu_finding(trials.look_at_torch(None)))
+        assert said in words(diagnostics.gpu_finding(diagnostics.look_at_torch(None)))
 
 
 @pytest.mark.parametrize(("card", "device"), [(T4, "cuda"), pytest.param(GTX_1080, "cpu", marks=pytest.mark.full)])
 @pytest.mark.filterwarnings("ignore")
 def test_the_step_runs_where_training_would(card, device):
     with Accelerator(card):
-        assert torch.device(trials.take_a_step(None)["device"]).type == device
+        assert torch.device(diagnostics.take_a_step(None)["device"]).type == device
 
 
 def test_a_torchvision_that_does_not_match(outcomes):
-    outcomes["torchvision"] = trials.Outcome(error="RuntimeError: operator torchvision::nms does not exist")
+    outcomes["torchvision"] = diagnostics.Outcome(error="RuntimeError: operator torchvision::nms does not exist")
     assert '"torchvision==0.26.*" --index-url https://download.pytorch.org/whl/cpu' in repr(dt.doctor())
 
 
@@ -135,18 +135,18 @@ def test_a_torchvision_that_does_not_match(outcomes):
     ("torch_version", "published"), [("2.5.1", "0.20.1"), ("2.14.1", "0.29.1"), ("2.16.0", "0.29.2")]
 )
 def test_the_torchvision_that_is_advised_exists(torch_version, published):
-    advice = words(packages.torchvision_finding(trials.Outcome(error="RuntimeError"), torch_version))
+    advice = words(diagnostics.torchvision_finding(diagnostics.Outcome(error="RuntimeError"), torch_version))
     assert published in Requirement(advice.split('"')[-2]).specifier
 
 
 def test_packages_that_are_missing_old_or_replaced(monkeypatch):
-    real = packages.installed
+    real = diagnostics.installed
     for versions, said in [
         ({"scipy": None, "pandas": "1.5.3"}, "scipy is missing, pandas 1.5.3 is too old. What to do: 1. Packages"),
         ({"numpy": "99.0"}, "numpy changed after this kernel loaded it"),
     ]:
-        monkeypatch.setattr(packages, "installed", lambda name, versions=versions: versions.get(name, real(name)))
-        assert said in words(packages.packages_finding())
+        monkeypatch.setattr(diagnostics, "installed", lambda name, versions=versions: versions.get(name, real(name)))
+        assert said in words(diagnostics.packages_finding())
 
 
 def test_the_cache_is_tried_and_not_made(outcomes, tmp_path, capsys):
@@ -161,12 +161,12 @@ def test_the_cache_is_tried_and_not_made(outcomes, tmp_path, capsys):
 @pytest.mark.parametrize(("program", "verdict"), [("Jupyter", "PROBLEM"), ("Colab", "ok")])
 def test_ipywidgets_7_is_no_problem_on_colab(monkeypatch, program, verdict):
     found = FrontEnd(program, {**front_end().versions, "ipywidgets": "7.7.1"})
-    monkeypatch.setattr(jupyter, "front_end", lambda: found)
-    assert jupyter.front_end_finding().verdict == verdict
+    monkeypatch.setattr(diagnostics, "front_end", lambda: found)
+    assert diagnostics.front_end_finding().verdict == verdict
 
 
 def test_a_failed_step_is_a_problem(outcomes):
-    outcomes["step"] = trials.Outcome(error="RuntimeError: cuDNN error")
+    outcomes["step"] = diagnostics.Outcome(error="RuntimeError: cuDNN error")
     assert not (checkup := dt.doctor()).ok and "cuDNN error" in repr(checkup)
 
 
@@ -177,8 +177,8 @@ def test_a_failed_step_is_a_problem(outcomes):
 def test_a_torch_that_crashes_or_hangs(tmp_path, monkeypatch, code, said):
     break_package(tmp_path, "torch", code)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(trials, "SECONDS_ALLOWED", 1 if "sleep" in code else 60)
-    ((name, outcome),) = trials.run_trials(["torch", "step"]).items()
+    monkeypatch.setattr(diagnostics, "SECONDS_ALLOWED", 1 if "sleep" in code else 60)
+    ((name, outcome),) = diagnostics.run_trials(["torch", "step"]).items()
     assert name == "torch" and said in outcome.error
 
 
@@ -197,7 +197,7 @@ def test_a_kernel_under_another_environments_jupyter(tmp_path, has_anywidget):
     extensions = ["@jupyter-widgets/jupyterlab-manager", *["anywidget"] * has_anywidget]
     for folder in ["bin", "share/jupyter/lab", *(f"share/jupyter/labextensions/{name}" for name in extensions)]:
         (tmp_path / folder).mkdir(parents=True)
-    kernel = "from daat_toolkit.checkup.jupyter import front_end_finding; print(front_end_finding())"
+    kernel = "from daat_toolkit.diagnostics import front_end_finding; print(front_end_finding())"
     (server := tmp_path / "bin" / "jupyter-lab").write_text(
         f"import subprocess; subprocess.run({[sys.executable, '-c', kernel]})"
     )

@@ -7,7 +7,7 @@ from training_helpers import assert_same_run, stop_at, train
 
 import daat_toolkit as dt
 from daat_toolkit.methods.worked_example import identity_context
-from daat_toolkit.training.learner import Learner
+from daat_toolkit.training.trainer import Learner
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|one class)")
 

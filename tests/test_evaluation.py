@@ -12,7 +12,7 @@ from torch import nn
 from torch.testing import assert_close
 
 import daat_toolkit as dt
-from daat_toolkit.models.fast import Frozen
+from daat_toolkit.models.fused import Frozen
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 NORMS = ["linf", "l2"]

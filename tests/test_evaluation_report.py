@@ -17,10 +17,10 @@ from torch import nn
 from torchvision.transforms.functional import to_pil_image, to_tensor
 
 import daat_toolkit as dt
+from daat_toolkit.analysis.attack_trace import close_up
+from daat_toolkit.display.html import to_csv
 from daat_toolkit.display.progress import Progress
-from daat_toolkit.display.tables import to_csv
 from daat_toolkit.evaluation.report import wilson_interval
-from daat_toolkit.samples.close_up import close_up
 
 NAMES = ["=1+1", "<b>x</b>", "50% of $a_b$ & co"]
 

@@ -8,10 +8,10 @@ import torch
 from PIL import Image
 
 import daat_toolkit as dt
-from daat_toolkit.data import sources
-from daat_toolkit.data.recognition import inventory_of, recognised
-from daat_toolkit.runs.packing import unpack
-from daat_toolkit.runtime.bundled import bundled_path
+from daat_toolkit.data import load
+from daat_toolkit.data.saved import inventory_of, recognised
+from daat_toolkit.io import bundled_path
+from daat_toolkit.runs.contents import unpack
 
 PACKED = bundled_path("data/example_cifar10.zip")
 
@@ -30,7 +30,7 @@ def downloads(monkeypatch):
         tried.append(name)
         raise ValueError("Could not download CIFAR-10.")
 
-    monkeypatch.setattr(sources, "read_standard", offline)
+    monkeypatch.setattr(load, "read_standard", offline)
     return tried
 
 

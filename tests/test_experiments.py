@@ -8,7 +8,7 @@ from training_helpers import assert_same_run, stop_at, train
 
 import daat_toolkit as dt
 from daat_toolkit.cli import main
-from daat_toolkit.experiments import plans
+from daat_toolkit.experiments import reproduce as plans
 from daat_toolkit.experiments.paper import EXPERIMENTS, TABLES
 from daat_toolkit.experiments.reproduce import reproduce
 

@@ -8,12 +8,12 @@ from torch.testing import assert_close
 from training_helpers import train
 
 import daat_toolkit as dt
+from daat_toolkit.distributed import World
 from daat_toolkit.methods.context import Context
-from daat_toolkit.models.fast import frozen
-from daat_toolkit.models.heads import features_of
-from daat_toolkit.runtime.processes import World
-from daat_toolkit.training.learner import Learner
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.models.adapter import features_of
+from daat_toolkit.models.fused import frozen
+from daat_toolkit.training.setup import prepare
+from daat_toolkit.training.trainer import Learner
 
 
 def worn(model, x):
@@ -188,7 +188,7 @@ def test_attacks_never_see_stale_weights(tiny):
             assert context.network.is_fast
             assert_close(context.network(batch.x), context.model(batch.x), atol=1e-4, rtol=1e-4)
 
-    train(tiny, dt.methods.Method("checked", dt.methods.Rewiring(), Compare()))
+    train(tiny, dt.methods.Method("checked", dt.methods.DNR(), Compare()))
 
 
 @pytest.mark.parametrize("method", ["daat", "daat-trades"])

@@ -10,7 +10,7 @@ from torch import nn
 from training_helpers import train
 
 import daat_toolkit as dt
-from daat_toolkit.models.fast import frozen
+from daat_toolkit.models.fused import frozen
 
 
 class Shifted(nn.Module):

@@ -10,7 +10,7 @@ from torch.testing import assert_close
 from training_helpers import assert_same_run, stop_at
 
 import daat_toolkit as dt
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapse|saturated)")
 HALF = {"precision": "fp16", "model": "mlp", "steps": 1}

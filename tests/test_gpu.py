@@ -19,11 +19,11 @@ from torch.testing import assert_close
 from training_helpers import stop_at
 
 import daat_toolkit as dt
-from daat_toolkit.data.streaming import Streamed
-from daat_toolkit.models.fast import frozen
-from daat_toolkit.runtime.devices import choose_device
-from daat_toolkit.runtime.generators import global_generators
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.data.memmap import Streamed
+from daat_toolkit.devices import choose_device
+from daat_toolkit.models.fused import frozen
+from daat_toolkit.rng import global_generators
+from daat_toolkit.training.setup import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapse|one class|near chance|saturated|no warm start)")
 QUICK = {"epochs": 2, "steps": 1, "batch_size": 16, "progress": False}

@@ -65,7 +65,7 @@ def test_on_a_gpu_a_failed_download_is_an_error(monkeypatch):
     def offline(name, reading):
         raise ValueError("Could not download CIFAR-10.")
 
-    monkeypatch.setattr("daat_toolkit.data.sources.read_standard", offline)
+    monkeypatch.setattr("daat_toolkit.data.load.read_standard", offline)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     with pytest.raises(ValueError, match="Could not download"):
         exec(parts()[0], {})

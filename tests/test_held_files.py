@@ -12,10 +12,10 @@ from other_file_systems import Scanner, mount_drive
 from training_helpers import At, assert_same_run, contents, stop_at, train
 
 import daat_toolkit as dt
+from daat_toolkit import io
+from daat_toolkit.analysis.edits import EditLog
 from daat_toolkit.cli import main
-from daat_toolkit.files import held
-from daat_toolkit.runs.html_page import write_report
-from daat_toolkit.samples.edit_log import EditLog
+from daat_toolkit.runs.report import write_report
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|one class)")
 QUICK = {"model": "mlp", "steps": 1, "progress": False, "device": "cpu"}
@@ -35,7 +35,7 @@ def whole(few):
 def pauses(monkeypatch):
     """The clock moves only by the pauses, which take no time."""
     taken = []
-    monkeypatch.setattr(held, "time", SimpleNamespace(sleep=taken.append, monotonic=lambda: sum(taken)))
+    monkeypatch.setattr(io, "time", SimpleNamespace(sleep=taken.append, monotonic=lambda: sum(taken)))
     return taken
 
 
@@ -95,7 +95,7 @@ def test_a_lack_of_permission_is_not_waited_for(tmp_path, scanner, pauses, monke
     (tmp_path / "file").touch()
     monkeypatch.setattr(os, "access", lambda path, mode: Path(path) != tmp_path)
     with pytest.raises(PermissionError):
-        held.delete(tmp_path / "file")
+        io.delete(tmp_path / "file")
     assert pauses == []
 
 

@@ -15,9 +15,9 @@ from training_helpers import At, assert_same_run, raising, train
 
 import daat_toolkit as dt
 from daat_toolkit.cli import main
-from daat_toolkit.experiments import plans
-from daat_toolkit.runs.writing import RunWriter
-from daat_toolkit.training.learner import Learner
+from daat_toolkit.experiments import reproduce
+from daat_toolkit.runs.storage import RunWriter
+from daat_toolkit.training.trainer import Learner
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FLAGS = ["--train-size", "32", "--val-size", "8", "--epochs", "3", "--model", "mlp", "--device", "cpu"]
@@ -98,7 +98,7 @@ def test_the_command_lines_advice_works_as_printed(tmp_path, fail_at, capsys, er
     [(["compare", *FLAGS, "--seeds", "1", "--no-control", "--attacks", "fgsm"], 6), (["reproduce", "fig4"], 10)],
 )
 def test_repeating_an_experiment_trains_no_epoch_twice(tmp_path, fail_at, capsys, monkeypatch, command, epochs):
-    monkeypatch.setattr(plans, "_QUICK_SIZES", {"train": 12, "val": 2, "test": 2})
+    monkeypatch.setattr(reproduce, "_QUICK_SIZES", {"train": 12, "val": 2, "test": 2})
     steps = fail_at(5)
     with pytest.raises(SystemExit) as stop:
         main([*command, "--out", str(tmp_path)])

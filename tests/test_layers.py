@@ -12,16 +12,16 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "daat_toolkit"
 LAYERS = [
-    {"__main__", "cli", "checkup", "widgets", "course"},
+    {"__main__", "cli", "diagnostics", "widgets", "course"},
     {"experiments"},
     {"training"},
-    {"samples", "runs"},
+    {"analysis", "runs"},
     {"methods", "evaluation"},
     {"attacks"},
-    {"data", "models", "theory"},
-    {"runtime"},
-    {"plots", "display"},
-    {"files", "values", "rules", "recipes", "__version__"},
+    {"data", "models"},
+    {"devices", "distributed", "optim", "precision", "rng"},
+    {"plots", "display", "theory"},
+    {"collapse", "errors", "io", "norms", "radius_stats", "recipes", "rules", "sampling", "settings", "__version__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 MODULES = sorted(
@@ -47,7 +47,7 @@ def part_of(path):
 def test_imports_point_down(part):
     used = [(path.name, name) for path in MODULES if part_of(path) == part for name in imports(path)]
     assert [(file, name) for file, name in used if name[0] == "daat_toolkit" and DEPTH[name[1]] < DEPTH[part]] == []
-    if DEPTH[part] >= DEPTH["plots"] or part == "theory":
+    if DEPTH[part] >= DEPTH["plots"]:
         assert [file for file, name in used if name[0] == "torch"] == []
 
 

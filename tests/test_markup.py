@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import daat_toolkit as dt
-from daat_toolkit.course.verdict import Verdict
-from daat_toolkit.display.tables import to_html
-from daat_toolkit.experiments.pages import Heading, write_page
+from daat_toolkit.course.exercises import Verdict
+from daat_toolkit.display.html import to_html
+from daat_toolkit.experiments.reproduce import Heading, write_page
 
 PACKAGE = Path(dt.__file__).parent
 TAGS = "a|b|body|br|button|code|details|div|em|g|h[1-6]|html|i|img|input|label|li|p|path|pre|script|small|span|strong|style|sub|summary|sup|svg|table|td|text|th|tr|ul"  # noqa: E501

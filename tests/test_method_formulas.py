@@ -9,7 +9,7 @@ from torch.testing import assert_close
 
 import daat_toolkit as dt
 from daat_toolkit.methods.worked_example import identity_context
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 
 X, Y = [[0.7, 0.4, 0.1], [0.2, 0.3, 0.6]], [0, 1]
 X_ADV = torch.tensor([[0.1, 0.2, 0.9], [0.8, 0.3, 0.5]])
@@ -54,7 +54,7 @@ def test_an_objective_has_its_formulas_value_and_gradient(name):
 @pytest.mark.parametrize(("norm", "h"), [("linf", 0.035 * math.sqrt(3)), ("l2", 0.035)])
 def test_cure_has_its_formulas_value_and_gradient(epoch, ramp, norm, h):
     context, batch = identity_context(X, Y, norm=norm)
-    weight, cure = context.model.weight, dt.methods.Cure(strength=0.8)
+    weight, cure = context.model.weight, dt.methods.CURE(strength=0.8)
     cure.start(context)
     context.enter_epoch(epoch)
 
@@ -82,7 +82,7 @@ def test_trades_attacks_without_the_label_from_near_the_clean_image():
 
 def test_fat_follows_its_schedule():
     context, batch = identity_context([[0.54, 0.46]], [0], steps=10)
-    batch.offset, fat = torch.zeros(1, 2), dt.methods.Friendly(tau={0: 0, 3: 1})
+    batch.offset, fat = torch.zeros(1, 2), dt.methods.FAT(tau={0: 0, 3: 1})
     fat.start(context)
     for epoch, steps in [(2, 2), (3, 3)]:
         context.enter_epoch(epoch)
@@ -92,7 +92,7 @@ def test_fat_follows_its_schedule():
 @pytest.mark.parametrize(("epoch", "rho"), [(2, 0.1), (3, 0.2)])
 def test_daat_rescales_a_radius_by_what_c_says_of_the_attacked_image(epoch, rho):
     context, batch = identity_context([[0.9, 0.1]], [0])
-    daat = dt.methods.Calibrated(rho={0: 0.1, 3: 0.2}, warmup=2, temperature=2)
+    daat = dt.methods.DAAT(rho={0: 0.1, 3: 0.2}, warmup=2, temperature=2)
     daat.start(context)
     context.enter_epoch(epoch)
     context.model.weight.data.zero_()  # f forgets everything, and c keeps its copy
@@ -103,7 +103,7 @@ def test_daat_rescales_a_radius_by_what_c_says_of_the_attacked_image(epoch, rho)
 
 def test_iaat_leaves_the_warm_up_at_zero_where_the_clean_image_was_wrong():
     context, batch = identity_context([[0.9, 0.1], [0.4, 0.6], [0.9, 0.1]], [0, 0, 0])
-    iaat = dt.methods.InstanceAdaptive(warmup=1, gamma=0.02)
+    iaat = dt.methods.IAAT(warmup=1, gamma=0.02)
     iaat.start(context)
     batch.radii = torch.tensor([0.1, 0.1, 0.0])
     iaat.before_attack(context, batch)
@@ -116,7 +116,7 @@ def test_iaat_leaves_the_warm_up_at_zero_where_the_clean_image_was_wrong():
 
 def test_iaat_steps_by_a_fifth_of_a_large_radius_and_by_a_quarter_of_eps_otherwise():
     context, batch = identity_context([[0.4, 0.6]] * 2, [0, 0], steps=10)
-    iaat, batch.radii = dt.methods.InstanceAdaptive(warmup=0), torch.tensor([0.3, 0.05])
+    iaat, batch.radii = dt.methods.IAAT(warmup=0), torch.tensor([0.3, 0.05])
     iaat.start(context)
     iaat.before_attack(context, batch)
     assert_close(batch.step_unit * context.settings.relative_step, torch.tensor([0.27 / 5, 0.1 / 4]))
@@ -124,7 +124,7 @@ def test_iaat_steps_by_a_fifth_of_a_large_radius_and_by_a_quarter_of_eps_otherwi
 
 def test_hat_has_its_formulas_value_and_gradient_and_asks_the_natural_network():
     context, batch = identity_context(X, Y)
-    weight, hat = context.model.weight, dt.methods.Hat()
+    weight, hat = context.model.weight, dt.methods.HAT()
     hat.start(context)
     weight.data = weight.data.flip(0)  # The natural network stays the identity, and says 2 and 0.
     p, q, far = ((x @ weight.T).softmax(1) for x in (batch.x, X_ADV, 2 * X_ADV - batch.x))
@@ -134,7 +134,7 @@ def test_hat_has_its_formulas_value_and_gradient_and_asks_the_natural_network():
 
 def test_hats_natural_network_learns_first_and_then_stands_still():
     context, _ = identity_context([[0.9, 0.1], [0.1, 0.9]], [1, 0], lr=1.0)
-    hat, learnt = dt.methods.Hat(helper_epochs=5), []
+    hat, learnt = dt.methods.HAT(helper_epochs=5), []
     hat.start(context)
     for epoch in range(2):
         context.enter_epoch(epoch)
@@ -148,7 +148,7 @@ def test_hats_natural_network_learns_first_and_then_stands_still():
 def test_mma_finds_a_linear_models_margins_and_has_its_formulas_gradient(norm, per_gap):
     x = [[0.6, 0.4], [0.52, 0.48], [0.9, 0.1], [0.3, 0.7]]
     context, batch = identity_context(x, [0] * 4, norm=norm, steps=40, step_size=0.05)
-    weight, mma = context.model.weight, dt.methods.MaxMargin(d_max=0.2)
+    weight, mma = context.model.weight, dt.methods.MMA(d_max=0.2)
     mma.start(context)
     x_adv = mma.perturb(context, batch)
     assert_close(batch.radii, torch.tensor([0.2 * per_gap, 0.04 * per_gap, 0.21, 0]), atol=3e-4, rtol=0)
@@ -160,14 +160,14 @@ def test_mma_finds_a_linear_models_margins_and_has_its_formulas_gradient(norm, p
 
 def test_mart_starts_a_thousandth_from_the_clean_image():
     context, batch = identity_context([[0.7, 0.4]] * 2000, [0] * 2000, steps=1, step_size=0)
-    offset = dt.methods.Mart().perturb(context, batch) - batch.x
+    offset = dt.methods.MART().perturb(context, batch) - batch.x
     assert offset.std().item() == pytest.approx(0.001, rel=0.05)
 
 
 def test_fat_adds_noise_at_each_step_until_a_sample_stops():
     """Nine independent draws of 0.001 have a standard deviation of 0.003. The last sample is wrong from the start."""
     context, batch = identity_context([[0.7, 0.4]] * 2000 + [[0.4, 0.7]], [0] * 2001, steps=9, step_size=0)
-    batch.offset, fat = torch.zeros_like(batch.x), dt.methods.Friendly(tau=0)
+    batch.offset, fat = torch.zeros_like(batch.x), dt.methods.FAT(tau=0)
     fat.start(context)
     offset = fat.perturb(context, batch) - batch.x
     assert offset[:-1].std().item() == pytest.approx(0.003, rel=0.05) and not offset[-1].any()
@@ -176,7 +176,7 @@ def test_fat_adds_noise_at_each_step_until_a_sample_stops():
 def test_mma_stops_where_the_true_class_has_half_the_probability():
     """With two equal rivals that is at a gap of log 2, long before the prediction changes."""
     context, batch = identity_context([[0.95, 0.1, 0.1]], [0], steps=10)
-    mma = dt.methods.MaxMargin(d_max=0.5)
+    mma = dt.methods.MMA(d_max=0.5)
     mma.start(context)
     assert mma.perturb(context, batch).softmax(1)[0, 0].item() == pytest.approx(0.5, abs=1e-3)
     assert batch.radii.item() == pytest.approx((0.85 - math.log(2)) / 2, abs=1e-3)
@@ -194,7 +194,7 @@ def test_mmas_radii_start_at_its_authors_floors(channels, norm, eps, floor):
 @pytest.mark.parametrize("optimizer", [torch.optim.SGD, torch.optim.RMSprop, torch.optim.Adagrad])
 def test_dnr_regrows_where_the_gradient_was_largest_under_any_optimiser(optimizer):
     context, _ = identity_context([[0.5] * 10], [0], optimizer=lambda weights: optimizer(weights, lr=0.1))
-    weight, dnr = context.model.weight, dt.methods.Rewiring(density=0.2)
+    weight, dnr = context.model.weight, dt.methods.DNR(density=0.2)
     weight.data.fill_(1)
     dnr.start(context)
     before = dnr.state_dict()["masks.0"].clone()

@@ -13,7 +13,7 @@ from training_helpers import At, assert_same_run, contents, raising, stop_at, tr
 
 import daat_toolkit as dt
 from daat_toolkit.cli import main
-from daat_toolkit.runs.html_page import write_report
+from daat_toolkit.runs.report import write_report
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|one class)")
 QUICK = {"model": "mlp", "steps": 1, "progress": False, "device": "cpu"}

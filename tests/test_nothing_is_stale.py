@@ -17,8 +17,8 @@ from training_helpers import assert_same_run, stop_at, train
 
 import daat_toolkit as dt
 from daat_toolkit.runs.behaviour import objections, probe_model
+from daat_toolkit.settings import Settings
 from daat_toolkit.training.probes import probe_training
-from daat_toolkit.values.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|one class)")
 QUICK = {"steps": 1, "progress": False, "device": "cpu", "epochs": 3, "batch_size": 64}

@@ -16,10 +16,9 @@ from training_helpers import assert_same_run, stop_at
 
 import daat_toolkit as dt
 from daat_toolkit.cli.program import main
-from daat_toolkit.data import limits
-from daat_toolkit.data.mapped import is_mapped
-from daat_toolkit.data.picked_rows import PickedRows
-from daat_toolkit.runs.html_page import write_report
+from daat_toolkit.data import memmap
+from daat_toolkit.data.memmap import PickedRows, is_mapped
+from daat_toolkit.runs.report import write_report
 from daat_toolkit.runs.run import contents_of
 
 Y = np.arange(40) % 4
@@ -102,13 +101,13 @@ def test_every_source_gives_what_it_gives_in_memory(kind, tmp_path):
 
 @pytest.fixture
 def all_is_large(monkeypatch):
-    monkeypatch.setattr(limits, "LARGE", 1000)
+    monkeypatch.setattr(memmap, "LARGE", 1000)
 
 
 @pytest.mark.parametrize("kind", ["folder", "npz", "csv", "Dataset", "flat array", "array"])
 def test_data_that_would_crowd_memory_is_not_copied_there(kind, tmp_path, monkeypatch, all_is_large):
     source, options = SOURCES[kind](tmp_path)
-    monkeypatch.setattr(limits, "free_memory", lambda: 2000)
+    monkeypatch.setattr(memmap, "free_memory", lambda: 2000)
     data, in_memory = dt.load_data(source, **options), dt.load_data(source, on_disk=False, **options)
     assert data.fingerprint == in_memory.fingerprint
     assert np.shares_memory(data.train.x.stored.numpy(), X) if kind == "array" else is_mapped(data.train.x.stored)

@@ -14,7 +14,7 @@ import daat_toolkit as dt
 EXACT = {"rtol": 0, "atol": 0}
 
 
-class Recorded(dt.methods.Calibrated):
+class Recorded(dt.methods.DAAT):
     batches = None
 
     def before_attack(self, context, batch):

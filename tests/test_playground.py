@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import daat_toolkit as dt
 from daat_toolkit.data.toys import toy
-from daat_toolkit.experiments.side_by_side import EPOCHS, SideBySide
+from daat_toolkit.experiments.playground import EPOCHS, SideBySide
 
 X, Y = [[0.2, 0.3], [0.3, 0.7], [0.8, 0.2], [0.7, 0.8]], [0, 0, 1, 1]
 

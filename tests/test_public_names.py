@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 import daat_toolkit as dt
-from daat_toolkit.cli.arguments import make_parser
+from daat_toolkit.cli.parser import make_parser
 
 PROMISED = Path(__file__).with_name("public_names.txt")
 # The library makes these objects and drives these hooks; a program only reads or overrides the rest.

@@ -16,7 +16,7 @@ from training_helpers import assert_same_run, stop_at, train
 
 import daat_toolkit as dt
 from daat_toolkit.methods.worked_example import identity_context
-from daat_toolkit.values.settings import SETTING_NAMES
+from daat_toolkit.settings import SETTING_NAMES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*collapsed")
 

@@ -8,7 +8,7 @@ from torch import nn
 from training_helpers import assert_same_run, contents, stop_at, train
 
 import daat_toolkit as dt
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

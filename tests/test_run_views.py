@@ -18,10 +18,10 @@ from scipy.ndimage import gaussian_filter
 from torch import nn
 
 import daat_toolkit as dt
-from daat_toolkit.runs.html_page import write_report
-from daat_toolkit.samples.appearance import difference
-from daat_toolkit.samples.close_up import close_up
-from daat_toolkit.values.bins import Bins
+from daat_toolkit.analysis.appearance import difference
+from daat_toolkit.analysis.attack_trace import close_up
+from daat_toolkit.radius_stats import Bins
+from daat_toolkit.runs.report import write_report
 
 NAMES = ["<b>x</b>", "=1+1"]
 

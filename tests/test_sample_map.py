@@ -10,8 +10,7 @@ import torch
 from scipy.spatial.distance import cdist
 
 import daat_toolkit as dt
-from daat_toolkit.samples.duplicates import find_twins
-from daat_toolkit.samples.survey import Survey, explain
+from daat_toolkit.analysis.embedding import Survey, explain, find_twins
 from daat_toolkit.widgets import SampleMap
 
 QUICK = {"model": "mlp", "steps": 1, "progress": False}
@@ -61,9 +60,9 @@ def test_the_list_is_sorted_and_narrowed(run):
     assert samples.to_frame().empty
 
 
-@pytest.mark.parametrize("state", [{"sample": 192}, {"label": "Hat"}, {"lasso": [1, 2]}, {"sort": "x"}, {"edits": 3}])
+@pytest.mark.parametrize("state", [{"sample": 192}, {"label": "HAT"}, {"lasso": [1, 2]}, {"sort": "x"}, {"edits": 3}])
 def test_bad_settings_are_refused(run, state):
-    with pytest.raises(ValueError, match=r"192|Hat|outline|on offer|not a path"):
+    with pytest.raises(ValueError, match=r"192|HAT|outline|on offer|not a path"):
         SampleMap(run, **state)
 
 

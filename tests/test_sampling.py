@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 import daat_toolkit as dt
-from daat_toolkit.values.sampling import stratified_sample
+from daat_toolkit.sampling import stratified_sample
 
 
 @given(st.lists(st.integers(1, 300), min_size=1, max_size=8), st.integers(1, 500), st.booleans(), st.integers(0, 99))

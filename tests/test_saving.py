@@ -14,12 +14,11 @@ from screen import find_browser
 from torch import nn
 
 import daat_toolkit as dt
+from daat_toolkit.analysis.ranking import example_grid
 from daat_toolkit.display import fonts
-from daat_toolkit.display.svg import to_svg
-from daat_toolkit.display.tables import to_csv
-from daat_toolkit.plots.histograms import by_class_spec
+from daat_toolkit.display.html import to_csv, to_svg
 from daat_toolkit.plots.style import ATTACKABLE
-from daat_toolkit.samples.thumbnails import example_grid
+from daat_toolkit.plots.training import by_class_spec
 
 needs_chrome = pytest.mark.skipif(find_browser() is None, reason="Kaleido needs Chromium")
 

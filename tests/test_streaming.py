@@ -8,7 +8,7 @@ from torch import nn
 from training_helpers import stop_at
 
 import daat_toolkit as dt
-from daat_toolkit.data.streaming import Streamed
+from daat_toolkit.data.memmap import Streamed
 
 X = np.random.default_rng(0).integers(0, 256, (48, 3, 16, 16), dtype=np.uint8)
 Y = np.arange(48) % 3

@@ -7,7 +7,7 @@ from forking import fork, shared_warm_up
 from leads import leads
 from training_helpers import assert_same_weights
 
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 
 
 def test_a_fork_of_a_warm_up_equals_a_run_of_its_own(tiny, tmp_path):

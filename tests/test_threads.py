@@ -9,8 +9,8 @@ import torch
 from playwright.sync_api import expect
 
 import daat_toolkit as dt
-from daat_toolkit.training.turns import Turns
-from daat_toolkit.widgets import training_scene
+from daat_toolkit.training.background import Turns
+from daat_toolkit.widgets import training_lab
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")
 QUICK = {"model": "mlp", "steps": 1, "device": "cpu", "batch_size": 64}
@@ -28,7 +28,7 @@ class Batches(dt.Observer):
 
 @pytest.fixture
 def in_turns(monkeypatch):
-    monkeypatch.setattr(training_scene, "needs_turns", lambda device: True)
+    monkeypatch.setattr(training_lab, "needs_turns", lambda device: True)
 
 
 def test_nothing_trains_while_the_main_thread_is_at_work(in_turns, tiny):
@@ -115,8 +115,8 @@ def test_a_request_on_a_second_thread_waits_for_the_cell(lab):
 @with_subshells
 def test_training_in_turns_shows_progress_and_stops(lab, tmp_path):
     lab.run(
-        "import time\nfrom daat_toolkit.widgets import training_scene",
-        "training_scene.needs_turns = lambda device: True",
+        "import time\nfrom daat_toolkit.widgets import training_lab",
+        "training_lab.needs_turns = lambda device: True",
         "widget = dt.widgets.TrainingLab(dt.load_data().subset(512, 64, 16), model='mlp', epochs=2000); widget",
     )
     lab.press("Start")

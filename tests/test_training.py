@@ -105,7 +105,7 @@ def test_schedules_hold_on_both_sides_of_each_milestone(tiny):
 
 def scripted_validation(monkeypatch, robust):
     rows = iter({"val_clean": 0.8, "val_robust": value, "val_classes_predicted": 10} for value in robust)
-    monkeypatch.setattr("daat_toolkit.training.validation.Validation.__call__", lambda self: next(rows))
+    monkeypatch.setattr("daat_toolkit.training.trainer.Validation.__call__", lambda self: next(rows))
 
 
 def test_the_best_and_the_last_epoch_are_both_kept(tiny, tmp_path, monkeypatch):

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from demo_widget import Demo
 
-from daat_toolkit.widgets import assets, shell
+from daat_toolkit.widgets import base
+from daat_toolkit.widgets.base import FOLDER
 
 VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -19,7 +20,7 @@ VIEW = "application/vnd.jupyter.widget-view+json"
 @pytest.fixture
 def outputs(monkeypatch):
     shown = []
-    monkeypatch.setattr(shell, "display", lambda data, **options: shown.append((data, options)))
+    monkeypatch.setattr(base, "display", lambda data, **options: shown.append((data, options)))
     return shown
 
 
@@ -90,7 +91,7 @@ def test_the_picture_has_an_output_of_its_own(outputs):
 
 def test_every_import_of_a_view_finds_its_export():
     """Views are joined as text, which sees one name in each `export`. Any other would silently be undefined."""
-    for path in assets.FOLDER.rglob("*.js"):
+    for path in FOLDER.rglob("*.js"):
         for names, source in re.findall(r'^import \{([^}]*)\} from "([^"]+)"', path.read_text("utf-8"), re.MULTILINE):
             exports = re.findall(
                 r"^export (?:async )?\w+ (\w+)", (path.parent / source).read_text("utf-8"), re.MULTILINE

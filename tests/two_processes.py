@@ -21,7 +21,7 @@ class Deterministic(dt.methods.Objective):
 
 
 def deterministic_run():
-    method = dt.methods.Method("deterministic", Deterministic(), dt.methods.Calibrated(warmup=0))
+    method = dt.methods.Method("deterministic", Deterministic(), dt.methods.DAAT(warmup=0))
     return train(uneven_data(), method, model="mlp", norm="l2", batch_size=33, epochs=2)
 
 

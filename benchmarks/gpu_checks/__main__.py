@@ -5,7 +5,7 @@ import traceback
 import warnings
 from pkgutil import resolve_name
 
-from daat_toolkit.runtime.devices import choose_device
+from daat_toolkit.devices import choose_device
 
 from .sizes import CPU, FULL, REDUCED, Check
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 import daat_toolkit as dt
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.training.setup import prepare
 
 from .printing import conclude, heading, row
 from .sizes import CPU, FULL, Check

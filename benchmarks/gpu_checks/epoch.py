@@ -6,8 +6,7 @@ import time
 from typing import Any
 
 import daat_toolkit as dt
-from daat_toolkit.runtime.abilities import precision_on
-from daat_toolkit.runtime.devices import synchronize
+from daat_toolkit.devices import precision_on, synchronize
 from daat_toolkit.training.trainer import Trainer
 
 from .printing import conclude, heading, row

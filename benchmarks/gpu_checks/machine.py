@@ -7,8 +7,8 @@ import torch
 from measuring import machine
 
 import daat_toolkit as dt
-from daat_toolkit.checkup.packages import packages_finding
-from daat_toolkit.runtime.abilities import precision_on, suits_channels_last
+from daat_toolkit.devices import precision_on, suits_channels_last
+from daat_toolkit.diagnostics import packages_finding
 
 from .printing import conclude, heading, row
 from .sizes import Check

@@ -8,8 +8,8 @@ from measuring import seconds_for, with_spread
 from torch import Tensor
 
 import daat_toolkit as dt
-from daat_toolkit.runtime.abilities import precision_on
-from daat_toolkit.training.prepare import prepare
+from daat_toolkit.devices import precision_on
+from daat_toolkit.training.setup import prepare
 
 from .printing import conclude, heading, row
 from .sizes import Check

@@ -12,9 +12,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ..display.front_end import front_end
-from ..files.atomic import atomic_write
-from ..runtime.bundled import bundled_path
+from ..display.progress import front_end
+from ..io import atomic_write, bundled_path
 
 # %% ../../nbs/library/cli/lab.ipynb #1ba7440d
 def _course_files() -> dict[Path, bytes]:

@@ -11,18 +11,39 @@ from collections.abc import Callable
 
 import torch
 
-from . import attacking, gaussians, measuring, radius_rules, training
-from .verdict import Answer, Mistake, Unsolved, Verdict
-from ..runtime.generators import borrowed_generators
+from daat_toolkit.course.exercises import (
+    Answer,
+    Mistake,
+    Unsolved,
+    Verdict,
+    check_adversarial_step,
+    check_attacked_error,
+    check_auroc,
+    check_best_direction,
+    check_fgsm,
+    check_in_conflict,
+    check_lead,
+    check_linear_error,
+    check_my_rule,
+    check_overstep,
+    check_pgd,
+    check_project,
+    check_straight_through,
+    check_suspects,
+    check_update_radii,
+    check_worst_case,
+    check_worst_loss,
+)
+from ..rng import fork_rng
 
 # %% ../../nbs/library/course/checking.ipynb #dbbb484d
 _BY_LESSON: list[list[Callable[[Answer], str]]] = [
-    [attacking.fgsm, attacking.project, attacking.pgd],
-    [gaussians.linear_error, gaussians.best_direction, gaussians.attacked_error],
-    [training.adversarial_step, training.worst_loss, training.in_conflict],
-    [radius_rules.overstep, radius_rules.update_radii, radius_rules.my_rule],
-    [measuring.suspects, measuring.auroc],
-    [measuring.worst_case, attacking.straight_through, measuring.lead],
+    [check_fgsm, check_project, check_pgd],
+    [check_linear_error, check_best_direction, check_attacked_error],
+    [check_adversarial_step, check_worst_loss, check_in_conflict],
+    [check_overstep, check_update_radii, check_my_rule],
+    [check_suspects, check_auroc],
+    [check_worst_case, check_straight_through, check_lead],
 ]
 _CHECKERS = {checker.__name__: checker for lesson in _BY_LESSON for checker in lesson}
 EXERCISES = tuple(_CHECKERS)
@@ -45,7 +66,7 @@ def check(answer: Answer, *, exercise: str | None = None) -> Verdict:
         raise ValueError(f"Pass the function itself, as in check(fgsm), but found a {type(answer).__name__}.")
     if name not in _CHECKERS:
         raise ValueError(f"There is no exercise named {name!r}. Pass exercise= one of {', '.join(EXERCISES)}.")
-    with borrowed_generators(torch.device("cpu"), seed=0), torch.enable_grad():
+    with fork_rng(torch.device("cpu"), seed=0), torch.enable_grad():
         try:
             return Verdict("right", _CHECKERS[name](answer))
         except Unsolved:

@@ -15,9 +15,18 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from .limits import check_area, check_size
-from .mapped import DiskError, allocate, blocks, in_blocks, is_mapped, shared_tensor, temporary_tensor
-from .picked_rows import PickedRows
+from daat_toolkit.data.memmap import (
+    DiskError,
+    PickedRows,
+    allocate,
+    blocks,
+    check_area,
+    check_size,
+    in_blocks,
+    is_mapped,
+    shared_tensor,
+    temporary_tensor,
+)
 from .split import FEATURE_ADVICE, check_pixels
 
 # %% ../../nbs/library/data/arrays.ipynb #146bf8ff

@@ -23,13 +23,20 @@ from PIL import Image, UnidentifiedImageError
 from torch import Tensor
 
 from .arrays import resize
-from .cache import CacheEntry, Decoded, Store, stamp
+from .images import PictureReader, change_notes, is_grey, upright_size
 from .labels import tidy
 from .layouts import read_layout
-from .limits import MAX_PIXELS, check_area, goes_to_disk
-from .mapped import in_blocks
-from .picked_rows import PickedRows
-from .pictures import PictureReader, change_notes, is_grey, upright_size
+from daat_toolkit.data.memmap import (
+    MAX_PIXELS,
+    CacheEntry,
+    Decoded,
+    PickedRows,
+    Store,
+    check_area,
+    goes_to_disk,
+    in_blocks,
+    stamp,
+)
 from .raw_split import RawSplit, ReadOptions
 from .split import dims
 from ..display.progress import with_progress

@@ -20,13 +20,11 @@ from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset, Subset, TensorDataset
 
 from .arrays import as_tensor, read_images, resize
-from .identity import row_ids
+from .images import PictureReader, change_notes
 from .labels import listed, read_classes
-from .limits import check_area, check_size, goes_to_disk
-from .mapped import bytes_of, spooled
-from .pictures import PictureReader, change_notes
+from .memmap import bytes_of, check_area, check_size, goes_to_disk, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays
-from .split import Split, dims
+from .split import Split, dims, row_ids
 from ..display.progress import with_progress
 
 # %% ../../nbs/library/data/in_memory.ipynb #884f874c

@@ -21,10 +21,9 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from .columns import check_split_found
+from .csv import check_split_found
 from .labels import listed, read_classes, tidy
-from .limits import check_size, goes_to_disk
-from .mapped import DiskError, spooled
+from .memmap import DiskError, check_size, goes_to_disk, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays, speaks_of_splits, split_key
 from ..display.progress import with_progress
 

@@ -19,12 +19,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .arrays import as_tensor, check_contrast, read_images, resize
-from .identity import row_ids
 from .labels import Labels, read_labels, tidy
-from .mapped import blocks
-from .picked_rows import PickedRows, is_picked_in_place, pick, settled
-from .split import FEATURE_ADVICE, Split, dims
-from ..values.sampling import Rows
+from .memmap import PickedRows, blocks, is_picked_in_place, pick, settled
+from .split import FEATURE_ADVICE, Split, dims, row_ids
+from ..sampling import Rows
 
 # %% ../../nbs/library/data/raw_split.ipynb #fc974e98
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from .dataset import Data
-from ..values.norms import get_norm
+from ..norms import get_norm
 
 # %% ../../nbs/library/data/toys.ipynb #f6d99df3
 def _moons(side: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.float64]:

@@ -16,17 +16,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..attacks.batch_sizes import in_usual_size
-from ..attacks.engine import Attack, ascend
-from ..attacks.inputs import checked_images, checked_labels
-from ..attacks.noise import seeded_noise
+from ..attacks.engine import Attack, ascend, in_usual_size
+from ..attacks.standard import checked_images, checked_labels, seeded_noise
 from ..data import to_float
 from ..display.progress import Progress
+from ..models.adapter import check_size
 from ..models.checks import with_logits
-from ..models.fast import Frozen, frozen
-from ..models.trained_on import check_size
-from ..values.counts import checked_count
-from ..values.radius import parse_norm
+from ..models.fused import Frozen, frozen
+from ..norms import parse_norm
+from ..settings import checked_count
 
 # %% ../../nbs/library/evaluation/attacked_model.ipynb #c8d2ee4c
 def is_wrong(logits: Tensor, y: Tensor) -> Tensor:

@@ -15,10 +15,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..display.markup import fragment
-from ..display.tables import to_csv, to_latex
-from ..plots.confusion import attacked_into, confusion_image
-from ..values.norms import get_norm
+from ..display.html import fragment, to_csv, to_latex
+from ..norms import get_norm
+from ..plots.attacks import attacked_into, confusion_image
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -66,8 +66,8 @@ TABLES = {
     "table3": Experiment(
         "Table 3: which calibrator",
         [
-            Row("Calibrated by c", cifar("daat"), (88.31, 64.14)),
-            Row("Calibrated by f", cifar("daat", calibrator="f"), (85.94, 63.51)),
+            Row("DAAT by c", cifar("daat"), (88.31, 64.14)),
+            Row("DAAT by f", cifar("daat", calibrator="f"), (85.94, 63.51)),
             Row("Predicting with g + c", cifar("daat"), (89.62, 58.64), with_calibrator=True),
         ],
         {"Clean": "clean", "FGSM": "fgsm"},

@@ -17,20 +17,17 @@ from torch import nn
 
 from .. import __version__
 from ..data import Data, Split
-from ..evaluation import Report, evaluate
-from ..evaluation.core import budget_of
-from ..evaluation.suite import definitions
-from ..files.atomic import atomic_write
-from ..files.held import read
-from ..models.checks import warn_of
+from ..evaluation.ensembles import definitions
+from ..evaluation.evaluate import budget_of, evaluate
+from ..evaluation.report import Report
+from ..io import atomic_write, read
+from ..models.checks import warn
 from ..runs import Run
 from ..runs.behaviour import probe_model
-from ..runs.checkpoint import snapshot
-from ..runs.reading import json_checksum
-from ..runs.tensor_files import checksum
-from ..training import train
-from ..training.interruptions import carrying
-from ..values.sampling import stratified_sample
+from ..runs.record import snapshot
+from ..runs.storage import checksum, json_checksum
+from ..sampling import stratified_sample
+from ..training.train import carrying, train
 
 # %% ../../nbs/library/experiments/scoring.ipynb #a7bb695d
 def folder_name(label: str) -> str:
@@ -53,7 +50,7 @@ def _saved_score(path: Path) -> dict[str, Any] | None:
         return None
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    warn_of([f"{path} is damaged, so that evaluation is made again."])
+    warn([f"{path} is damaged, so that evaluation is made again."])
     return None
 
 
@@ -83,7 +80,7 @@ def accuracies(
     key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:20]
     path = out / "scores" / f"{key}.json" if out and all(isinstance(each, dict) for each in code) else None
     if path and (saved := _saved_score(path)):
-        warn_of(saved["warnings"])
+        warn(saved["warnings"])
     else:
         report = evaluate(model, split, eps, list(attacks), norm=norm, source=source, progress=False)
         saved = json.loads(json.dumps(report.to_dict()))

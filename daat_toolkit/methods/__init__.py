@@ -1,35 +1,29 @@
 """Training methods: an objective times a radius policy. Subclass either to make your own."""
 
-from .catalogue import NAMES, get, option_names
-from .context import Batch, Context
-from .cure import Cure
-from .daat import Calibrated
-from .dnr import Rewiring
-from .fat import Friendly
-from .hat import Hat
-from .iaat import InstanceAdaptive
-from .mart import Mart
-from .mma import Margins, MaxMargin
+from .adaptive import IAAT, MMARadii, MMA
 from .base import Method, Natural, Objective, RadiusPolicy
-from .trades import Trades
+from .context import Batch, Context
+from .daat import DAAT
+from .objectives import CURE, FAT, HAT, MART, DNR, Trades
+from .registry import NAMES, get, option_names
 
 __all__ = [
     "NAMES",
     "Batch",
-    "Calibrated",
+    "DAAT",
     "Context",
-    "Cure",
-    "Friendly",
-    "Hat",
-    "InstanceAdaptive",
-    "Margins",
-    "Mart",
-    "MaxMargin",
+    "CURE",
+    "FAT",
+    "HAT",
+    "IAAT",
+    "MMARadii",
+    "MART",
+    "MMA",
     "Method",
     "Natural",
     "Objective",
     "RadiusPolicy",
-    "Rewiring",
+    "DNR",
     "Trades",
     "get",
     "option_names",

@@ -12,9 +12,9 @@ import torch
 from torch import nn
 
 from ..data import Data, Split
+from ..distributed import World
 from .context import Batch, Context
-from ..runtime.processes import World
-from ..values.settings import Settings
+from ..settings import Settings
 
 # %% ../../nbs/library/methods/worked_example.ipynb #8ecabfa6
 def identity_context(x: list[list[float]], y: list[int], **settings: Any) -> tuple[Context, Batch]:

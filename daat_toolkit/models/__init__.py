@@ -1,7 +1,6 @@
 """Classifiers that take images in [0, 1] and give logits."""
 
-from .catalogue import NAMES, build
-from .classifier import normalized
-from .inference import predict
+from .adapter import predict
+from .architectures import NAMES, build, normalized
 
 __all__ = ["NAMES", "build", "normalized", "predict"]

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['check_finite', 'LogProbabilities', 'with_logits', 'check_predictions', 'gradient_faults', 'check_gradients',
-           'check_layout', 'check_model', 'doubts_about', 'warn_of']
+           'check_layout', 'check_model', 'doubts_about', 'warn']
 
 # %% ../../nbs/library/models/checks.ipynb #5a98b4bd
 import inspect
@@ -16,13 +16,20 @@ import torch
 from torch import Tensor, nn
 
 from ..data import to_float
-from .adapter import exported_parts, logits_of, score_tensors
-from .inference import checked_logits, eval_mode, placement, predict
-from .recurrent import Differentiable
-from .trained_on import classes_of
-from ..runtime.abilities import breaks_channels_last
-from ..runtime.generators import borrowed_generators
-from ..values.sampling import stratified_sample
+from ..devices import breaks_channels_last
+from daat_toolkit.models.adapter import (
+    Differentiable,
+    checked_logits,
+    classes_of,
+    eval_mode,
+    exported_parts,
+    logits_of,
+    placement,
+    predict,
+    score_tensors,
+)
+from ..rng import fork_rng
+from ..sampling import stratified_sample
 
 # %% ../../nbs/library/models/checks.ipynb #713cdaf3
 def check_finite(logits: Tensor) -> None:
@@ -54,7 +61,7 @@ class LogProbabilities(nn.Module):
 
 def with_logits(model: nn.Module, x: Tensor) -> nn.Module:
     """The model itself, or the logarithm of one that ends in a softmax. `x` holds a few of its samples."""
-    with eval_mode(model), borrowed_generators(placement(model, x)[0]):  # The model may draw random numbers.
+    with eval_mode(model), fork_rng(placement(model, x)[0]):  # The model may draw random numbers.
         ends_in_softmax = _returns_probabilities(model, x)
     return LogProbabilities(model) if ends_in_softmax else model
 
@@ -151,7 +158,7 @@ def _check_batch_independence(model: nn.Module, x: Tensor) -> None:
     x = x[:4]
 
     def answers(company: Tensor) -> Tensor:
-        with borrowed_generators(x.device):
+        with fork_rng(x.device):
             return predict(model, torch.cat([x, company]))[: len(x)].float().nan_to_num(0, 0, 0)
 
     first = answers(x / 4)
@@ -211,7 +218,7 @@ def doubts_about(model: nn.Module, x: Tensor, y: Tensor, *, gradients: bool = Tr
     return doubts
 
 # %% ../../nbs/library/models/checks.ipynb #cff32646
-def warn_of(doubts: Iterable[str]) -> None:
+def warn(doubts: Iterable[str]) -> None:
     for doubt in doubts:
         frame, level = inspect.currentframe(), 1
         while frame is not None and frame.f_globals.get("__name__", "").startswith("daat_toolkit."):

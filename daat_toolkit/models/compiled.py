@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from .adapter import as_logits
-from ..runtime.precision import Forward
+from ..precision import Forward
 
 # %% ../../nbs/library/models/compiled.ipynb #362bbbb1
 def _logits(model: nn.Module, x: Tensor) -> Tensor:

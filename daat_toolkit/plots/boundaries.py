@@ -16,23 +16,25 @@ from PIL import Image, ImageColor, ImageDraw
 from scipy.ndimage import map_coordinates, morphological_gradient
 from scipy.special import logit
 
-from .shapes import Floats, balls, outlines
+from ..norms import parse_norm
 from daat_toolkit.plots.style import (
     ATTACKABLE,
     INK,
     ROBUST,
+    Floats,
     Spec,
     as_figure,
     axis_suffix,
+    balls,
     class_color,
     heading,
     method_color,
+    outlines,
     plain,
     spec,
     translucent,
 )
 from ..rules import is_attackable, is_robust
-from ..values.radius import parse_norm
 
 if TYPE_CHECKING:
     import pandas as pd

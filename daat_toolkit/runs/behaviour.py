@@ -17,7 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from ..models.adapter import copy_of, logits_of, set_mode, uncompiled
-from ..runtime.generators import every_generator_borrowed
+from ..rng import fork_all_rngs
 
 # %% ../../nbs/library/runs/behaviour.ipynb #0b3fb199
 #: Measurements by name, or the reason why none could be made.
@@ -60,7 +60,7 @@ def _agree(name: str, old: str, new: str) -> bool:
 def probed(probe: Callable[[], dict[str, str]]) -> Behaviour:
     """Run a probe without moving any global generator. A failure becomes the reason why nothing is known."""
     try:
-        with every_generator_borrowed(CPU, 0), torch.inference_mode(False), torch.enable_grad():
+        with fork_all_rngs(CPU, 0), torch.inference_mode(False), torch.enable_grad():
             return probe()
     except CannotProbe as reason:
         return str(reason)
@@ -111,7 +111,7 @@ def _measure_model(model: nn.Module, shape: Sequence[int]) -> dict[str, str]:
             for layer in model.modules():
                 if getattr(layer, "running_mean", None) is not None:
                     layer.training = False  # the statistics of three samples would magnify rounding errors
-            with every_generator_borrowed(CPU, 0):
+            with fork_all_rngs(CPU, 0):
                 logits = logits_of(model, x)
             found[f"outputs in {mode} mode"] = summary([logits])
             inputs = [x] if mode == "eval" else [weight for weight in model.parameters() if weight.requires_grad]

@@ -19,14 +19,14 @@ import torch
 from torch import Tensor
 
 from ..data.dataset import KEYS, Data, draw_fixed_rows, numbered_for
-from ..data.downloads import STANDARD
+from ..data.download import STANDARD
 from ..data.labels import number_labels
 from ..data.load import ByPosition, Lenient, load_data
-from ..data.saved_sources import SampleList, remembered_sources, take_rows, with_paths
+from ..data.saved import SampleList, remembered_sources, take_rows, with_paths
 from ..data.split import Split
-from ..files.held import read
+from ..io import read
 from .record import FORMAT, Record, function_names
-from ..values.sampling import balanced_order
+from ..sampling import balanced_order
 
 # %% ../../nbs/library/runs/migrations.ipynb #558e314d
 _PARTS = {

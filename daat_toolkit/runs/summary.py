@@ -14,14 +14,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..display.markup import fragment
-from ..display.svg import chart_images
-from ..plots.accuracy import curves_spec
-from ..plots.histograms import histogram_spec
+from ..display.html import chart_images, fragment
+from ..norms import format_radius, get_norm
 from ..plots.style import Spec
+from ..plots.training import curves_spec, histogram_spec
 from .record import policy_of
-from ..values.norms import get_norm
-from ..values.radius import format_radius
 
 # %% ../../nbs/library/runs/summary.ipynb #07254b3a
 RECONSTRUCTION = (

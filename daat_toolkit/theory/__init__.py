@@ -1,11 +1,19 @@
 """Theorem 1 and adversarial training on two Gaussian classes, in any dimension. Nothing here loads torch."""
 
-from .frontier import matching_radius
-from .gaussian import bayes_direction, bayes_error, linear_error, standard_score, whitening
+from .gaussian import (
+    bayes_direction,
+    bayes_error,
+    linear_error,
+    matching_radius,
+    monte_carlo_error,
+    robust_covariance,
+    robust_direction,
+    sample,
+    standard_score,
+    whitening,
+)
 from .logistic import fit_daat, fit_logistic
 from .plane import study
-from .robust import robust_covariance, robust_direction
-from .sampling import monte_carlo_error, sample
 
 __all__ = [
     "bayes_direction",

@@ -13,12 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from ..norms import L2, LINF, Norm, get_norm, parse_radius
 from ..rules import Rule, get_rule, rescale
-from .inputs import as_floats
-from ..values.counts import checked_count
-from ..values.norms import L2, LINF, Norm, get_norm
-from ..values.radius import parse_radius
-from ..values.study import Floats
+from ..settings import checked_count
+from .gaussian import as_floats
+from .study import Floats
 
 # %% ../../nbs/library/theory/logistic.ipynb #9042d3db
 _ROUNDING = 1e-3

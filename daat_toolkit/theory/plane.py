@@ -12,15 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from .frontier import matching_radius
-from .gaussian import bayes_direction, dual_norm, scores, whitening
-from .inputs import as_classes, as_direction
+from ..norms import L2, get_norm, parse_norm, parse_radius
+from daat_toolkit.theory.gaussian import (
+    as_classes,
+    as_direction,
+    bayes_direction,
+    dual_norm,
+    matching_radius,
+    robust_covariance,
+    robust_direction,
+    sample,
+    scores,
+    whitening,
+)
 from .logistic import AdaptiveFit, as_rho, fit_daat
-from .robust import robust_covariance, robust_direction
-from .sampling import sample
-from ..values.norms import L2, get_norm
-from ..values.radius import parse_norm, parse_radius
-from ..values.study import Boundary, Curve, Floats, Study
+from .study import Boundary, Curve, Floats, Study
 
 # %% ../../nbs/library/theory/plane.ipynb #2f80acd2
 def covariance(spread1: float, spread2: float, correlation: float) -> Floats:

@@ -19,15 +19,15 @@ from torch import nn
 from .. import __version__
 from ..data import Data
 from ..data.labels import listed
-from ..data.saved_sources import SampleList, with_paths
+from ..data.saved import SampleList, with_paths
 from ..methods.base import Method
-from ..methods.catalogue import BUILT_IN, options_of
+from ..methods.registry import BUILT_IN, options_of
 from ..models.adapter import copy_of
-from ..models.catalogue import build
+from ..models.architectures import build
 from ..runs.behaviour import changes, probe_model
 from ..runs.contents import Contents
 from ..runs.record import FORMAT, Record, recorded_settings
-from ..runs.tensor_files import checksum
+from ..runs.storage import checksum
 from .trainer import Trainer
 
 # %% ../../nbs/library/training/describe.ipynb #7df5f374

@@ -25,17 +25,17 @@ import torch
 from torch import Tensor, nn
 
 from ..data import Data
-from ..data.limits import is_large
-from ..data.own_augmentation import OwnAugmentation
+from ..data.augment import OwnAugmentation
+from ..data.memmap import is_large
+from ..distributed import World
 from ..methods.base import Method
-from ..methods.catalogue import options_of
 from ..methods.context import Context, split_into_batches
+from ..methods.registry import options_of
 from ..models.adapter import copy_of
+from ..optim import build_optimizer, build_scheduler
 from ..runs.behaviour import CPU, Behaviour, CannotProbe, probed, seed_weights, summary, text_checksum
-from ..runtime.optimizers import build_optimizer, build_scheduler
-from ..runtime.processes import World
-from .learner import Learner
-from ..values.settings import Settings
+from ..settings import Settings
+from .trainer import Learner
 
 # %% ../../nbs/library/training/probes.ipynb #756cd881
 def _is_library(code: Any) -> bool:

@@ -10,10 +10,7 @@ import torch
 from torch import Tensor
 
 from ..attacks.balls import BALLS, per_sample
-from ..data.limits import crowds_memory
-from ..data.mapped import temporary_tensor
-from ..data.picked_rows import PickedRows
-from ..data.streaming import Streamed
+from ..data.memmap import PickedRows, Streamed, crowds_memory, temporary_tensor
 from ..methods.base import Part
 from ..methods.context import Batch, Context
 

@@ -13,24 +13,28 @@ from typing import Any
 
 import numpy as np
 
-from ..display.svg import chart_images
-from ..plots.accuracy import curves_spec
-from ..plots.axes import radius_axis
-from ..plots.histograms import by_class_spec, histogram_spec
-from ..plots.style import Spec, class_color, method_color, overlay_color
-from ..plots.trajectories import sample_spec, shares_spec
+from ..analysis.radius_history import RadiusHistory, TrainingSamples, checked_range, one_of_each
+from ..analysis.ranking import sample_name
+from ..display.html import chart_images
+from ..plots.style import Spec, class_color, method_color, overlay_color, radius_axis
+from ..plots.training import by_class_spec, curves_spec, histogram_spec, sample_spec, shares_spec
 from ..rules import ATTACKABLE_BELOW
 from ..runs.run import Run
 from ..runs.summary import reconstruction_note, why_no_histogram
-from ..samples.radius_history import RadiusHistory, TrainingSamples, one_of_each
-from ..samples.selection import checked_range
-from ..samples.thumbnails import sample_name
-from ..values.counts import checked_count
-from ..values.sampling import Rows
-from .cards import Card, card, within_budget
-from .fields import Choice, Number, Switch, Value
-from .scene import Scene, variable_name
-from .shell import Widget
+from ..sampling import Rows
+from ..settings import checked_count
+from daat_toolkit.widgets.base import (
+    Card,
+    Choice,
+    Number,
+    Scene,
+    Switch,
+    Value,
+    Widget,
+    card,
+    variable_name,
+    within_budget,
+)
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #c4483ac8
 _RECORDED = ["attackable_share", "robust_share", "mean_radius", "rho", "val_clean", "val_robust"]

@@ -12,17 +12,21 @@ from typing import Any
 import numpy as np
 
 from .. import theory
-from ..display.plane import plane_image
-from ..plots import theorem as charts
-from ..plots.clouds import clouds_spec
+from ..display.html import plane_image
+from ..norms import L2, LINF, parse_norm
 from ..plots.style import Spec, class_color
+from daat_toolkit.plots.theory import (
+    LOOKS,
+    angle_spec,
+    clouds_spec,
+    control_spec,
+    radius_spec,
+    tail_spec,
+    trade_off_spec,
+)
 from ..theory.plane import SHOWN, covariance, direction
-from ..values.norms import L2, LINF
-from ..values.radius import parse_norm
-from ..values.study import Study
-from .fields import Choice, Number, Switch
-from .scene import Scene
-from .shell import Widget
+from ..theory.study import Study
+from .base import Choice, Number, Scene, Switch, Widget
 
 # %% ../../nbs/library/widgets/theorem_explorer.ipynb #2045a112
 _FIELDS = {
@@ -71,7 +75,7 @@ class TheoremScene(Scene):
     def parts(self) -> dict[str, Any]:
         return {
             "presets": [{"label": label, "point": point, "state": state} for label, point, state in _PRESETS.values()],
-            "looks": charts.LOOKS,
+            "looks": LOOKS,
             "classColors": [class_color(0), class_color(1)],
             "noise": theory.sample([0, 0], np.eye(2), SHOWN)[0].tolist(),
         }
@@ -80,10 +84,10 @@ class TheoremScene(Scene):
         found, whiten = self.study, self.state["whiten"]
         return {
             "plane": lambda: clouds_spec(found(), whiten=whiten),
-            "error": lambda: (charts.tail_spec if whiten else charts.angle_spec)(found()),
-            "radius": lambda: charts.radius_spec(found()),
-            "trade-off": lambda: charts.trade_off_spec(found()),
-            "cost": lambda: (charts.control_spec if (study := found()).control else charts.radius_spec)(study),
+            "error": lambda: (tail_spec if whiten else angle_spec)(found()),
+            "radius": lambda: radius_spec(found()),
+            "trade-off": lambda: trade_off_spec(found()),
+            "cost": lambda: (control_spec if (study := found()).control else radius_spec)(study),
         }
 
     def picture(self) -> str:

@@ -1,0 +1,1 @@
+"""Samples ranked from attackable to robust, and what can be measured about them."""

@@ -1,1 +1,0 @@
-"""Writing, moving, deleting and locking files, on any system and any drive."""

@@ -1,1 +1,0 @@
-"""Devices, processes, precision and random state."""

@@ -1,1 +1,0 @@
-"""Radii, norms, counts, schedules and settings: read, checked and summed up. Nothing here loads torch."""
