@@ -25,6 +25,8 @@ import psutil
 import torch
 from torch.backends import cudnn
 
+from .errors import InputError
+
 # %% ../nbs/library/devices.ipynb #6b32a69a
 def is_accelerator(device: torch.device) -> bool:
     return device.type != "cpu"
@@ -38,7 +40,7 @@ def _generation(device: torch.device) -> int:
 def precision_on(device: torch.device, precision: str) -> str:
     """What a run's `precision` comes to on this device: "float32", "bf16" or "fp16"."""
     if precision == "fp16" and device.type == "mps" and torch.__version__ < "2.8":
-        raise ValueError(
+        raise InputError(
             f"precision='fp16' needs loss scaling, which Apple's GPUs have from torch 2.8, and this is "
             f"{torch.__version__}. Upgrade torch, or use precision='float32'."
         )
@@ -120,7 +122,7 @@ def choose_device(device: str | torch.device | None = None) -> torch.device:
     if device is None and has_no_kernels:
         return _the_cpu_because(obstacle)
     advice = "Pass device='cpu' to do without it." if obstacle or device is None else "Leave it out, or use 'cpu'."
-    raise ValueError(" ".join(filter(None, [f"The device {name!r} cannot be used here ({reason}).", obstacle, advice])))
+    raise InputError(" ".join(filter(None, [f"The device {name!r} cannot be used here ({reason}).", obstacle, advice])))
 
 
 def synchronize(device: torch.device) -> None:

@@ -14,6 +14,8 @@ from typing import Any, SupportsFloat
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError
+
 # %% ../nbs/library/norms.ipynb #447b5289
 @dataclass(frozen=True, eq=False)
 class Norm:
@@ -65,7 +67,7 @@ NORMS = {norm.name: norm for norm in (LINF, L2)}
 
 def get_norm(name: str) -> Norm:
     if (norm := NORMS.get(str(name).lower())) is None:
-        raise ValueError(f"Unknown norm {name!r}. Use {' or '.join(map(repr, NORMS))}.")
+        raise InputError(f"Unknown norm {name!r}. Use {' or '.join(map(repr, NORMS))}.")
     return norm
 
 # %% ../nbs/library/norms.ipynb #d9ae2157
@@ -83,11 +85,11 @@ def parse_radius(radius: SupportsFloat | str, norm: str | None = "linf", name: s
         else:
             value = float(radius)
     except (TypeError, ValueError, ZeroDivisionError):
-        raise ValueError(f"{name}={radius!r} is not a radius. Give a number, or text such as '8/255'.") from None
+        raise InputError(f"{name}={radius!r} is not a radius. Give a number, or text such as '8/255'.") from None
     if not math.isfinite(value) or value < 0:
-        raise ValueError(f"{name}={radius!r} is not a radius: it must be finite and at least 0.")
+        raise InputError(f"{name}={radius!r} is not a radius: it must be finite and at least 0.")
     if norm is not None and value > get_norm(norm).largest_radius:
-        raise ValueError(f"{name}={value:g} exceeds the pixel range, [0, 1]. Did you mean {value:g}/255?")
+        raise InputError(f"{name}={value:g} exceeds the pixel range, [0, 1]. Did you mean {value:g}/255?")
     return value
 
 # %% ../nbs/library/norms.ipynb #774bf2f4
@@ -96,9 +98,9 @@ def as_radii(radii: Any, name: str = "radii") -> NDArray[Any]:
     values = np.asarray(radii.numpy(force=True) if hasattr(radii, "detach") else radii)
     values = values if values.dtype.kind == "f" else values.astype(float)
     if values.ndim != 1:
-        raise ValueError(f"{name} has shape {values.shape}. Give one radius a sample, such as run.radii[-1].")
+        raise InputError(f"{name} has shape {values.shape}. Give one radius a sample, such as run.radii[-1].")
     if len(values) and not values.min() >= 0:
-        raise ValueError(f"{name} holds {values.min():g}, which is not a radius. Each must be at least 0.")
+        raise InputError(f"{name} holds {values.min():g}, which is not a radius. Each must be at least 0.")
     return values
 
 # %% ../nbs/library/norms.ipynb #4af3d507

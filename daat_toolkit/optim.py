@@ -16,6 +16,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import CosineAnnealingLR, LambdaLR, LRScheduler, OneCycleLR, ReduceLROnPlateau
 
 from .devices import has_fused_steps, precision_on
+from .errors import InputError
 from .settings import Function, Settings
 
 # %% ../nbs/library/optim.ipynb #65ba23e8
@@ -77,9 +78,9 @@ def _trainable(model: nn.Module) -> list[nn.Parameter]:
 def own_optimizer(make: Function, model: nn.Module) -> Optimizer:
     optimizer = make(_trainable(model))
     if not isinstance(optimizer, Optimizer):
-        raise ValueError(f"optimizer= must return a torch.optim.Optimizer, but it returned {optimizer!r:.80}.")
+        raise InputError(f"optimizer= must return a torch.optim.Optimizer, but it returned {optimizer!r:.80}.")
     if not {weight for group in optimizer.param_groups for weight in group["params"]} <= set(model.parameters()):
-        raise ValueError(
+        raise InputError(
             "The optimiser holds weights that are not the run's, which trains a copy of your model. "
             "Build it from the function's argument: optimizer=lambda parameters: torch.optim.Adam(parameters)."
         )
@@ -88,7 +89,7 @@ def own_optimizer(make: Function, model: nn.Module) -> Optimizer:
         for each in inspect.signature(optimizer.step).parameters.values()
         if each.name == "closure"
     ):
-        raise ValueError(f"{type(optimizer).__name__} needs a closure for its step, and gets none. Choose another.")
+        raise InputError(f"{type(optimizer).__name__} needs a closure for its step, and gets none. Choose another.")
     return optimizer
 
 # %% ../nbs/library/optim.ipynb #3a1fc684
@@ -128,9 +129,9 @@ def build_scheduler(optimizer: Optimizer, settings: Settings, total_steps: int) 
         return None
     scheduler = settings.scheduler(optimizer, total_steps)
     if not isinstance(scheduler, LRScheduler) or scheduler.optimizer is not optimizer:
-        raise ValueError(
+        raise InputError(
             f"scheduler= must return a scheduler of the optimiser that it is given, but it returned {scheduler!r:.80}."
         )
     if isinstance(scheduler, ReduceLROnPlateau):
-        raise ValueError("ReduceLROnPlateau needs a score, but a scheduler is stepped every batch. Choose another.")
+        raise InputError("ReduceLROnPlateau needs a score, but a scheduler is stepped every batch. Choose another.")
     return scheduler

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .errors import InputError
 from .norms import as_radii, parse_radius
 from .rules import ATTACKABLE_BELOW
 
@@ -64,7 +65,7 @@ def accuracy_curve(min_radii: Any, eps: Any = None) -> pd.DataFrame:
     """Columns `eps` and `accuracy`, from the result of `min_radius`: at the given radii, or wherever accuracy drops."""
     radii = np.sort(as_radii(min_radii, "min_radii")).astype(float)
     if not len(radii):
-        raise ValueError("min_radii is empty. Give one radius a sample, from dt.min_radius.")
+        raise InputError("min_radii is empty. Give one radius a sample, from dt.min_radius.")
     if eps is None:
         grid = np.unique([0.0, *radii[np.isfinite(radii)]])
     else:
@@ -100,11 +101,11 @@ def radius_agreement(learned: Any, minimal: Any) -> Agreement:
     """How well learned radii, such as `run.radii[-1]`, agree in rank with `min_radius` of the same training samples."""
     learned, minimal = as_radii(learned, "learned"), as_radii(minimal, "minimal")
     if len(learned) != len(minimal) or len(learned) < 4:
-        raise ValueError(
+        raise InputError(
             f"There are {len(learned)} learned and {len(minimal)} minimal radii. Give as many of each, at least 4."
         )
     if math.isnan(r := _spearman(learned, minimal)):
-        raise ValueError(
+        raise InputError(
             "The learned or minimal radii are all equal, so they have no ranks. Use an adaptive method's run."
         )
     z, half = math.atanh(np.clip(r, -1 + 1e-15, 1 - 1e-15)), 1.96 * math.sqrt((1 + r**2 / 2) / (len(learned) - 3))

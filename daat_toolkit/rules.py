@@ -9,6 +9,8 @@ __all__ = ['Rule', 'FLOOR', 'ATTACKABLE_BELOW', 'overstep', 'ratio', 'get_rule',
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from .errors import InputError
+
 # %% ../nbs/library/rules.ipynb #7b917763
 _Array: TypeAlias = Any
 Rule: TypeAlias = Callable[[_Array, _Array, float], _Array]
@@ -30,7 +32,7 @@ def get_rule(rule: str | Rule) -> Rule:
     if callable(rule):
         return rule
     if rule not in built_in:
-        raise ValueError(f"Unknown rule {rule!r}. Use 'overstep', 'ratio' or a function of (p_true, p_rival, rho).")
+        raise InputError(f"Unknown rule {rule!r}. Use 'overstep', 'ratio' or a function of (p_true, p_rival, rho).")
     return built_in[rule]
 
 # %% ../nbs/library/rules.ipynb #74075eec

@@ -17,6 +17,7 @@ from typing import Any
 
 import pandas as pd
 
+from .errors import InputError
 from .norms import parse_norm, parse_radius
 
 # %% ../nbs/library/settings.ipynb #282cd3fc
@@ -25,9 +26,9 @@ MOST_STEPS = 1_000_000
 
 def checked_count(value: Any, name: str, least: int = 1, most: int | None = None) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
+        raise InputError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
     if most is not None and int(value) > most:
-        raise ValueError(f"{name}={value:,} is past the limit of {most:,}.")
+        raise InputError(f"{name}={value:,} is past the limit of {most:,}.")
     return int(value)
 
 # %% ../nbs/library/settings.ipynb #24c971c5
@@ -47,7 +48,7 @@ def checked_schedule(schedule: Schedule, name: str, least: float = 0) -> dict[in
     except (TypeError, ValueError):
         steps = {}
     if min(steps, default=None) != 0 or not all(least <= value < math.inf for value in steps.values()):
-        raise ValueError(
+        raise InputError(
             f"{name}={schedule!r} is not a schedule. Give a number of at least {least:g}, or a dictionary from "
             "epoch to number that starts at epoch 0, such as {0: 0.1, 10: 0.2}."
         )
@@ -75,7 +76,7 @@ def checked_number(value: Any, name: str, least: float = 0, below: float = float
             return float(value)
     except TypeError:
         pass
-    raise ValueError(f"{name} must be a number in [{least:g}, {below:g}), but it is {value!r}.")
+    raise InputError(f"{name} must be a number in [{least:g}, {below:g}), but it is {value!r}.")
 
 # %% ../nbs/library/settings.ipynb #f7589002
 Function = Callable[..., Any]
@@ -96,7 +97,7 @@ def _check_choice(name: str, value: Any) -> None:
         or_function and callable(value)
     ):
         found = repr(value).partition("\n")[0]
-        raise ValueError(f"Unknown {name} {found}. It must be {' or '.join(map(repr, choices))}{or_function}.")
+        raise InputError(f"Unknown {name} {found}. It must be {' or '.join(map(repr, choices))}{or_function}.")
 
 # %% ../nbs/library/settings.ipynb #2e7197b7
 @dataclass(frozen=True, kw_only=True)
@@ -147,13 +148,13 @@ class Settings:
             checked[name] = checked_number(getattr(self, name) or 0, name, below=1)
         for name in ("fast_path", "shortcuts"):
             if not isinstance(getattr(self, name), bool):
-                raise ValueError(f"{name} must be True or False, but it is {getattr(self, name)!r}.")
+                raise InputError(f"{name} must be True or False, but it is {getattr(self, name)!r}.")
         for name in _CHOICES:
             _check_choice(name, getattr(self, name))
         if self.awp is True:
-            raise ValueError("awp must be the perturbation's size, such as 0.01, but it is True.")
+            raise InputError("awp must be the perturbation's size, such as 0.01, but it is True.")
         if self.scheduler != "step" and len(checked["lr"]) > 1:
-            raise ValueError(f"lr={self.lr} and the scheduler would both set the rate. Give lr as one number.")
+            raise InputError(f"lr={self.lr} and the scheduler would both set the rate. Give lr as one number.")
         vars(self).update(checked)
 
     @property

@@ -21,6 +21,7 @@ from ..attacks.losses import TARGETED, carlini_wagner, cross_entropy
 from ..attacks.standard import checked_images, checked_labels, pgd, seeded_noise
 from ..data import Split, load_data, to_float
 from ..data.for_model import samples_for_model
+from ..errors import InputError
 from ..models.adapter import check_size, checked_logits, predict
 from ..models.checks import doubts_about, with_logits
 from ..models.fused import frozen
@@ -116,7 +117,7 @@ def _by_name(models: Models) -> dict[str, nn.Module | Run]:
         return {models.method if isinstance(models, Run) else "model": models}
     if not isinstance(models, Mapping) or not 1 <= len(models) <= MOST_MODELS:
         found = f"{len(models)} models" if isinstance(models, Mapping) else f"a {type(models).__name__}"
-        raise ValueError(f"Found {found}. Give a model, a run, or up to {MOST_MODELS} by name: {{'mine': model}}.")
+        raise InputError(f"Found {found}. Give a model, a run, or up to {MOST_MODELS} by name: {{'mine': model}}.")
     return {str(name): model for name, model in models.items()}
 
 
@@ -127,10 +128,10 @@ def _outputs(models: dict[str, nn.Module], x: Tensor) -> int:
             with seeded_noise(model, x, 0):
                 counts[name] = checked_logits(model, x).shape[1]
         except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
+            raise InputError(f"{name}: {error}") from error
     if len(set(counts.values())) > 1:
         found = ", ".join(f"{name} has {count}" for name, count in counts.items())
-        raise ValueError(f"The models differ in their number of classes: {found}. Give models of the same classes.")
+        raise InputError(f"The models differ in their number of classes: {found}. Give models of the same classes.")
     return counts[name]
 
 # %% ../../nbs/library/analysis/attack_trace.ipynb #df497067
@@ -139,9 +140,9 @@ def line_up(models: Models | None = None, data: Any = None, classes: Sequence[st
     given = _by_name(example_models() if models is None else models)
     run = next(iter(runs := [each for each in given.values() if isinstance(each, Run)]), None)
     if any(other.classes != runs[0].classes for other in runs):
-        raise ValueError("The runs differ in their classes, or in their order. Give runs on the same classes.")
+        raise InputError("The runs differ in their classes, or in their order. Give runs on the same classes.")
     if data is None and run is None and models is not None:
-        raise ValueError("A model comes with no images. Give data too: a Data, a split, (x, y), a Dataset or a path.")
+        raise InputError("A model comes with no images. Give data too: a Data, a split, (x, y), a Dataset or a path.")
     if data is None:
         data = run.data if run else load_data()
     networks = {name: each.model if isinstance(each, Run) else each for name, each in given.items()}

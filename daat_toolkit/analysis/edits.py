@@ -26,6 +26,7 @@ from platformdirs import user_data_path
 from .embedding import Survey
 from ..data import Data, Split
 from ..data.dataset import checked_rows, class_number
+from ..errors import InputError
 from ..io import atomic_write, lock_for, read
 from ..runs.migrations import old_edit_files, old_edits
 from ..sampling import Rows
@@ -134,9 +135,9 @@ def default_path() -> Path:
 
 def _checked_value(action: str, value: Any, classes: list[str]) -> str | None:
     if action not in _ACTIONS:
-        raise ValueError(f"{action!r} is not an edit. Use drop, relabel, tag or restore.")
+        raise InputError(f"{action!r} is not an edit. Use drop, relabel, tag or restore.")
     if action == "tag" and not (isinstance(value, str) and (value := " ".join(value.split()))):
-        raise ValueError(f"A tag is a few words, such as 'blurry', but this one is {value!r}.")
+        raise InputError(f"A tag is a few words, such as 'blurry', but this one is {value!r}.")
     return classes[class_number(value, classes)] if action == "relabel" else value
 
 
@@ -166,7 +167,7 @@ class EditLog:
                 self._parse(content)
                 self._content = content
         except OSError as error:
-            raise ValueError(f"Cannot read {self.path}: {error.strerror}. Pass another file as edits=.") from None
+            raise InputError(f"Cannot read {self.path}: {error.strerror}. Pass another file as edits=.") from None
 
     def add(self, action: str, rows: Any, value: Any = None) -> None:
         self.add_all([(action, rows, value)])
@@ -209,12 +210,12 @@ class EditLog:
             found = f"edits of other data ({saved['data']})" if "format" not in saved else "edits of a later version"
         except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
             found = f"is not a log of edits, or is damaged ({error})"
-            raise ValueError(f"{self.path} {found}. It is left alone. {advice}") from None
-        raise ValueError(f"{self.path} holds {found}. {advice}")
+            raise InputError(f"{self.path} {found}. It is left alone. {advice}") from None
+        raise InputError(f"{self.path} holds {found}. {advice}")
 
     def _take(self, saved: dict[str, Any]) -> None:
         if any(step["action"] not in _ACTIONS for step in saved["steps"]):
-            raise ValueError("it has an unknown action")
+            raise InputError("it has an unknown action")
         steps = [self.index.from_saved(step) for step in saved["steps"]]
         self._saved, self._positions = saved, [position for position, step in enumerate(steps) if step["rows"]]
         self.steps: list[Step] = [steps[position] for position in self._positions]
@@ -230,7 +231,7 @@ class EditLog:
                 atomic_write(self.path, json.dumps(change(self._saved)))
         except OSError as error:
             advice = "Pass another file as edits=, or edits=False to keep them in memory."
-            raise ValueError(f"Cannot save the edit in {self.path}: {error.strerror or error}. {advice}") from None
+            raise InputError(f"Cannot save the edit in {self.path}: {error.strerror or error}. {advice}") from None
         self.refresh()
 
 
@@ -275,9 +276,9 @@ def read_edits(log: EditLog, path: Path) -> None:
     try:
         table = pd.read_csv(path.expanduser(), dtype=str, keep_default_na=False, encoding="utf-8-sig")
     except (OSError, ValueError) as error:
-        raise ValueError(f"Cannot read the edits in {path}: {error}. Pass a CSV file in UTF-8.") from None
+        raise InputError(f"Cannot read the edits in {path}: {error}. Pass a CSV file in UTF-8.") from None
     if not ({"name", "source_row"} & set(table) and {"new_class", "dropped", "tags"} & set(table)):
-        raise ValueError(
+        raise InputError(
             f"{path} is not a table of edits. It needs the column name or source_row, and new_class, dropped or tags."
         )
     by_name = {name: row for row, name in enumerate(log.index.names)}
@@ -287,7 +288,7 @@ def read_edits(log: EditLog, path: Path) -> None:
         # `to_csv` puts an apostrophe before text that a spreadsheet would run.
         line = {str(key): re.sub(r"^'(?=\s*[=+\-@]|[\t\r\n])", "", cell) for key, cell in cells.items()}
         if (dropped := line.get("dropped", "").casefold()) not in ("true", "1", "false", "0", ""):
-            raise ValueError(f"The column dropped of {path} has {line['dropped']!r}. Write True or False.")
+            raise InputError(f"The column dropped of {path} has {line['dropped']!r}. Write True or False.")
         if (row := _row_of(line, log.index, by_name)) is None:
             continue
         found += 1
@@ -298,7 +299,7 @@ def read_edits(log: EditLog, path: Path) -> None:
         for tag in filter(None, line.get("tags", "").split("; ")):
             edits["tag", tag].append(row)
     if len(table) and not found:
-        raise ValueError(f"{path} holds edits of other data: none of its samples is in data.train. Pass another file.")
+        raise InputError(f"{path} holds edits of other data: none of its samples is in data.train. Pass another file.")
     log.add_all((action, rows, value) for (action, value), rows in edits.items())
 
 # %% ../../nbs/library/analysis/edits.ipynb #5f5a48f9
@@ -322,7 +323,7 @@ def checked_polygon(corners: Any) -> list[list[float]] | None:
     except (TypeError, ValueError):
         points = np.zeros(0)
     if points.shape[1:] != (2,) or len(points) < 3 or not np.isfinite(points).all():
-        raise ValueError(f"lasso={corners!r} is not an outline. Give three or more corners [x, y], or None.")
+        raise InputError(f"lasso={corners!r} is not an outline. Give three or more corners [x, y], or None.")
     return list(points.tolist())
 
 

@@ -21,6 +21,7 @@ from .label_issues import label_issues
 from .ranking import MeasuredSamples, heads_of
 from ..data import Data, Split, to_float
 from ..data.memmap import batches_of
+from ..errors import InputError
 from daat_toolkit.models.adapter import (
     Differentiable,
     eval_mode,
@@ -116,11 +117,11 @@ class Survey(MeasuredSamples):
 
     def __init__(self, run: Run) -> None:
         if not isinstance(run, Run):
-            raise ValueError(f"Expected a run, from dt.train or dt.load_run, but found a {type(run).__name__}.")
+            raise InputError(f"Expected a run, from dt.train or dt.load_run, but found a {type(run).__name__}.")
         self.run, self.paths, split = run, run.radii.numpy(), run.data.train
         features, logits = features_and_logits(run.model, split.x, run.options.get("head"))
         if not logits.isfinite().all():
-            raise ValueError("This run's model gives NaN or infinite logits, so it cannot place samples. Train again.")
+            raise InputError("This run's model gives NaN or infinite logits, so it cannot place samples. Train again.")
         self.features, self.preferred = F.normalize(features), logits.argmax(1).numpy()
         self.margins = margins_of(logits, split.y).numpy()
         radii = self.paths[-1] if run.adaptive else estimated_radii(run.model, split, run.norm).numpy()

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..data import Split
+from ..errors import InputError
 from ..models.adapter import head_and_features, placement
 from ..models.checks import warn
 from ..rng import fork_rng
@@ -146,7 +147,7 @@ def label_issues(run: Run) -> pd.DataFrame:
     those. Hard samples score high too, so look before you change a label.
     """
     if not isinstance(run, Run):
-        raise ValueError(f"Pass a run, from dt.train or dt.load_run. Found a {type(run).__name__}.")
+        raise InputError(f"Pass a run, from dt.train or dt.load_run. Found a {type(run).__name__}.")
     train, classes = run.data.train, np.array(run.classes, dtype=object)
     rows = train.present
     if len(train.missing):

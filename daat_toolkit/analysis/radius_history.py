@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data import Split
+from ..errors import InputError
 from ..models.adapter import predict
 from ..norms import parse_radius
 from ..radius_stats import Bins, largest
@@ -28,7 +29,7 @@ from ..sampling import Rows
 def checked_range(limits: Any) -> list[float]:
     """Two radii, the smaller first."""
     if not isinstance(limits, list | tuple) or len(limits) != 2:
-        raise ValueError(f"selection={limits!r} is not a range. Give two radii, such as [0, '1/255'].")
+        raise InputError(f"selection={limits!r} is not a range. Give two radii, such as [0, '1/255'].")
     return sorted(parse_radius(limit, None, "selection") for limit in limits)
 
 
@@ -52,7 +53,7 @@ class RadiusHistory:
     def __init__(self, run: Run, other: Run | None = None) -> None:
         for given in [run] if other is None else [run, other]:
             if not isinstance(given, Run):
-                raise ValueError(f"Expected a run, from dt.train or dt.load_run, but found a {type(given).__name__}.")
+                raise InputError(f"Expected a run, from dt.train or dt.load_run, but found a {type(given).__name__}.")
         self.run, self.radii, self.labels = run, run.radii.numpy(), run.labels.numpy()
         self.others = {} if other is None else {second_name(run, other): other}
         self.runs = {run.method: run} | self.others

@@ -29,6 +29,7 @@ from ..data.dataset import check_renaming
 from ..data.for_model import samples_for_model
 from ..data.memmap import pick
 from ..display.html import picture, render, to_csv
+from ..errors import InputError
 from ..evaluation.min_radius import min_radius
 from ..io import atomic_write
 from ..models.adapter import checked_logits, copy_of, predict
@@ -104,7 +105,7 @@ class MeasuredSamples:
         position = int(np.searchsorted(self.rows, checked_count(index, "The sample's index", least=0)))
         if position == len(self.rows) or self.rows[position] != index:
             some = f"{', '.join(map(str, self.rows[:3]))}, …, {self.rows[-1]}"
-            raise ValueError(f"Sample {index} is not among the {len(self.rows):,} that were ranked: {some}.")
+            raise InputError(f"Sample {index} is not among the {len(self.rows):,} that were ranked: {some}.")
         return position
 
     def opinion(self, head: str) -> list[NDArray[Any]]:
@@ -267,7 +268,7 @@ def _samples(run: Run | None, model: nn.Module | None, data: Any, names: list[st
 
 def _one_for_each(names: list[str] | None, outputs: int) -> list[str]:
     if names is not None and len(names) != outputs:
-        raise ValueError(f"The model has {outputs} outputs, but there are {len(names)} class names. Pass classes=.")
+        raise InputError(f"The model has {outputs} outputs, but there are {len(names)} class names. Pass classes=.")
     return list(map(str, names or range(outputs)))
 
 # %% ../../nbs/library/analysis/ranking.ipynb #ec3ad3d8
@@ -291,7 +292,7 @@ def rank_samples(
     """
     if not (isinstance(run, Run) or (run is None and model is not None and data is not None)):
         found = "neither" if run is None else f"a {type(run).__name__}"
-        raise ValueError(f"Pass a run, from dt.train or dt.load_run, or both model= and data=. Found {found}.")
+        raise InputError(f"Pass a run, from dt.train or dt.load_run, or both model= and data=. Found {found}.")
     norm = parse_norm(norm or (run.norm if run else "linf"))
     split, names, origin = _samples(run, model, data, None if classes is None else list(map(str, classes)))
     radius = parse_radius(eps, norm) if eps is not None else run.eps if run and norm == run.norm else 0

@@ -22,6 +22,7 @@ from .engine import Attack, ascend, pgd_step
 from .losses import TARGETED, Loss, carlini_wagner, cross_entropy
 from ..data import check_pixels
 from ..devices import frees_memory, repeatable_kernels
+from ..errors import InputError
 from ..models.adapter import check_size, checked_logits, classes_of, eval_mode, placement
 from ..models.checks import doubts_about, warn, with_logits
 from ..models.fused import frozen
@@ -38,7 +39,7 @@ def checked_radii(eps: Radii, n: int, norm: str, name: str = "eps") -> Tensor:
     """One float64 radius for each of `n` samples, on the CPU."""
     if isinstance(eps, Tensor | np.ndarray):
         if math.prod(eps.shape[1:]) != 1 or eps.shape == (3, 1, 1):
-            raise ValueError(
+            raise InputError(
                 f"{name} has shape {tuple(eps.shape)}, which reads as a radius for each channel or feature. Give one "
                 f"radius, or one for each sample with shape ({n},), in [0, 1] pixel units and not divided by std."
             )
@@ -47,7 +48,7 @@ def checked_radii(eps: Radii, n: int, norm: str, name: str = "eps") -> Tensor:
         values = [eps] if isinstance(eps, str) or not isinstance(eps, Sequence) else eps
         radii = torch.tensor([parse_radius(value, norm, name) for value in values], dtype=torch.float64)
     if len(radii) not in (1, n):
-        raise ValueError(f"{name} has {len(radii)} radii for {n} samples. Give one radius, or one for each sample.")
+        raise InputError(f"{name} has {len(radii)} radii for {n} samples. Give one radius, or one for each sample.")
     for extreme in radii.aminmax():
         parse_radius(extreme.item(), norm, name)
     return radii.expand(n).clone()
@@ -64,21 +65,21 @@ def checked_labels(model: nn.Module, x: Tensor, y: Any, name: str = "labels") ->
         and all(isinstance(label, str) for label in y)
     ):
         if unknown := sorted(set(map(str, y)) - set(classes)):
-            raise ValueError(f"The {name} include {unknown[0]!r}, but the model's classes are {reprlib.repr(classes)}.")
+            raise InputError(f"The {name} include {unknown[0]!r}, but the model's classes are {reprlib.repr(classes)}.")
         y = [classes.index(label) for label in y]
     try:
         labels = torch.as_tensor(y)
     except (TypeError, ValueError, RuntimeError):
-        raise ValueError(f"The {name} must be class indices, from 0, but they are {reprlib.repr(y)}.") from None
+        raise InputError(f"The {name} must be class indices, from 0, but they are {reprlib.repr(y)}.") from None
     if labels.ndim == 0:
-        raise ValueError("There is one label, and not a batch of them. For one sample, pass x[None] and [y].")
+        raise InputError("There is one label, and not a batch of them. For one sample, pass x[None] and [y].")
     labels = labels[:, 0] if labels.shape == (len(x), 1) else labels
     if labels.shape != (len(x),) or labels.is_floating_point():
         found = f"{labels.dtype} of shape {tuple(labels.shape)}"
-        raise ValueError(f"The {name} must be {len(x)} class indices, one an image, but they are {found}.")
+        raise InputError(f"The {name} must be {len(x)} class indices, one an image, but they are {found}.")
     low, high = int(labels.min()), int(labels.max())
     if low < 0 or high >= n_classes:
-        raise ValueError(f"The {name} run from {low} to {high}, but the model has classes 0 to {n_classes - 1}.")
+        raise InputError(f"The {name} run from {low} to {high}, but the model has classes 0 to {n_classes - 1}.")
     # A copy, because labels made in inference mode cannot enter a loss.
     return labels.to(torch.long, copy=True)
 
@@ -88,14 +89,14 @@ def checked_targets(model: nn.Module, x: Tensor, target: Any) -> Tensor:
     classes = target.tolist() if hasattr(target, "tolist") else target
     classes = list(classes) if isinstance(classes, Sequence) and not isinstance(classes, str) else [classes]
     if any(isinstance(each, bool) for each in classes):
-        raise ValueError(f"target is {reprlib.repr(target)}. Give the class to aim at, or None for no target.")
+        raise InputError(f"target is {reprlib.repr(target)}. Give the class to aim at, or None for no target.")
     return checked_labels(model, x, classes * len(x) if len(classes) == 1 else classes, "targets")
 
 # %% ../../nbs/library/attacks/standard.ipynb #444ebc29
 def checked_images(x: Any) -> Tensor:
     images = torch.as_tensor(x).detach()
     if images.ndim < 2:
-        raise ValueError(f"The images must be a batch, one row a sample, but their shape is {tuple(images.shape)}.")
+        raise InputError(f"The images must be a batch, one row a sample, but their shape is {tuple(images.shape)}.")
     check_pixels(images)
     return images
 

@@ -26,6 +26,7 @@ from torch import nn
 from .. import training
 from .parser import DATA_FLAGS, TRAINING_FLAGS
 from ..data import Data, load_data
+from ..errors import InputError
 from ..experiments import compare as comparing
 from ..experiments import reproduce as reproducing
 from ..experiments.reproduce import write_page
@@ -65,17 +66,17 @@ class NamedCode:
             *given.parent.resolve().joinpath(given.name).parents,
         ]  # a link, and its target
         if any(folder in places for folder in self.run_folders):
-            raise ValueError(
+            raise InputError(
                 f"{text} is inside the run's folder, and code from there is never run. If you trust it, copy it out."
             )
         if not given.is_file():
-            raise ValueError(f"There is no file {text}.")
+            raise InputError(f"There is no file {text}.")
         return given.resolve()
 
     def find(self, text: str, *, made: bool = False, seed: int = 0) -> Any:
         path, _, name = text.rpartition(":")
         if not path.endswith(".py") or not name.isidentifier():
-            raise ValueError(f"Name your own code as FILE.py:NAME, such as nets.py:Net, but found {text!r}.")
+            raise InputError(f"Name your own code as FILE.py:NAME, such as nets.py:Net, but found {text!r}.")
         file = self._file(path)
         try:
             with fork_rng(torch.device("cpu"), seed):
@@ -85,7 +86,7 @@ class NamedCode:
                 return found() if made and callable(found) and not isinstance(found, torch.nn.Module) else found
         except Exception as error:  # the user's code may raise anything
             advice = " Name a class or function that takes no arguments." if isinstance(error, TypeError) else ""
-            raise ValueError(f"Could not load {text}: {type(error).__name__}: {error}.{advice}") from error
+            raise InputError(f"Could not load {text}: {type(error).__name__}: {error}.{advice}") from error
 
 # %% ../../nbs/library/cli/commands.ipynb #55ae2d45
 def _is_first_process() -> bool:
@@ -133,7 +134,7 @@ def _observers(arguments: Namespace) -> list[TensorBoard]:
 
 def _options(arguments: Namespace) -> dict[str, Any]:
     if taken := [name for name, _ in arguments.set if name not in TRAINING_FLAGS and hasattr(arguments, name)]:
-        raise ValueError(f"Use --{taken[0].replace('_', '-')} for {taken[0]}, not --set.")
+        raise InputError(f"Use --{taken[0].replace('_', '-')} for {taken[0]}, not --set.")
     options = (
         _given(arguments, TRAINING_FLAGS) | dict(arguments.set) | _given(arguments, {"method"} & set(vars(arguments)))
     )
@@ -188,7 +189,7 @@ def _new_folder(method: str) -> Path:
 
 def train(arguments: Namespace) -> None:
     if not arguments.out and (arguments.resume or arguments.overwrite):
-        raise ValueError("--resume and --overwrite need --out, to say which run is meant.")
+        raise InputError("--resume and --overwrite need --out, to say which run is meant.")
     data, out = _data(arguments), arguments.out or _new_folder(arguments.method.rpartition(":")[2])
     note = " DAAT's update rule is our reconstruction: its authors released no code."
     _remark(f"Run folder: {out}.{note if arguments.method.startswith('daat') else ''}")

@@ -12,6 +12,7 @@ import json
 from typing import Any, NoReturn
 
 from .. import __version__, recipes
+from ..errors import InputError
 from ..experiments.paper import EXPERIMENTS
 from ..norms import NORMS
 from ..settings import OPTIMIZERS, SCHEDULERS
@@ -57,7 +58,7 @@ def ramp(text: str) -> int | str:
 
 def count(text: str) -> int:
     if int(text) < 1:
-        raise ValueError(text)
+        raise InputError(text)
     return int(text)
 
 # %% ../../nbs/library/cli/parser.ipynb #bf9c0651
@@ -241,7 +242,7 @@ def _lab(parser: argparse.ArgumentParser) -> None:
 # %% ../../nbs/library/cli/parser.ipynb #8a97bb83
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message}. See `{self.prog} --help`.")
+        raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -34,6 +34,7 @@ from daat_toolkit.course.exercises import (
     check_worst_case,
     check_worst_loss,
 )
+from ..errors import InputError
 from ..rng import fork_rng
 
 # %% ../../nbs/library/course/checking.ipynb #dbbb484d
@@ -63,9 +64,9 @@ def check(answer: Answer, *, exercise: str | None = None) -> Verdict:
     """Test the answer to an exercise, and give a hint. The function's name says which `exercise` it is."""
     name = exercise or getattr(answer, "__name__", "")
     if not callable(answer):
-        raise ValueError(f"Pass the function itself, as in check(fgsm), but found a {type(answer).__name__}.")
+        raise InputError(f"Pass the function itself, as in check(fgsm), but found a {type(answer).__name__}.")
     if name not in _CHECKERS:
-        raise ValueError(f"There is no exercise named {name!r}. Pass exercise= one of {', '.join(EXERCISES)}.")
+        raise InputError(f"There is no exercise named {name!r}. Pass exercise= one of {', '.join(EXERCISES)}.")
     with fork_rng(torch.device("cpu"), seed=0), torch.enable_grad():
         try:
             return Verdict("right", _CHECKERS[name](answer))

@@ -15,6 +15,7 @@ from torch import nn
 from ..analysis.attack_trace import CloseUp, close_up
 from ..data import Data
 from ..display.html import enlarged, fragment
+from ..errors import InputError
 from ..io import bundled_path
 from ..norms import parse_radius
 
@@ -58,7 +59,7 @@ _DESCRIPTIONS = {
 def picture(name: str) -> Image:
     """A figure of `dt.example_run("cifar10")`, drawn in advance: "cifar10-fig4" or "cifar10-fig8"."""
     if name not in _DESCRIPTIONS:
-        raise ValueError(f"Unknown picture {name!r}. Use {' or '.join(map(repr, _DESCRIPTIONS))}.")
+        raise InputError(f"Unknown picture {name!r}. Use {' or '.join(map(repr, _DESCRIPTIONS))}.")
     return Image(bundled_path(f"data/figures/{name}.png").read_bytes(), width=760, alt=_DESCRIPTIONS[name])
 
 # %% ../../nbs/library/course/visuals.ipynb #89c2def3

@@ -28,6 +28,7 @@ from daat_toolkit.data.memmap import (
     temporary_tensor,
 )
 from .split import FEATURE_ADVICE, check_pixels
+from ..errors import InputError
 
 # %% ../../nbs/library/data/arrays.ipynb #146bf8ff
 def _plain_copy(array: NDArray[Any]) -> NDArray[Any]:
@@ -53,7 +54,7 @@ def as_tensor(x: Any, where: str) -> Tensor:
     except DiskError:
         raise
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{where}: expected an array of numbers, found {type(x).__name__} ({error}).") from error
+        raise InputError(f"{where}: expected an array of numbers, found {type(x).__name__} ({error}).") from error
 
 # %% ../../nbs/library/data/arrays.ipynb #29fa52e6
 def channel_side(shape: tuple[int, ...]) -> str | None:
@@ -67,7 +68,7 @@ def channel_side(shape: tuple[int, ...]) -> str | None:
 def channels_first(x: Tensor, where: str, channels: str | None = None) -> Tensor:
     """A view of `x` as (N, C, H, W); (N, D) points stay as they are."""
     if x.ndim not in (2, 3, 4) or x.numel() == 0:
-        raise ValueError(
+        raise InputError(
             f"{where}: the samples have shape {tuple(x.shape)}. Pass at least one image as (N, H, W), (N, C, H, W) or "
             "(N, H, W, C), or points as (N, D)."
         )
@@ -75,7 +76,7 @@ def channels_first(x: Tensor, where: str, channels: str | None = None) -> Tensor
         return x if x.ndim == 2 else x[:, None]
     side = channels or channel_side(x.shape[1:])
     if side not in ("first", "last"):
-        raise ValueError(
+        raise InputError(
             f"{where}: cannot tell which axis of {tuple(x.shape)} holds the channels. Pass channels='first' or 'last'."
         )
     return x if side == "first" else x.permute(0, 3, 1, 2)
@@ -84,7 +85,7 @@ def channels_first(x: Tensor, where: str, channels: str | None = None) -> Tensor
 def _as_bytes(x: Tensor, where: str, on_disk: bool | None) -> Tensor:
     low, high = x.numpy().min(), x.numpy().max()
     if low < 0 or high > 255:
-        raise ValueError(
+        raise InputError(
             f"{where}: integer pixels range from {low} to {high}, not within 0 to 255. Pass floats in [0, 1], or give "
             f"load_data the value of white, such as scale=4095. {FEATURE_ADVICE if x.ndim == 2 else ''}".rstrip()
         )
@@ -94,7 +95,7 @@ def _as_bytes(x: Tensor, where: str, on_disk: bool | None) -> Tensor:
 def check_brightest(brightest: int, white: int, where: str) -> None:
     """Raise ValueError if integer pixels use so little of their range that white must have another value."""
     if 0 < brightest < (32 if white == 255 else 2**14):
-        raise ValueError(
+        raise InputError(
             f"{where}: the brightest pixel is only {brightest:,} of {white:,}, so the images would be nearly black. "
             f"Pass the value of white, such as scale={2 ** brightest.bit_length() - 1} for {brightest.bit_length()} "
             f"bits, or scale={white} if they are meant to be this dark."
@@ -117,7 +118,7 @@ def pixel_values(
 ) -> Tensor:
     """`x` as uint8, or as float32 in [0, 1]."""
     if x.is_complex():
-        raise ValueError(f"{where}: the pixels are complex numbers. Pass their magnitude, or two real channels.")
+        raise InputError(f"{where}: the pixels are complex numbers. Pass their magnitude, or two real channels.")
     if x.dtype == torch.bool:
         scale = 1
     if x.dtype == torch.uint16 and scale is None:
@@ -132,7 +133,7 @@ def pixel_values(
         check_pixels(x)
     except ValueError as error:
         hint = " load_data divides for you if you pass scale=255." if scale is None and x.amax() > 1 else ""
-        raise ValueError(f"{where}: {error}{hint}") from None
+        raise InputError(f"{where}: {error}{hint}") from None
     return x
 
 # %% ../../nbs/library/data/arrays.ipynb #a3574513
@@ -150,7 +151,7 @@ def read_images(
     images = as_tensor(x, where)
     if shape is not None and images.ndim > 1:
         if images.shape[1:].numel() != np.prod(shape):
-            raise ValueError(
+            raise InputError(
                 f"{where}: a sample has {images.shape[1:].numel()} values, but shape={shape} needs {np.prod(shape)}. "
                 "Correct the shape."
             )
@@ -168,7 +169,7 @@ def read_images(
 def resize(x: Tensor, size: tuple[int, int], where: str, on_disk: bool | None = False) -> Tensor:
     """NCHW images at a new (height, width), in the same type."""
     if x.ndim != 4:
-        raise ValueError(
+        raise InputError(
             f"{where}: size= is for images, but these are flat rows. Fold them with shape=(height, width)."
         )
     if x.shape[2:] == size:

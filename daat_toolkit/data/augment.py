@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..errors import InputError
 from ..rng import fork_all_rngs, global_generators
 
 # %% ../../nbs/library/data/augment.ipynb #ef8267ff
@@ -50,7 +51,7 @@ def _checked_form(result: object, x: Tensor) -> Tensor:
         found = (
             f"{result.dtype} of shape {tuple(result.shape)}" if isinstance(result, Tensor) else type(result).__name__
         )
-        raise ValueError(
+        raise InputError(
             f"augment= must return floats of the shape that it is given, {tuple(x.shape)}, but returned {found}."
         )
     return result.detach().as_subclass(Tensor).to(x)
@@ -59,7 +60,7 @@ def _checked_form(result: object, x: Tensor) -> Tensor:
 def _checked_range(x: Tensor) -> Tensor:
     least, most = map(float, x.aminmax())
     if not -1e-4 <= least <= most <= 1 + 1e-4:
-        raise ValueError(
+        raise InputError(
             f"augment= returned values in [{least:.3g}, {most:.3g}], not in [0, 1]. "
             "Move normalisation into the model, and clamp any noise."
         )

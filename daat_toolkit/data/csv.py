@@ -41,6 +41,7 @@ from daat_toolkit.data.raw_split import (
     split_mentioned,
 )
 from .split import FEATURE_ADVICE
+from ..errors import InputError
 
 # %% ../../nbs/library/data/csv.ipynb #3893c2f4
 CHUNK_BYTES = 2**20
@@ -64,7 +65,7 @@ Row: TypeAlias = tuple[int, list[str]]  # a line number and its cells
 def _lines(file: IO[str], where: str) -> Iterator[str]:
     while line := file.readline(MAX_PIXELS):
         if len(line) == MAX_PIXELS:
-            raise ValueError(f"{where} has a line of over {MAX_PIXELS:,} characters. Use an .npz file for such images.")
+            raise InputError(f"{where} has a line of over {MAX_PIXELS:,} characters. Use an .npz file for such images.")
         if "\0" in line:
             raise UnicodeError("it has null characters")
         yield "" if re.fullmatch(r"```\w*\s*", line) else line.removeprefix("\ufeff")
@@ -115,12 +116,12 @@ def open_table(path: Path, encoding: str | None = None) -> Iterator[Table]:
                 rows = _rows(text, path.name)
                 yield Table(head := list(islice(rows, 50)), chain(head, rows), most)
     except UnicodeError as error:
-        raise ValueError(
+        raise InputError(
             f"{path} is not {encoding or 'UTF-8'} text. Pass its encoding, such as encoding='cp1252', 'cp1251', "
             "'shift_jis' or 'utf-16', or save it again as CSV in UTF-8."
         ) from error
     except (OSError, EOFError, csv.Error, zlib.error) as error:
-        raise ValueError(f"Cannot read {path}: {error}. Save it again as CSV in UTF-8.") from error
+        raise InputError(f"Cannot read {path}: {error}. Save it again as CSV in UTF-8.") from error
 
 # %% ../../nbs/library/data/csv.ipynb #0592ddb8
 def as_number(text: str) -> float | None:
@@ -156,7 +157,7 @@ class Column(NamedTuple):
 def _named(columns: Sequence[Column], name: str, where: str) -> Column | None:
     found = [column for column in columns if column.key == tidy(name).casefold()]
     if len(found) > 1:
-        raise ValueError(f"{where} has two columns named {name!r}. Rename one.")
+        raise InputError(f"{where} has two columns named {name!r}. Rename one.")
     return found[0] if found else None
 
 # %% ../../nbs/library/data/csv.ipynb #755aea01
@@ -178,7 +179,7 @@ def _read_splits(column: Column, where: str) -> list[str]:
     keys = {cell: split_in_cell(cell) or "" for cell in set(column.cells.values())}
     for line, cell in column.cells.items():
         if not keys[cell]:
-            raise ValueError(
+            raise InputError(
                 f"{where}, line {line}: the column {column.name!r} seems to give the split, but holds {cell!r}. Write "
                 f"train, val or test, or name the held-out value, as in split={{'column': {column.name!r}, 'test': "
                 f"{cell!r}}}. If it is no split, pass split=False, or split= with the name of the column that is."
@@ -189,7 +190,7 @@ def _read_splits(column: Column, where: str) -> list[str]:
 def _marked_splits(column: Column, marks: dict[str, Any], where: str) -> list[str]:
     keys = {marks[key]: key for key in ("val", "test") if key in marks}
     if absent := set(keys) - set(column.cells.values()):
-        raise ValueError(f"{where}: no row has {min(absent)!r} in the column {column.name!r}. Correct split=.")
+        raise InputError(f"{where}: no row has {min(absent)!r} in the column {column.name!r}. Correct split=.")
     return [keys.get(cell, "train") for cell in column.cells.values()]
 
 
@@ -210,7 +211,7 @@ def _splits(columns: Sequence[Column], reading: ReadOptions, where: str) -> tupl
     readings = [_read_splits(column, where) for column in found]
     if any(own != readings[0] for own in readings):
         names = listed([column.name for column in found])
-        raise ValueError(f"{where}: the columns {names} give different splits. Choose one with split=.")
+        raise InputError(f"{where}: the columns {names} give different splits. Choose one with split=.")
     return (readings[0] if readings else None), found
 
 # %% ../../nbs/library/data/csv.ipynb #38c07d0a
@@ -224,7 +225,7 @@ def column_labels(texts: dict[int, str], where: str) -> list[int] | list[str]:
         number = numbers[text]
         missing = text.casefold() in ("", "nan", "n/a", "#n/a", "null") or (text == "NA" and len(numbers) > 2)
         if missing or (numeric and (number is None or number % 1 != 0)):
-            raise ValueError(f"{where}, line {line}: the label is {text!r}. Correct it or remove the row.")
+            raise InputError(f"{where}, line {line}: the label is {text!r}. Correct it or remove the row.")
     return list(texts.values()) if words else [int(numbers[text] or 0) for text in texts.values()]
 
 
@@ -237,7 +238,7 @@ def _one_hot_labels(columns: Sequence[Column], where: str) -> list[str]:
     for line in columns[0].cells:
         marked = [column.name for column in columns if FLAGS[column.cells[line].casefold()]]
         if len(marked) != 1:
-            raise ValueError(
+            raise InputError(
                 f"{where}, line {line} marks {len(marked)} of the columns {listed([c.name for c in columns])}. "
                 "A sample needs exactly one class: multi-label data cannot be used. To learn one column, name it "
                 "with label=."
@@ -281,7 +282,7 @@ def read_columns(columns: Sequence[Column], reading: ReadOptions, where: str) ->
 
 def check_split_found(found: bool, reading: ReadOptions, where: str) -> None:
     if reading.split and not found:
-        raise ValueError(f"split={reading.split!r}, but {where} has no column of that name. Correct it.")
+        raise InputError(f"split={reading.split!r}, but {where} has no column of that name. Correct it.")
 
 # %% ../../nbs/library/data/csv.ipynb #55993d4e
 PIXEL_NAME = re.compile(r"(?:pixel|pix|px|p)?[ _.-]?(\d+)(?:[x_](\d+))?")
@@ -333,13 +334,13 @@ def _pixel_columns(names: list[str], sample: list[str], label: int | None, where
         return others
     if len(set(numbered.values())) < len(numbered):
         twice = Counter(names[i] for i in numbered).most_common(1)[0][0]
-        raise ValueError(f"{where} has the column {twice!r} twice. Give each pixel one column.")
+        raise InputError(f"{where} has the column {twice!r} twice. Give each pixel one column.")
     return sorted(numbered, key=numbered.__getitem__)
 
 # %% ../../nbs/library/data/csv.ipynb #d28abcef
-def _no_label(where: str, label: str | int | None, row: Row) -> ValueError:
+def _no_label(where: str, label: str | int | None, row: Row) -> InputError:
     wanted = " or ".join(map(repr, LABEL_NAMES if label is None else [label]))
-    return ValueError(
+    return InputError(
         f"{where} has no column named {wanted}; line {row[0]} starts {listed([cell[:30] for cell in row[1]], 4)}. "
         "Pass label= with the label column's name, or its position from 0 if there is no header."
     )
@@ -354,14 +355,14 @@ def _find_header(head: list[Row], label: str | int | None, where: str) -> tuple[
         for row, names in wide.items():
             if found := next((name for name in wanted if name in names), None):
                 if names.count(found) > 1:
-                    raise ValueError(f"{where} has two columns named {found!r}. Rename one.")
+                    raise InputError(f"{where} has two columns named {found!r}. Rename one.")
                 return row, True, names.index(found)
         for row, names in wide.items():
             if label is None and any(name.startswith(("pix", "px")) for name in names):
                 return row, True, None
         raise _no_label(where, label, head[min(wide)])
     if not -width <= label < width:
-        raise ValueError(f"label={label}, but {where} has {width} columns. Positions count from 0.")
+        raise InputError(f"label={label}, but {where} has {width} columns. Positions count from 0.")
     row, names = next((row, names) for row, names in wide.items() if len(names) >= width)
     values = [as_number(own) for i, name in enumerate(names) if i != label % width for own in _unpacked(name) or [""]]
     counting = len(values) > 2 and all(value is not None and value - i in (0, 1) for i, value in enumerate(values))
@@ -371,13 +372,13 @@ def _find_header(head: list[Row], label: str | int | None, where: str) -> tuple[
 def _layout(head: list[Row], reading: ReadOptions, where: str) -> tuple[Layout, int | None]:
     """The layout, and the label's column if it is known."""
     if usual_width(head) < 2:
-        raise ValueError(f"{where} holds no table. Give each row a label and pixels, with commas or tabs between them.")
+        raise InputError(f"{where} holds no table. Give each row a label and pixels, with commas or tabs between them.")
     row, is_header, label = _find_header(head, reading.label, where)
     line, cells = head[row]
     names = [tidy(cell) if is_header else f"column {i}" for i, cell in enumerate(cells)]
     for above, title in head[:row]:
         if len(title) >= len(cells) - 1 and 2 * sum(as_number(cell) is not None for cell in title) > len(title):
-            raise ValueError(f"{where}, line {above} looks like data, but lies above the header. Move or remove it.")
+            raise InputError(f"{where}, line {above} looks like data, but lies above the header. Move or remove it.")
     notes = [f"{where}: the text above line {line} was taken as a title."] if row else []
     below, units = head[min(row + 1, len(head) - 1)]
     if is_header and below > line and len(units) > 1 and not re.search(r"(?i)\d|nan|inf|n/a", "".join(units)):
@@ -387,7 +388,7 @@ def _layout(head: list[Row], reading: ReadOptions, where: str) -> tuple[Layout, 
     chosen = reading.split["column"] if isinstance(reading.split, dict) else reading.split
     keys = ["" if name.casefold() == str(chosen).casefold() and chosen else name.casefold() for name in names]
     if not (pixels := _pixel_columns(keys, sample, label, where)):
-        raise ValueError(f"{where} has no pixel columns; it has {listed(names)}. For image files, load their folder.")
+        raise InputError(f"{where} has no pixel columns; it has {listed(names)}. For image files, load their folder.")
     count = len(_unpacked(sample[pixels[0]])) if len(pixels) == 1 and pixels[0] < len(sample) else 0
     return Layout(line + is_header, names, pixels, count if count >= 16 else len(pixels), notes), label
 
@@ -395,16 +396,16 @@ def _layout(head: list[Row], reading: ReadOptions, where: str) -> tuple[Layout, 
 def _values(cells: list[str], layout: Layout, white: float, where: str) -> NDArray[np.float64]:
     texts = _unpacked(cells[layout.pixels[0]]) if layout.packed else [cells[i] for i in layout.pixels]
     if len(texts) != layout.count:
-        raise ValueError(f"{where} has {len(texts)} pixels, not {layout.count}. Correct it or remove the row.")
+        raise InputError(f"{where} has {len(texts)} pixels, not {layout.count}. Correct it or remove the row.")
     try:
         values = np.array(texts, dtype=np.float64)
     except ValueError:
         if white >= 1000 and (doubtful := [text for text in texts if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text)]):
-            raise ValueError(f"{where}: the comma in {doubtful[0]!r} may mark thousands. Leave it out.") from None
+            raise InputError(f"{where}: the comma in {doubtful[0]!r} may mark thousands. Leave it out.") from None
         values = np.array([as_number(unicodedata.normalize("NFKC", text)) for text in texts], dtype=np.float64)
     if not (fine := (values >= 0) & (values <= white)).all():
         name = f"value {fine.argmin() + 1}" if layout.packed else layout.names[layout.pixels[fine.argmin()]].casefold()
-        raise ValueError(
+        raise InputError(
             f"{where}: {name} is {texts[fine.argmin()]!r}, not a pixel from 0 to {white:g}. "
             f"Correct it or remove the row. If white has another value, pass it as scale=.{layout.advice}"
         )
@@ -424,7 +425,7 @@ def _read_rows(
     for line, cells in (row for row in table.rows if row[0] >= layout.first_line):
         where = f"{name}, line {line}"
         if not fewest <= len(cells) <= len(layout.names):
-            raise ValueError(f"{where} has {len(cells)} values, not {len(layout.names)}. Correct it or remove the row.")
+            raise InputError(f"{where} has {len(cells)} values, not {len(layout.names)}. Correct it or remove the row.")
         values = _values(cells, layout, white, where)
         if x.dtype == np.uint8 and (values.max() > 255 or (values % 1).any()):
             x = allocate(x.shape, torch.float32, name, on_disk).copy_(torch.from_numpy(x)).numpy()
@@ -432,7 +433,7 @@ def _read_rows(
         for column in columns:
             column.cells[line] = tidy(cells[column.position]) if column.position < len(cells) else ""
     if not count:
-        raise ValueError(f"{name} has a header but no rows. Add the samples below it.")
+        raise InputError(f"{name} has a header but no rows. Add the samples below it.")
     return x[:count], columns
 
 # %% ../../nbs/library/data/csv.ipynb #44ed77d5
@@ -446,14 +447,14 @@ def _shape(layout: Layout, reading: ReadOptions, where: str) -> tuple[int, ...]:
     advice = f"shape=(height, width), or shape=({count},) for points; and check for a missing or extra column"
     if 3 * side**2 == count:
         advice = f"shape=(3, {side}, {side}) if all reds come first, or shape=({side}, {side}, 3) if colours alternate"
-    raise ValueError(f"{where} has {count} pixel columns, which is not a grey square. Pass {advice}.{layout.advice}")
+    raise InputError(f"{where} has {count} pixel columns, which is not a grey square. Pass {advice}.{layout.advice}")
 
 
 def _divided(raw: RawSplit, splits: list[str]) -> dict[str, RawSplit]:
     if len(keys := set(splits)) == 1:
         return {"train": raw}
     if "train" not in keys:
-        raise ValueError(f"{raw.where} has no training rows. Mark some as train, or pass split=False.")
+        raise InputError(f"{raw.where} has no training rows. Mark some as train, or pass split=False.")
     raws = {}
     for key in sorted(keys):
         rows = np.flatnonzero(np.array(splits) == key)

@@ -37,6 +37,7 @@ from .raw_split import RawSplit, ReadOptions, copy_rows, keep_rows
 from .split import Ids, Split, dims, row_ids
 from ..display.html import fragment, picture
 from ..display.progress import with_progress
+from ..errors import InputError
 from ..sampling import Rows, balanced_order, stratified_sample
 from ..settings import checked_count
 
@@ -57,7 +58,7 @@ def check_renaming(own: Sequence[str], wanted: Sequence[str], where: str) -> Non
     """Raise ValueError if `wanted`, taken in order, would give one class the name of another."""
     clash = [(old, new) for old, new in zip(own, wanted, strict=False) if old != new and new in own]
     if clash and not are_positions(own):
-        raise ValueError(
+        raise InputError(
             f"{where} has the classes {listed(own)}, which are not all among {listed(wanted)}. Taken in order, "
             f"{clash[0][0]!r} would be called {clash[0][1]!r}. List every class in classes=, spelt as in the data."
         )
@@ -70,7 +71,7 @@ def _in_terms_of(raw: RawSplit, reference: list[str]) -> Labels:
         return numbers
     if are_positions(raw.label_names) or are_positions(reference):
         return raw.labels
-    raise ValueError(
+    raise InputError(
         f"{raw.where} has the classes {listed(raw.label_names)}, but the training split has {listed(reference)}. "
         "Spell them one way, or list them all with classes=."
     )
@@ -177,7 +178,7 @@ def checked_rows(rows: Any, total: int) -> list[int]:
     for row in given:
         if type(row) is not int or not 0 <= row < total:
             hint = "For a mask, pass np.flatnonzero(mask)" if isinstance(row, bool) else "In a table, that is `index`"
-            raise ValueError(f"{row!r} is not a row of data.train, whose rows are 0 to {total - 1}. {hint}.")
+            raise InputError(f"{row!r} is not a row of data.train, whose rows are 0 to {total - 1}. {hint}.")
     return sorted(set(given))
 
 # %% ../../nbs/library/data/dataset.ipynb #c0db4add
@@ -185,20 +186,20 @@ def class_number(label: Any, classes: Sequence[str]) -> int:
     label = _plain(label)
     if isinstance(label, str):
         if (name := label if label in classes else tidy(label)) not in classes:
-            raise ValueError(f"There is no class {label!r}. The classes are {listed(classes)}.")
+            raise InputError(f"There is no class {label!r}. The classes are {listed(classes)}.")
         return classes.index(name)
     number = checked_count(label, "A class's number", least=0)
     if str(number) in classes and classes.index(str(number)) != number:
-        raise ValueError(f"{number} is the name of a class, but not that class's number. Give a name, as '{number}'.")
+        raise InputError(f"{number} is the name of a class, but not that class's number. Give a name, as '{number}'.")
     if number >= len(classes):
-        raise ValueError(f"There is no class number {number}. The {len(classes):,} classes are {listed(classes)}.")
+        raise InputError(f"There is no class number {number}. The {len(classes):,} classes are {listed(classes)}.")
     return number
 
 # %% ../../nbs/library/data/dataset.ipynb #360543a6
 def checked_labels(relabel: Any, total: int, classes: Sequence[str]) -> dict[int, int]:
     """{row: class} as numbers, from a dictionary or a pandas Series."""
     if not hasattr(relabel, "items"):
-        raise ValueError(f"relabel is a {type(relabel).__name__}. Pass a dictionary, such as {{5: {classes[0]!r}}}.")
+        raise InputError(f"relabel is a {type(relabel).__name__}. Pass a dictionary, such as {{5: {classes[0]!r}}}.")
     return {checked_rows([row], total)[0]: class_number(label, classes) for row, label in relabel.items()}
 
 
@@ -207,7 +208,7 @@ def edited_split(split: Split, drop: Sequence[int], relabel: Mapping[int, int]) 
     y[list(relabel)] = y.new_tensor(list(relabel.values()))
     kept = np.setdiff1d(np.arange(len(split)), drop)
     if len(y[kept].unique()) < 2:
-        raise ValueError(f"These edits leave {len(kept):,} samples and fewer than two classes. Keep at least two.")
+        raise InputError(f"These edits leave {len(kept):,} samples and fewer than two classes. Keep at least two.")
     return replace(split, y=y).select(kept if drop else slice(None))
 
 # %% ../../nbs/library/data/dataset.ipynb #f5fcd1a5
@@ -241,7 +242,7 @@ def _check_shapes(raws: dict[str, RawSplit]) -> None:
     train = raws["train"]
     for raw in raws.values():
         if raw.x.shape[1:] != train.x.shape[1:]:
-            raise ValueError(
+            raise InputError(
                 f"The samples of {raw.where} are {dims(raw.x.shape[1:])}, but those of {train.where} are "
                 f"{dims(train.x.shape[1:])}. Give all splits the same channels and size; load_data resizes with size=."
             )
@@ -256,7 +257,7 @@ def _check_trainable(raws: dict[str, RawSplit], numbers: dict[str, Labels], clas
     for key, raw in raws.items():
         if len(rows := np.flatnonzero(numbers[key] == empty[0])):
             seen = f", but {raw.names[rows[0]] if raw.names else f'row {rows[0]}'} of {raw.where} has that label"
-    raise ValueError(
+    raise InputError(
         f"Class {classes[empty[0]]!r} is empty in {raws['train'].where}{seen}. Add training samples or correct the "
         "label. To keep an empty class, list all classes with classes=."
     )
@@ -269,15 +270,15 @@ def _number(raws: dict[str, RawSplit], given: list[str] | None) -> tuple[dict[st
     numbers = dict(zip(raws, columns, strict=True))
     used = np.arange(len(classes)) if given else np.unique(np.concatenate(columns))
     if len(used) < 2:
-        raise ValueError(f"{raws['train'].where} has only the class {classes[used[0]]!r}. Give it at least two.")
+        raise InputError(f"{raws['train'].where} has only the class {classes[used[0]]!r}. Give it at least two.")
     if given is None:
         check_spelling(classes)
         _check_trainable(raws, numbers, classes)
     return numbers, classes, [note for raw in raws.values() for note in raw.notes] + notes
 
 # %% ../../nbs/library/data/dataset.ipynb #15938a2b
-def _too_few(y: Labels, key: str) -> ValueError:
-    return ValueError(
+def _too_few(y: Labels, key: str) -> InputError:
+    return InputError(
         f"{len(y)} samples in {len(np.unique(y))} classes are too few to spare a {key} split. Give each class "
         "at least three, or pass your own val and test splits. Check too that the labels are classes, not ids."
     )
@@ -325,7 +326,7 @@ def _divide(
 ) -> tuple[dict[str, Split], dict[str, Rows]]:
     """The three splits, and the rows drawn. A raw split's own rows are taken last, because that may overwrite it."""
     if not (isinstance(holdout, float) and 0 < holdout < 0.5):
-        raise ValueError(f"holdout is {holdout!r}. Pass a fraction above 0 and below 0.5, such as 0.1.")
+        raise InputError(f"holdout is {holdout!r}. Pass a fraction above 0 and below 0.5, such as 0.1.")
     train, missing = raws["train"], [key for key in ("test", "val") if key not in raws]
     ids = {key: raw.ids for key, raw in raws.items()}
     if train.fixed or not missing:

@@ -27,6 +27,7 @@ from urllib3.exceptions import HTTPError, ReadTimeoutError
 
 from .raw_split import RawSplit, ReadOptions, read_arrays
 from ..display.progress import Progress
+from ..errors import InputError
 from ..io import cache_folder, delete, discard, move, retry_if_locked, waiting_for
 
 # %% ../../nbs/library/data/download.ipynb #c8f60b25
@@ -45,7 +46,7 @@ class _BrokenOff(TransferError):
 def _allowed_minutes() -> float:
     text = os.environ.get("DAAT_DOWNLOAD_MINUTES") or "120"
     if not re.fullmatch(r"\d*\.?\d+", text.strip()):
-        raise ValueError(f"DAAT_DOWNLOAD_MINUTES is {text!r}. Set it to a number of minutes, such as 300.")
+        raise InputError(f"DAAT_DOWNLOAD_MINUTES is {text!r}. Set it to a number of minutes, such as 300.")
     return float(text)
 
 # %% ../../nbs/library/data/download.ipynb #b60ac95e
@@ -214,7 +215,7 @@ def _set_aside_damaged(downloads: list[Download]) -> list[Path]:
 # %% ../../nbs/library/data/download.ipynb #32c3a600
 def _complete(name: str, root: Path, downloads: list[Download]) -> None:
     if damaged := _set_aside_damaged(downloads):
-        raise ValueError(
+        raise InputError(
             f"{', '.join(map(str, damaged))} is incomplete or damaged, and has been renamed to end in .damaged. "
             "Try again to download it afresh."
         )
@@ -225,7 +226,7 @@ def _complete(name: str, root: Path, downloads: list[Download]) -> None:
             fetch(file.addresses, file.path, file.md5)
     except TransferError as error:
         by_hand = "".join(f"\n  {file.url} as {file.path}" for file in missing if not file.path.exists())
-        raise ValueError(
+        raise InputError(
             f"Could not download {STANDARD[name]}: {error}. Try again, which carries on from what has arrived, or save "
             f"these files by hand, without unpacking them:{by_hand}"
         ) from error
@@ -239,7 +240,7 @@ def _fill_cache(name: str, root: Path, downloads: list[Download]) -> None:
         with waiting_for(root / f"{name}.lock", reason) if os.access(root, os.W_OK) else nullcontext():
             _complete(name, root, downloads)
     except OSError as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot use the cache {root}: {error}. Set DAAT_CACHE_DIR to a folder you can write to."
         ) from error
 
@@ -261,7 +262,7 @@ def _unpack_and_open(kind: Any, root: Path, archives: list[Path]) -> dict[str, A
         return _open_sets(kind, scratch)
     except OSError as error:
         advice = "Free some space there, or set TMPDIR to another folder."
-        raise ValueError(f"Cannot unpack {archives[0]} in {scratch.parent}: {error}. {advice}") from error
+        raise InputError(f"Cannot unpack {archives[0]} in {scratch.parent}: {error}. {advice}") from error
     finally:
         discard(scratch)
 

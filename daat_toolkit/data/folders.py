@@ -40,6 +40,7 @@ from daat_toolkit.data.memmap import (
 from .raw_split import RawSplit, ReadOptions
 from .split import dims
 from ..display.progress import with_progress
+from ..errors import InputError
 
 # %% ../../nbs/library/data/folders.ipynb #94526aa7
 def usual_size(sizes: Sequence[tuple[int, int]], spread: float = 4) -> tuple[int, int]:
@@ -68,11 +69,11 @@ def opened_image(source: Path | BinaryIO, name: str = "") -> Iterator[Image.Imag
             with Image.open(file, formats=[name for name in FORMATS if name in Image.OPEN]) as image:
                 yield image
     except Image.DecompressionBombError as error:
-        raise ValueError(f"{path} is above the limit of {MAX_PIXELS:,} pixels an image. Shrink it.") from error
+        raise InputError(f"{path} is above the limit of {MAX_PIXELS:,} pixels an image. Shrink it.") from error
     except Exception as error:  # Pillow's decoders raise many kinds
         unknown = isinstance(error, UnidentifiedImageError)
         reason = "it is damaged, or in a format that we do not read" if unknown else error
-        raise ValueError(f"Cannot read the image {path}: {reason}. Save it as PNG or JPEG, or remove it.") from error
+        raise InputError(f"Cannot read the image {path}: {reason}. Save it as PNG or JPEG, or remove it.") from error
 
 
 def _header(path: Path) -> tuple[tuple[int, int], str]:

@@ -30,6 +30,7 @@ from .load import read_splits, recorded_form, source_name
 from .memmap import check_area
 from .raw_split import RawSplit, ReadOptions
 from .split import Split, dims, to_float
+from ..errors import InputError
 from ..models.adapter import check_size, checked_logits, classes_of, eval_mode, image_shape_of, placement
 from ..rng import fork_rng
 
@@ -58,7 +59,7 @@ def _choose(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
     if isinstance(x, Tensor) and x.is_floating_point():
         labels = read_labels(y, "data")[0]
         if len(x) != len(labels):
-            raise ValueError(f"There are {len(x):,} samples but {len(labels):,} labels. Give each one label.")
+            raise InputError(f"There are {len(x):,} samples but {len(labels):,} labels. Give each one label.")
         return RawSplit(x.detach(), labels, "data"), ""
     raw = read_in_memory(source, "data", ReadOptions(size=reading.size))
     return replace(raw, x=raw.x.contiguous()), ""
@@ -97,7 +98,7 @@ def _numbers_in_run(raw: RawSplit, known: list[str], given: list[str] | None) ->
     for names in (known, given):
         if names is not None and (numbers := numbers_by_name(labels, own, names)) is not None:
             return numbers
-    raise ValueError(
+    raise InputError(
         f"The data has the classes {listed(own)}, but the model was trained on {listed(known)}. Spell them as the "
         "model does, or give classes= the data's name for each of the model's classes, in the model's order."
     )
@@ -128,7 +129,7 @@ def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | No
     labels, names = _model_numbers(raw.labels, own, given, outputs)
     matched = own and given and numbers_by_name(raw.labels, own, given) is not None
     if own and len(own) != outputs and not (matched or are_positions(own) or label_values(own, outputs)):
-        raise ValueError(
+        raise InputError(
             f"The model has {outputs} outputs, but the data names {len(own)} classes ({listed(own)}). To match them "
             "by name, list the model's classes in order with classes=."
         )
@@ -138,7 +139,7 @@ def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | No
 def _pixels(source: Any, name: str) -> Tensor:
     if isinstance(source, str):
         if not source.startswith("data:"):
-            raise ValueError(f"{name} is text, but not a data URI. Give a path, a Pillow image or an array.")
+            raise InputError(f"{name} is text, but not a data URI. Give a path, a Pillow image or an array.")
         source = io.BytesIO(base64.b64decode(source.partition(",")[2]))
     if not isinstance(source, Path | io.BytesIO):
         return read_in_memory(([source], [0]), name, ReadOptions()).x[0]
@@ -158,9 +159,9 @@ def is_picture(shape: Sequence[int]) -> bool:
 def one_picture(source: Any, shape: Sequence[int], name: str = "image") -> Tensor:
     """A Path, a data URI, a Pillow image or an array, as uint8 pixels of this shape."""
     if not is_picture(shape):
-        raise ValueError(f"The samples have shape {dims(shape)}, so a picture cannot stand for one.")
+        raise InputError(f"The samples have shape {dims(shape)}, so a picture cannot stand for one.")
     if not is_picture((pixels := _pixels(source, name)).shape):
-        raise ValueError(f"{name} has shape {dims(pixels.shape)}. Give one grey or colour picture.")
+        raise InputError(f"{name} has shape {dims(pixels.shape)}. Give one grey or colour picture.")
     levels = (to_float(resize(pixels[None], (shape[1], shape[2]), name)[0]) * 255).round().to(torch.uint8)
     if len(levels) > shape[0]:
         return PictureReader(ReadOptions())(Image.fromarray(levels.permute(1, 2, 0).numpy()).convert("L"))

@@ -18,6 +18,7 @@ from torch import Tensor
 from .arrays import check_brightest
 from .raw_split import ReadOptions
 from .split import row_ids
+from ..errors import InputError
 
 # %% ../../nbs/library/data/images.ipynb #daac68d2
 def is_deep(image: Image.Image) -> bool:
@@ -91,7 +92,7 @@ class PictureReader:
     def _to_8_bits(self, values: NDArray[Any], white: float) -> NDArray[np.uint8]:
         values = values.astype(np.float32)
         if not (values.min() >= 0 and values.max() <= white):
-            raise ValueError(
+            raise InputError(
                 f"its pixels range from {values.min():g} to {values.max():g}, not within 0 to {white:g}; "
                 "scale= sets the value of white"
             )

@@ -26,6 +26,7 @@ from .memmap import bytes_of, check_area, check_size, goes_to_disk, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays
 from .split import Split, dims, row_ids
 from ..display.progress import with_progress
+from ..errors import InputError
 
 # %% ../../nbs/library/data/in_memory.ipynb #884f874c
 def _sample(x: Any, where: str, read: PictureReader) -> Tensor:
@@ -52,18 +53,18 @@ def _sample(x: Any, where: str, read: PictureReader) -> Tensor:
 
 def _check_alike(sample: Tensor, first: Tensor, where: str) -> None:
     if sample.shape != first.shape:
-        raise ValueError(
+        raise InputError(
             f"{where} has shape {dims(sample.shape)}, but row 0 has {dims(first.shape)}. Give all samples the same "
             "channels, and bring them to one size with load_data(..., size=)."
         )
     if sample.dtype != first.dtype:
-        raise ValueError(f"{where} is {sample.dtype}, but row 0 is {first.dtype}. Convert all samples to one type.")
+        raise InputError(f"{where} is {sample.dtype}, but row 0 is {first.dtype}. Convert all samples to one type.")
 
 # %% ../../nbs/library/data/in_memory.ipynb #8bbf75d7
 def _gathered(samples: Iterator[Tensor], count: int | None, where: str, on_disk: bool | None) -> Tensor:
     """Only a file can grow, so an unknown `count` needs the disk."""
     if (first := next(samples, None)) is None:
-        raise ValueError(f"{where}: there are no samples. Pass at least one.")
+        raise InputError(f"{where}: there are no samples. Pass at least one.")
 
     def checked() -> Iterator[Tensor]:
         for row, sample in enumerate(chain([first], samples)):
@@ -107,7 +108,7 @@ def _pair(item: Any, where: str) -> tuple[Any, Any]:
             return x[0], y[0]
     elif isinstance(item, tuple | list) and len(item) >= 2:
         return item[0], item[1]
-    raise ValueError(f"{where} is a {type(item).__name__} without an image and a label. Return (image, label).")
+    raise InputError(f"{where} is a {type(item).__name__} without an image and a label. Return (image, label).")
 
 
 def _own_names(dataset: Any) -> list[str] | None:
@@ -163,7 +164,7 @@ def _with_names(raw: RawSplit, dataset: Any, reading: ReadOptions) -> RawSplit:
     number = {name: i for i, name in enumerate(classes)}
     for (part, _), label in zip(origins, raw.labels, strict=True):
         if not 0 <= label < len(own := names[id(part)] or []):
-            raise ValueError(
+            raise InputError(
                 f"{raw.where}: the joined Datasets have different classes ({listed(lists[0])}; {listed(lists[1])}), "
                 f"and one has no name for its label {label}. Give each a list of names, as its attribute classes."
             )
@@ -211,7 +212,7 @@ def _read_dataset(dataset: Any, where: str, reading: ReadOptions) -> RawSplit:
     pairs = (_pair(items[row], f"{where}, row {row}") for row in range(len(items)))
     raw = _stack(pairs, len(items), where, reading)
     if not isinstance(dataset, list | tuple) and _varies(dataset, items, where):
-        raise ValueError(
+        raise InputError(
             f"{where}: the Dataset has a random transform, but is read only once. Leave the transform out, and pass "
             "augment= to dt.train. To keep one draw of each sample, pass list(dataset)."
         )
@@ -231,7 +232,7 @@ def _read_pair(x: Any, y: Any, where: str, reading: ReadOptions) -> RawSplit:
         return read_arrays(x, y, where, reading)
     if not isinstance(y, Sized) or len(x) != len(y):
         found = len(y) if isinstance(y, Sized) else "no"
-        raise ValueError(f"{where}: there are {len(x):,} samples but {found} labels. Give each one label.")
+        raise InputError(f"{where}: there are {len(x):,} samples but {found} labels. Give each one label.")
     labels: Any = y.to_numpy() if hasattr(y, "to_numpy") else y
     return _stack(zip(x, labels, strict=True), len(x), where, reading)
 
@@ -248,13 +249,13 @@ def read_in_memory(source: Any, where: str, reading: ReadOptions) -> RawSplit:
     if _is_pair(source):
         return _read_pair(source[0], source[1], where, reading)
     if isinstance(source, DataLoader):
-        raise ValueError(f"{where}: found a DataLoader, which may shuffle or drop samples. Pass loader.dataset.")
+        raise InputError(f"{where}: found a DataLoader, which may shuffle or drop samples. Pass loader.dataset.")
     indexable = isinstance(source, Sized) and hasattr(source, "__getitem__")
     not_samples = hasattr(source, "dtype") or hasattr(source, "iloc") or isinstance(source, str | bytes | Mapping)
     if isinstance(source, IterableDataset) or (indexable and not not_samples):
         return _read_dataset(source, where, reading)
     found = "a Dataset with no length" if isinstance(source, Dataset) else type(source).__name__
-    raise ValueError(
+    raise InputError(
         f"{where}: expected samples with their labels, found {found}. Pass (x, y), a Dataset or a split such as "
         "data.test. Paths go through dt.load_data."
     )

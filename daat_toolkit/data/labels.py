@@ -17,6 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..errors import InputError
+
 # %% ../../nbs/library/data/labels.ipynb #278a4d18
 Labels: TypeAlias = NDArray[Any]
 
@@ -30,7 +32,7 @@ def tidy(text: str | bytes) -> str:
 def _refuse_rows(bad: Any, labels: Labels, where: str, advice: str) -> None:
     if bad.any():
         row = int(bad.argmax())
-        raise ValueError(f"{where}: the label in row {row} is {labels[row : row + 1].tolist()[0]!r}. {advice}")
+        raise InputError(f"{where}: the label in row {row} is {labels[row : row + 1].tolist()[0]!r}. {advice}")
 
 
 def _as_array(y: Any, where: str) -> Labels:
@@ -43,7 +45,7 @@ def _as_array(y: Any, where: str) -> Labels:
         return np.array(y, dtype=object)
     labels = np.asarray(y)
     if labels.ndim == 0:
-        raise ValueError(f"{where}: expected one label a sample, found {y!r}. Pass a list or an array.")
+        raise InputError(f"{where}: expected one label a sample, found {y!r}. Pass a list or an array.")
     return labels
 
 
@@ -60,7 +62,7 @@ def read_labels(y: Any, where: str) -> tuple[Labels, int | None]:
     """A flat array of int64 or of strings, and the number of classes if one-hot rows tell it."""
     labels = _as_array(y, where)
     if len(labels) == 0:
-        raise ValueError(f"{where}: there are no labels. Pass at least one sample.")
+        raise InputError(f"{where}: there are no labels. Pass at least one sample.")
     if labels.dtype.kind not in "biuf":
         labels = _from_objects(labels.astype(object), where)
     if labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind != "U":
@@ -71,7 +73,7 @@ def read_labels(y: Any, where: str) -> tuple[Labels, int | None]:
         _refuse_rows(~one_hot, labels, where, "One-hot rows hold one 1 and zeros. For soft labels, pass y.argmax(1).")
         return labels.argmax(1).astype(np.int64), labels.shape[1]
     if labels.size != len(labels):
-        raise ValueError(f"{where}: the labels have shape {labels.shape}. Pass (N,), (N, 1) or one-hot (N, classes).")
+        raise InputError(f"{where}: the labels have shape {labels.shape}. Pass (N,), (N, 1) or one-hot (N, classes).")
     labels = labels.reshape(-1)
     if labels.dtype.kind == "U":
         _refuse_rows(labels == "", labels, where, "Give it a class, or remove the row.")
@@ -90,11 +92,11 @@ def sorted_names(names: Iterable[str]) -> list[str]:
 def read_classes(classes: Iterable[Any]) -> list[str]:
     """Class names as a list of distinct strings."""
     if isinstance(classes, str | bytes) or not isinstance(classes, Iterable):
-        raise ValueError(f"classes is {classes!r}. Pass a list of names, such as ['cat', 'dog'].")
+        raise InputError(f"classes is {classes!r}. Pass a list of names, such as ['cat', 'dog'].")
     names = [tidy(name if isinstance(name, bytes) else str(name)) for name in classes]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise ValueError(f"classes names {twice!r} twice. Give each class its own name.")
+        raise InputError(f"classes names {twice!r} twice. Give each class its own name.")
     return names
 
 # %% ../../nbs/library/data/labels.ipynb #2dac9a0f
@@ -108,7 +110,7 @@ def check_spelling(classes: Sequence[str]) -> None:
         bare = unicodedata.normalize("NFKC", name).casefold().rstrip(".,;:!?。").strip("'\"")
         bare = re.sub(r"[\s\u200b\u2060\ufeff]|(?<=[^\W\d])[_-](?=[^\W\d])", "", bare) or name
         if (other := seen.setdefault(bare, name)) != name and max(len(name), len(other)) > 1:
-            raise ValueError(
+            raise InputError(
                 f"The labels {other!r} and {name!r} differ only in letter case or spacing, or in punctuation. "
                 + _IF_MEANT
             )
@@ -125,7 +127,7 @@ def check_stray_labels(labels: Labels) -> None:
         if low or high:
             mark = values[0] if low else values[-1]
             row = next(row for row, label in enumerate(labels) if int(label) == mark)
-            raise ValueError(
+            raise InputError(
                 f"The label in row {row} is {mark}, which usually means that a sample has no label. Remove such "
                 "samples or, if it is a class, list all classes with classes=."
             )
@@ -139,7 +141,7 @@ def check_stray_labels(labels: Labels) -> None:
         near = [name for name in common if name in rare or sorted(name) == sorted(rare)]
         if near := near or difflib.get_close_matches(rare, common, n=1, cutoff=0.8):
             check_spelling([near[0], rare])
-            raise ValueError(
+            raise InputError(
                 f"The label {rare!r} is on {counts[rare]} of the samples, and {near[0]!r} on {counts[near[0]]:,}. "
                 + _IF_MEANT
             )
@@ -158,7 +160,7 @@ def _numbering(found: list[Any], classes: list[str]) -> list[int]:
             return [int(label) for label in found]
         if len(found) == len(classes):
             return list(range(len(found)))
-    raise ValueError(
+    raise InputError(
         f"The {len(found)} labels found ({listed(found)}) do not match the {len(classes)} classes given "
         f"({listed(classes)}). List every class, in the order of its number."
     )

@@ -31,6 +31,7 @@ from daat_toolkit.data.csv import (
 )
 from .labels import Labels, listed, sorted_names, tidy
 from .raw_split import ReadOptions, speaks_of_splits, split_key, split_mentioned
+from ..errors import InputError
 from ..sampling import Rows, balanced_order
 
 # %% ../../nbs/library/data/layouts.ipynb #4d114f06
@@ -46,7 +47,7 @@ def entries(folder: Path) -> list[Path]:
     try:
         paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
     except OSError as error:
-        raise ValueError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from error
+        raise InputError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from error
     paths = [path for path in paths if path.name.casefold() not in LITTER and not path.name.endswith("Zone.Identifier")]
     return sorted(paths, key=lambda path: (tidy(path.name), path.name))
 
@@ -66,7 +67,7 @@ def list_folder(root: Path, reading: ReadOptions) -> Listing:
 
     def visit(folder: Path, parts: tuple[str, ...], above: tuple[Path, ...]) -> None:
         if folder.resolve() in above:
-            raise ValueError(f"{folder} links back to a folder that contains it. Remove the link.")
+            raise InputError(f"{folder} links back to a folder that contains it. Remove the link.")
         before = len(listing.images) + len(listing.ignored)
         for path in entries(folder):
             name = "/".join(own := (*parts, tidy(path.name)))
@@ -76,7 +77,7 @@ def list_folder(root: Path, reading: ReadOptions) -> Listing:
             elif reading.ignores(name):
                 listing.ignored.update([name] if is_image else [])
             elif (listing.images if is_image else listing.others).setdefault(name, path) != path:
-                raise ValueError(f"Two files are named {name}, apart from spaces or the form of an accent. Rename one.")
+                raise InputError(f"Two files are named {name}, apart from spaces or the form of an accent. Rename one.")
         if parts and len(listing.images) + len(listing.ignored) == before and not reading.ignores("/".join(parts)):
             listing.empty.append(parts)
 
@@ -122,7 +123,7 @@ def _split_names(folder: Folder, inside: dict[Folder, set[str]], reading: ReadOp
     first: dict[str, str] = {}
     for name, key in named.items():
         if re.sub(r"\d", "", first.setdefault(key, name)) != re.sub(r"\d", "", name):
-            raise ValueError(f"Both {first[key]} and {name} could be the {key} split. Leave one out with ignore=.")
+            raise InputError(f"Both {first[key]} and {name} could be the {key} split. Leave one out with ignore=.")
     return named
 
 # %% ../../nbs/library/data/layouts.ipynb #0f0aaf38
@@ -285,12 +286,12 @@ def read_label_table(
         if len(found) > 1:
             found = _narrowed(found, name, says.splits[row] if says.splits else split_of(name) or "train", cells)
         if len(found) != 1:
-            raise ValueError(
+            raise InputError(
                 f"{name}, line {line}: {len(found)} images match {cells[file]!r}. Give the path of one, "
                 "remove the row, or leave out the table or the other images with ignore=."
             )
         if lines.setdefault(found[0], line) != line:
-            raise ValueError(
+            raise InputError(
                 f"{name}, line {line} names {found[0]} again, after line {lines[found[0]]}. Each image needs exactly "
                 "one class: multi-label data cannot be used. If the table holds no labels, leave it out with ignore=."
             )
@@ -362,7 +363,7 @@ def _read_tables(listing: Listing, reading: ReadOptions) -> tuple[list[LabelTabl
                 unrelated += [] if table else [name]
                 continue
         if is_text or suffix in UNREADABLE_TABLES:
-            raise ValueError(
+            raise InputError(
                 f"{name} may hold labels or splits, but is not a CSV file. Save it as one, or pass ignore={name!r}."
             )
     return tables, unrelated
@@ -392,7 +393,7 @@ def _labelling_tables(tables: list[LabelTable], places: Mapping[str, Place], rea
         if by_folders and _repeats_folders(table, places):
             continue
         if by_folders and table in labelling:
-            raise ValueError(
+            raise InputError(
                 f"{table.name} gives other labels than the folders ({listed(folders)}). To use the table, pass "
                 f"label={table.says.label_columns[0].name!r}. To use the folders, pass ignore={table.name!r}."
             )
@@ -413,7 +414,7 @@ def _labelling_tables(tables: list[LabelTable], places: Mapping[str, Place], rea
 def _put(found: dict[str, tuple[Any, str]], image: str, value: Any, table: str) -> None:
     earlier, other = found.setdefault(image, (value, table))
     if earlier != value:
-        raise ValueError(f"{image} is {earlier!r} in {other}, but {value!r} in {table}. Leave one out with ignore=.")
+        raise InputError(f"{image} is {earlier!r} in {other}, but {value!r} in {table}. Leave one out with ignore=.")
 
 
 def _splits(tables: list[LabelTable], places: Mapping[str, Place], reading: ReadOptions) -> dict[str, str | None]:
@@ -423,7 +424,7 @@ def _splits(tables: list[LabelTable], places: Mapping[str, Place], reading: Read
         keys: Sequence[str | None] = table.says.splits or [by_name] * len(table.images)
         for image, key in zip(table.images, keys, strict=True):
             if key == "train" and places[image].split in ("val", "test") and not (reading.split or reading.lenient):
-                raise ValueError(
+                raise InputError(
                     f"{table.name} puts {image} in the training split, but its folder does not. Correct one of them, "
                     "name the table's column with split=, or pass split=False to draw new splits."
                 )
@@ -503,7 +504,7 @@ def _check_empty_folders(listing: Listing, places: Mapping[Folder, Place], class
         is_split = split_key(folder[-1]) and any(own[:-1] == folder[:-1] for own in parents if own)
         if is_split or (folder[:-1] in parents and folder[-1] not in classes):
             name = "/".join(folder)
-            raise ValueError(f"The folder {name} is empty: it has no images. Add some, or pass ignore={name!r}.")
+            raise InputError(f"The folder {name} is empty: it has no images. Add some, or pass ignore={name!r}.")
 
 
 def _check_not_images(others: Mapping[str, Path], reading: ReadOptions) -> None:
@@ -530,7 +531,7 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
     """The labelled images below `root`, by split."""
     listing = list_folder(root, reading)
     if not listing.images:
-        raise ValueError(
+        raise InputError(
             f"{root} has no class folders with images; it holds {listed(list(listing.others)) or 'nothing'}. "
             "Make a folder for each class, or give the path of an .npz or CSV file."
         )
@@ -576,7 +577,7 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
     for name in labels:
         members[splits[name] or "train"].append(name)
     if len(members) != 1 and "train" not in members:
-        raise ValueError(f"{root} has no training images. Name their folder train, or pass split=False.")
+        raise InputError(f"{root} has no training images. Name their folder train, or pass split=False.")
     files = {}
     for key, names in members.items():
         source_rows = np.array([rows[name] for name in names]) if rows else np.arange(len(names))

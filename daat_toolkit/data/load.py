@@ -28,6 +28,7 @@ from .memmap import CacheEntry, PickedRows, Store, check_area, in_blocks, is_map
 from .npz import read_npz
 from .raw_split import RawSplit, ReadOptions, split_key
 from .split import row_ids
+from ..errors import InputError
 from ..io import bundled_path
 from ..sampling import stratified_sample
 from ..settings import checked_count
@@ -80,7 +81,7 @@ def recorded_form(source: Any) -> Any:
         keys = [split_key(str(key)) for key in source]
         if "train" not in keys or None in keys or len(set(keys)) < len(keys):
             found = listed(list(source))
-            raise ValueError(f"The dictionary has the keys {found}. Use train, and if you wish val and test.")
+            raise InputError(f"The dictionary has the keys {found}. Use train, and if you wish val and test.")
         return {key: recorded_form(own) for key, own in zip(keys, source.values(), strict=True) if own is not None}
     if isinstance(source, str) and (name := standard_name(source)):
         return name
@@ -88,7 +89,7 @@ def recorded_form(source: Any) -> Any:
         return source
     path = Path(source).expanduser().absolute()
     if source == "" or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        raise ValueError(
+        raise InputError(
             f"Found no data at {str(source)!r}. Give the path of a file or folder, or one of {listed(list(STANDARD))}."
         )
     return str(path.parent.resolve() / path.name if path.name != ".." else path.resolve())
@@ -97,12 +98,12 @@ def recorded_form(source: Any) -> Any:
 def _read_path(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     reader = read_folder if path.is_dir() else READERS.get(Path(path.name.casefold().removesuffix(".gz")).suffix)
     if reader is None:
-        raise ValueError(
+        raise InputError(
             f"Cannot load {path}: it is not an .npz file, a CSV file or a folder of images. Unpack an archive first, "
             "and save a spreadsheet as CSV."
         )
     if reader is read_folder and (reading.shape or reading.channels):
-        raise ValueError(f"shape= and channels= are for arrays and tables, but {path} is a folder. Use size=.")
+        raise InputError(f"shape= and channels= are for arrays and tables, but {path} is a folder. Use size=.")
     return read_folder(path, reading) if reader is read_folder else read_file(reader, path, reading)
 
 
@@ -119,7 +120,7 @@ def read_splits(source: Any, reading: ReadOptions, where: str = "train") -> dict
     for key, value in source.items():
         found = read_splits(value, reading, key)
         if len(found) > 1:
-            raise ValueError(f"{value} has splits of its own, so it cannot be the {key} split. Load it by itself.")
+            raise InputError(f"{value} has splits of its own, so it cannot be the {key} split. Load it by itself.")
         raws[key] = found["train"]
     return raws
 
@@ -134,7 +135,7 @@ def source_name(source: Any) -> str:
 # %% ../../nbs/library/data/load.ipynb #594de77b
 def _counts(value: Any, option: str, lengths: tuple[int, ...]) -> tuple[int, ...]:
     if not isinstance(value, Sequence) or isinstance(value, str) or len(value) not in lengths:
-        raise ValueError(f"{option} is {value!r}. Pass {' or '.join(map(str, lengths))} whole numbers, as a tuple.")
+        raise InputError(f"{option} is {value!r}. Pass {' or '.join(map(str, lengths))} whole numbers, as a tuple.")
     return tuple(checked_count(n, option) for n in value)
 
 
@@ -142,17 +143,17 @@ def _table_options(split: Any, encoding: Any, ignore: Any) -> dict[str, Any]:
     if isinstance(split, dict) and "column" in split and 1 < len(split) == len(set(split) & {"column", "val", "test"}):
         split = {key: str(value) for key, value in split.items()}
     elif not (split is None or split is False or isinstance(split, str)):
-        raise ValueError(
+        raise InputError(
             f"split is {split!r}. Pass the name of a column, False, or a column with the values that mark its "
             "held-out rows, such as {'column': 'fold', 'val': 0, 'test': 1}."
         )
     try:
         "".encode("utf-8" if encoding is None else encoding)
     except (LookupError, TypeError):
-        raise ValueError(f"encoding is {encoding!r}. Pass the name of one, such as 'cp1252' or 'utf-16'.") from None
+        raise InputError(f"encoding is {encoding!r}. Pass the name of one, such as 'cp1252' or 'utf-16'.") from None
     patterns = [ignore] if isinstance(ignore, str) else [] if ignore is None else ignore
     if not (isinstance(patterns, list | tuple) and all(isinstance(pattern, str) for pattern in patterns)):
-        raise ValueError(f"ignore is {ignore!r}. Pass a pattern such as '*_mask.png', or a list of them.")
+        raise InputError(f"ignore is {ignore!r}. Pass a pattern such as '*_mask.png', or a list of them.")
     return {"split": split, "encoding": encoding, "ignore": tuple(patterns) or None}
 
 
@@ -161,11 +162,11 @@ def _reading(size: Any, shape: Any, channels: Any, scale: Any, label: Any) -> Re
         size = _counts(size if isinstance(size, tuple | list) else (size, size), "size", (2,))
         check_area(size[0], size[1], "size")
     if channels not in (None, "first", "last"):
-        raise ValueError(f"channels is {channels!r}. Pass 'first' or 'last'.")
+        raise InputError(f"channels is {channels!r}. Pass 'first' or 'last'.")
     if scale is not None and not (isinstance(scale, Real) and 0 < float(scale) < math.inf):
-        raise ValueError(f"scale is {scale!r}. Pass the value of a white pixel, such as 255.")
+        raise InputError(f"scale is {scale!r}. Pass the value of a white pixel, such as 255.")
     if not isinstance(label, str | int | None):
-        raise ValueError(f"label is {label!r}. Pass the name of the label column, or its position from 0.")
+        raise InputError(f"label is {label!r}. Pass the name of the label column, or its position from 0.")
     shape = None if shape is None else _counts(shape, "shape", (1, 2, 3))
     return ReadOptions(size, shape, channels, None if scale is None else float(scale), label)
 
@@ -281,7 +282,7 @@ def load_data(
     """
     names = None if classes is None else read_classes(classes)
     if not isinstance(on_disk, bool | None):
-        raise ValueError(f"on_disk is {on_disk!r}. Pass True or False. DAAT_DECODED_DIR chooses the folder.")
+        raise InputError(f"on_disk is {on_disk!r}. Pass True or False. DAAT_DECODED_DIR chooses the folder.")
     reading = replace(_reading(size, shape, channels, scale, label), classes=names, on_disk=on_disk)
     reading = replace(reading, **_table_options(split, encoding, ignore))
     limits = None if first is None else _counts(first, "first", (2,))
@@ -290,5 +291,5 @@ def load_data(
     options |= {"holdout": None if holdout == 0.1 else holdout, "seed": checked_count(seed, "seed", least=0) or None}
     options = {key: list(own) if isinstance(own, tuple) else own for key, own in options.items() if own is not None}
     if isinstance(source, Data) and options:
-        raise ValueError(f"This Data is already loaded, so {listed(list(options))} cannot apply. Load it afresh.")
+        raise InputError(f"This Data is already loaded, so {listed(list(options))} cannot apply. Load it afresh.")
     return _thinned(source if isinstance(source, Data) else _load(source, reading, options), train_size)

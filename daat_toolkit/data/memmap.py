@@ -36,6 +36,7 @@ from torch.utils._pytree import tree_map_only
 
 from .. import __version__
 from ..devices import free_device_memory, free_memory
+from ..errors import InputError
 from ..io import atomic_write, decoded_folder, discard, waiting_for
 
 # %% ../../nbs/library/data/memmap.ipynb #8c8e8918
@@ -49,7 +50,7 @@ def max_bytes(*, in_memory: bool = True) -> float:
         try:
             return float(setting) * 1e9
         except ValueError:
-            raise ValueError(f"DAAT_MAX_DATA_GB is {setting!r}. Set it to a number of gigabytes.") from None
+            raise InputError(f"DAAT_MAX_DATA_GB is {setting!r}. Set it to a number of gigabytes.") from None
     return float(min(DEFAULT_MAX_GB * 1e9, psutil.virtual_memory().total if in_memory else math.inf))
 
 
@@ -57,7 +58,7 @@ def check_size(shape: Sequence[int], itemsize: int, where: str, *, in_memory: bo
     """Raise ValueError if an array of this shape is too large to hold."""
     needed, limit = math.prod(shape) * itemsize, max_bytes(in_memory=in_memory)
     if needed > limit:
-        raise ValueError(
+        raise InputError(
             f"{where} needs {needed / 1e9:,.4g} GB of memory, above the limit of {limit / 1e9:.3g} GB. Use fewer or "
             "smaller images (size=), keep them on disk (on_disk=True), or raise DAAT_MAX_DATA_GB."
         )
@@ -66,7 +67,7 @@ def check_size(shape: Sequence[int], itemsize: int, where: str, *, in_memory: bo
 def check_area(height: int, width: int, where: str) -> None:
     """Raise ValueError if one image has too many pixels."""
     if height * width > MAX_PIXELS:
-        raise ValueError(f"{where}: {height}×{width} is above the limit of {MAX_PIXELS:,} pixels an image. Shrink it.")
+        raise InputError(f"{where}: {height}×{width} is above the limit of {MAX_PIXELS:,} pixels an image. Shrink it.")
 
 # %% ../../nbs/library/data/memmap.ipynb #d21231a5
 LARGE = 256 * 2**20
@@ -134,7 +135,7 @@ def map_file(file: Path | IO[bytes], *, writable: bool = False) -> Tensor:
     return shared_tensor(np.memmap(file, np.uint8, "r+" if writable else "r"))
 
 # %% ../../nbs/library/data/memmap.ipynb #31eff8c8
-class DiskError(ValueError):
+class DiskError(InputError):
     """The folder for decoded images is full, or cannot be written to."""
 
 
@@ -312,7 +313,7 @@ class Decoded(NamedTuple):
 
 def _mapped(file: Path, about: dict[str, Any]) -> Tensor:
     if (file.stat().st_size, file.stat().st_mtime_ns) != tuple(about["written"]):
-        raise ValueError(f"{file} has changed since it was written.")
+        raise InputError(f"{file} has changed since it was written.")
     dtype = {"torch.uint8": torch.uint8, "torch.float32": torch.float32}[about["dtype"]]
     return PickedRows(map_file(file).view(dtype).view(about["shape"]), file=file)
 

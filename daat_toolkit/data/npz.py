@@ -26,6 +26,7 @@ from .labels import listed, read_classes, tidy
 from .memmap import DiskError, check_size, goes_to_disk, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays, speaks_of_splits, split_key
 from ..display.progress import with_progress
+from ..errors import InputError
 
 # %% ../../nbs/library/data/npz.ipynb #dc52d9a1
 ROLES = {
@@ -50,10 +51,10 @@ def _roles(keys: Iterable[str], where: str) -> dict[str, str]:
     roles: dict[str, str] = {}
     for key in keys:
         if (role := _role(key)) and roles.setdefault(role, key) != key:
-            raise ValueError(f"{where} holds both {roles[role]!r} and {key!r}. Keep one of them.")
+            raise InputError(f"{where} holds both {roles[role]!r} and {key!r}. Keep one of them.")
     splits = {"train"} | {role[2:] for role in roles if role != "classes"}
     if missing := sorted({f"{role}_{split}" for split in splits for role in "xy"} - set(roles)):
-        raise ValueError(
+        raise InputError(
             f"{where} lacks {listed(missing)}; it holds {listed(list(keys)) or 'nothing'}. Save it with "
             "np.savez(path, x_train=..., y_train=..., x_test=..., y_test=...), or with just x= and y=."
         )
@@ -100,7 +101,7 @@ def _readable(where: str) -> Iterator[None]:
     except DiskError:
         raise
     except (BadZipFile, EOFError, OSError, RuntimeError, TokenError, TypeError, ValueError, zlib.error) as error:
-        raise ValueError(f"Cannot read {where}: {error}. Copy it again, or save it again with np.savez.") from error
+        raise InputError(f"Cannot read {where}: {error}. Copy it again, or save it again with np.savez.") from error
 
 
 def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:

@@ -22,6 +22,7 @@ from .arrays import as_tensor, check_contrast, read_images, resize
 from .labels import Labels, read_labels, tidy
 from .memmap import PickedRows, blocks, is_picked_in_place, pick, settled
 from .split import FEATURE_ADVICE, Split, dims, row_ids
+from ..errors import InputError
 from ..sampling import Rows
 
 # %% ../../nbs/library/data/raw_split.ipynb #fc974e98
@@ -45,7 +46,7 @@ class ReadOptions:
     def refuse(self, message: str) -> None:
         """Stop at something in the source that is not explained."""
         if not self.lenient:
-            raise ValueError(message)
+            raise InputError(message)
 
     def ignores(self, name: str) -> bool | None:
         """What the last pattern of `ignore` that matches this path, or a folder on it, says; None if none does."""
@@ -77,7 +78,7 @@ class RawSplit:
         """All the samples as one split, with labels that must already be class numbers."""
         if labels.dtype.kind == "U" or labels.min() < 0:
             row = 0 if labels.dtype.kind == "U" else int(labels.argmin())
-            raise ValueError(
+            raise InputError(
                 f"The label in row {row} is {labels[row].item()!r}. Pass the model's class numbers, from 0. For "
                 "names, list the model's classes in order with classes=."
             )
@@ -122,7 +123,7 @@ def read_arrays(x: Any, y: Any, where: str, reading: ReadOptions, *, owned: bool
     )
     labels, one_hot_width = read_labels(y, where)
     if len(images) != len(labels):
-        raise ValueError(f"{where}: there are {len(images):,} samples but {len(labels):,} labels. Give each one label.")
+        raise InputError(f"{where}: there are {len(images):,} samples but {len(labels):,} labels. Give each one label.")
     if images.ndim == 2 and images.dtype == torch.uint8 and reading.scale is None:
         said = f"{where}: the {images.shape[1]:,} columns of integers"
         if not fills_an_image(images.shape[1]):

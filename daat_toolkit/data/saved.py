@@ -28,6 +28,7 @@ from .labels import listed
 from .load import load_data
 from .memmap import PickedRows, allocate, blocks, in_blocks, settled
 from .split import Split, dims, row_ids
+from ..errors import InputError
 from ..io import atomic_write, cache_folder
 from ..sampling import Rows
 
@@ -65,11 +66,11 @@ def _check_found(places: Mapping[str, Tensor], copy: Data, name: str) -> None:
         return
     wanted, lacks = sum(map(len, places.values())), ", ".join(f"{n:,} of {key}" for key, n in missing.items() if n)
     if found := wanted - sum(missing.values()):
-        raise ValueError(
+        raise InputError(
             f"{copy.name} has {found:,} of the {wanted:,} images of {name} that the run used, and lacks {lacks}. "
             "Pass the whole of it, training and test images together, such as {'train': (x, y), 'test': (x, y)}."
         )
-    raise ValueError(
+    raise InputError(
         f"{copy.name} has none of the {wanted:,} images of {name} that the run used. The pixels must be the original "
         "ones: in RGB order, and not normalised, augmented or saved as JPEG."
     )
@@ -78,7 +79,7 @@ def _check_found(places: Mapping[str, Tensor], copy: Data, name: str) -> None:
 def recognised(copy: Data, inventory: Mapping[str, Tensor], saved: Mapping[str, Any]) -> Data:
     """The data that a run's record describes in `saved`, put together from `copy`."""
     if list(copy.shape) != list(saved["shape"]):
-        raise ValueError(
+        raise InputError(
             f"The images of {copy.name} are {dims(copy.shape)}, but the run's, from {saved['name']}, are "
             f"{dims(saved['shape'])}. Pass those, at their own size."
         )
@@ -107,7 +108,7 @@ def _relative(path: Path, folder: Path) -> str:
     shared, home = Path(os.path.commonpath([path, folder])), Path.home().resolve()
     crosses_home = shared in home.parents and (path.is_relative_to(home) or folder.is_relative_to(home))
     if shared == shared.parent or crosses_home:
-        raise ValueError(f"{path} and {folder} are too far apart.")
+        raise InputError(f"{path} and {folder} are too far apart.")
     return "./" + Path(os.path.relpath(path, folder)).as_posix()
 
 
@@ -235,7 +236,7 @@ def find_samples(data: Data, samples: SampleList, saved: Mapping[str, Any]) -> D
     for key in KEYS:
         split = _found_split(data, samples, key, saved)
         if len(split.missing) and (not split.names or len(split.missing) == len(split)):
-            raise ValueError(
+            raise InputError(
                 f"This is different data from the run's ({saved['name']}): it lacks {len(split.missing):,} of the "
                 f"{len(split):,} {key} samples. Pass the original as data=."
             )
@@ -244,7 +245,7 @@ def find_samples(data: Data, samples: SampleList, saved: Mapping[str, Any]) -> D
             split = split.select(split.present)
         setattr(found, key, split)
     if 2 * len(gone) > sum(saved["sizes"].values()):
-        raise ValueError(
+        raise InputError(
             f"This is different data from the run's ({saved['name']}): it lacks {len(gone):,} of its samples, such as "
             f"{listed(gone, 3)}. Pass the original as data=."
         )
@@ -254,7 +255,7 @@ def find_samples(data: Data, samples: SampleList, saved: Mapping[str, Any]) -> D
         )
         warnings.warn(found.notes[-1], stacklevel=2)
     elif found.fingerprint != saved["fingerprint"]:
-        raise ValueError(
+        raise InputError(
             f"This is different data from the run's ({saved['name']}): the samples are the same, but their pixels were "
             "read differently. Pass data= as it was loaded for the run."
         )
@@ -266,7 +267,7 @@ def read_source(source: Mapping[str, Any]) -> Data:
     try:
         return load_data(source["source"], **source["options"])
     except (KeyError, TypeError) as error:
-        raise ValueError(f"Cannot follow this record of where the data came from: {source!r}. Pass data=.") from error
+        raise InputError(f"Cannot follow this record of where the data came from: {source!r}. Pass data=.") from error
 
 
 def read_for_run(source: Any, saved: Mapping[str, Any]) -> Data:

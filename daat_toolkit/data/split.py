@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .memmap import PickedRows, in_blocks, pick
+from ..errors import InputError
 
 # %% ../../nbs/library/data/split.ipynb #350544ea
 Ids: TypeAlias = NDArray[np.int64]
@@ -50,19 +51,19 @@ FEATURE_ADVICE = (
 def check_pixels(x: Tensor) -> None:
     """Raise ValueError unless `x` is a non-empty float tensor with values in [0, 1]."""
     if not isinstance(x, Tensor):
-        raise ValueError(f"Expected a tensor of pixels, found {type(x).__name__}. Convert it with torch.as_tensor.")
+        raise InputError(f"Expected a tensor of pixels, found {type(x).__name__}. Convert it with torch.as_tensor.")
     if x.ndim == 0 or x.numel() == 0:
-        raise ValueError(f"Found no samples: the shape is {tuple(x.shape)}. Pass a batch of at least one.")
+        raise InputError(f"Found no samples: the shape is {tuple(x.shape)}. Pass a batch of at least one.")
     if not x.is_floating_point():
-        raise ValueError(f"Expected float pixels in [0, 1], found {x.dtype}. Divide by 255: x.float() / 255.")
+        raise InputError(f"Expected float pixels in [0, 1], found {x.dtype}. Divide by 255: x.float() / 255.")
     extremes = torch.cat([torch.stack(block.aminmax()) for block in in_blocks(x)]) if isinstance(x, PickedRows) else x
     low, high = extremes.detach().amin().item(), extremes.detach().amax().item()
     if low >= 0 and high <= 1:
         return
     if not abs(low) + abs(high) < float("inf"):
         row = next(i for i in range(len(x)) if not x[i].isfinite().all())
-        raise ValueError(f"Found NaN or infinite pixels, first in row {row}. Repair or remove such samples.")
-    raise ValueError(
+        raise InputError(f"Found NaN or infinite pixels, first in row {row}. Repair or remove such samples.")
+    raise InputError(
         f"Pixels must lie in [0, 1], but they range from {low:.8g} to {high:.8g}. If they run to 255, divide by 255. "
         "If they are normalised, pass the plain images and move the normalisation into the model: "
         f"dt.models.normalized(model, mean, std). {FEATURE_ADVICE if x.ndim == 2 else ''}".rstrip()

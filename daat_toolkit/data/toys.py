@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from .dataset import Data
+from ..errors import InputError
 from ..norms import get_norm
 
 # %% ../../nbs/library/data/toys.ipynb #f6d99df3
@@ -46,14 +47,14 @@ class Toy(NamedTuple):
 
 def _flips(points: int, noise: float, random: np.random.Generator) -> NDArray[np.bool_]:
     if not 0 <= noise <= 0.5:
-        raise ValueError(f"noise={noise!r} is not a share of labels to flip. Give a number from 0 to 0.5.")
+        raise InputError(f"noise={noise!r} is not a share of labels to flip. Give a number from 0 to 0.5.")
     return random.permutation(points) < round(noise * points)
 
 
 def toy(shape: str, *, noise: float = 0.0, seed: int = 0, train: int = 200, held_out: int = 400) -> Toy:
     """Two equal classes of "moons", overlapping "blobs" or off-centre "rings"."""
     if shape not in SHAPES:
-        raise ValueError(f"Unknown shape {shape!r}. Use one of {', '.join(map(repr, SHAPES))}.")
+        raise InputError(f"Unknown shape {shape!r}. Use one of {', '.join(map(repr, SHAPES))}.")
     random = np.random.default_rng(seed)
 
     def split(size: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
@@ -74,16 +75,16 @@ def labelled_points(points: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]
         x, y = (part.tolist() if hasattr(part, "tolist") else part for part in points)
         x, y = np.asarray(x if len(x) else np.empty((0, 2)), dtype=np.float64), np.asarray(y)
     except (TypeError, ValueError):
-        raise ValueError("points must be a pair (x, y): N rows of two numbers, and N labels.") from None
+        raise InputError("points must be a pair (x, y): N rows of two numbers, and N labels.") from None
     if x.shape[1:] != (2,) or y.shape not in [(len(x),), (len(x), 1)]:
-        raise ValueError(f"points must have shapes (N, 2) and (N,), but they have {x.shape} and {y.shape}.")
+        raise InputError(f"points must have shapes (N, 2) and (N,), but they have {x.shape} and {y.shape}.")
     if len(x) > MOST_POINTS:
-        raise ValueError(f"There are {len(x):,} points, and room for {MOST_POINTS:,}. Pass a sample of them.")
+        raise InputError(f"There are {len(x):,} points, and room for {MOST_POINTS:,}. Pass a sample of them.")
     if not np.isfinite(x).all() or pd.isna(y).any():
-        raise ValueError("Some points have a coordinate or a label that is missing or infinite. Leave those out.")
+        raise InputError("Some points have a coordinate or a label that is missing or infinite. Leave those out.")
     names, labels = np.unique(y.ravel(), return_inverse=True)
     if len(names) > 2:
-        raise ValueError(f"The points have {len(names)} different labels. Keep two classes.")
+        raise InputError(f"The points have {len(names)} different labels. Keep two classes.")
     return x, (y.ravel() if set(names.tolist()) <= {0, 1} else labels).astype(np.int64)
 
 # %% ../../nbs/library/data/toys.ipynb #bb6211cc

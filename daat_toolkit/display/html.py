@@ -26,6 +26,7 @@ from markupsafe import Markup, escape
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
+from ..errors import InputError
 from ..io import atomic_write
 from ..plots.style import GRID, INK, Spec
 
@@ -40,10 +41,10 @@ def picture(sample: ArrayLike, *, most: int | None = None) -> Image.Image:
     """A sample, (C, H, W) or (D,), in uint8 or in [0, 1]. It is shrunk if a side is over `most` pixels."""
     values = np.asarray(sample)
     if values.ndim not in (1, 3):
-        raise ValueError(f"A sample must have shape (C, H, W) or (D,), but it has {values.shape}.")
+        raise InputError(f"A sample must have shape (C, H, W) or (D,), but it has {values.shape}.")
     if values.dtype != np.uint8:
         if not 0 <= values.min() <= values.max() <= 1:
-            raise ValueError(f"Pixels must lie in [0, 1], but they range from {values.min():g} to {values.max():g}.")
+            raise InputError(f"Pixels must lie in [0, 1], but they range from {values.min():g} to {values.max():g}.")
         values = np.rint(values * 255).astype(np.uint8)
     if values.shape == (2,):
         return _dot(values / 255)

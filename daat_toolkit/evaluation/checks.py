@@ -16,6 +16,7 @@ from torch.nn import functional as F
 from ..attacks.balls import per_sample
 from ..attacks.engine import logits_and_gradient
 from ..attacks.losses import targeted_margin
+from ..errors import InputError
 from .attacked_model import AttackedModel
 from .ensembles import NamedAttack, runner_up_classes
 from ..models.adapter import is_from_a_run
@@ -134,7 +135,7 @@ def check_normalisation(attacked: AttackedModel, x: Tensor, y: Tensor, clean: fl
         return
     mended, spoilt = int((plain & ~normalised).sum()), int((normalised & ~plain).sum())
     if mended - spoilt > max(0.1 * len(x), 3 * (mended + spoilt) ** 0.5):
-        raise ValueError(
+        raise InputError(
             f"Clean accuracy is {clean:.1%}, and normalising the images adds about "
             f"{100 * (mended - spoilt) / len(x):.0f} points, so the model expects normalised images. Wrap it: "
             "dt.models.normalized(model, mean, std). A mean of 0 and a std of 1 evaluate it as it is."

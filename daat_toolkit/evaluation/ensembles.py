@@ -23,6 +23,7 @@ from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack, Start, ascend, in_usual_size, pgd_step
 from ..attacks.losses import Loss, carlini_wagner, cross_entropy, lead, targeted_margin
 from ..attacks.standard import seeded_noise
+from ..errors import InputError
 from .attacked_model import AttackedModel, is_wrong
 from ..models.adapter import checked_logits
 from ..models.checks import with_logits
@@ -148,11 +149,11 @@ def describe_autoattack(shape: tuple[int, ...], n_classes: int) -> str:
 
 def check_autoattack(radii: Tensor) -> None:
     if find_spec("pyautoattack") is None:
-        raise ValueError(
+        raise InputError(
             "The 'autoattack' attack needs its library. Install it with `pip install pyautoattack`, or use 'strong'."
         )
     if radii.min() != radii.max():
-        raise ValueError("AutoAttack takes one radius for all samples, but eps has several. Give one, or use 'strong'.")
+        raise InputError("AutoAttack takes one radius for all samples, but eps has several. Give one, or use 'strong'.")
 
 # %% ../../nbs/library/evaluation/ensembles.ipynb #b6d8a88c
 @contextmanager
@@ -231,7 +232,7 @@ def _by_name(name: str) -> NamedAttack:
         return _white_box(name, "1 step of ε on the cross-entropy, random start", cross_entropy, [1], "uniform")
     parts = re.fullmatch(r"(pgd|cw)-([1-9]\d*)(?:@eps/(\d+(?:\.\d+)?))?", name)
     if parts is None or float(parts[3] or 1) == 0:
-        raise ValueError(
+        raise InputError(
             f"Unknown attack {name!r}. Use 'strong', 'paper', 'autoattack', 'black-box', 'fgsm', 'fgsm-random', "
             "or PGD or C&W with a number of steps, such as 'pgd-20', 'cw-30' or 'pgd-20@eps/4'."
         )
@@ -247,7 +248,7 @@ def _black_box(name: str, source: nn.Module, example: Tensor, n_classes: int) ->
         found = checked_logits(source, example).shape[1]
     source = with_logits(source, example)
     if found != n_classes:
-        raise ValueError(
+        raise InputError(
             f"The source for {name} has {found} classes, but the model has {n_classes}. Give one with the same classes."
         )
 
@@ -291,7 +292,7 @@ def choose_attacks(
     else:
         sources = {} if source is None else {"black-box": source}
     if "black-box" in names and not sources:
-        raise ValueError(
+        raise InputError(
             "A black-box attack needs a model to transfer from. Pass source=model, or source={'name': model}."
         )
     chosen = []
@@ -303,5 +304,5 @@ def choose_attacks(
             chosen.append(_by_name(name))
     chosen += [_black_box(name, model, example, n_classes) for name, model in sources.items()]
     if not chosen:
-        raise ValueError("The list of attacks is empty. Name at least one, such as 'strong'.")
+        raise InputError("The list of attacks is empty. Name at least one, such as 'strong'.")
     return chosen

@@ -18,6 +18,7 @@ from ..data import Data, Split, to_float
 from ..data.for_model import samples_for_model
 from ..data.memmap import PickedRows, blocks, is_large, temporary_tensor
 from ..devices import frees_memory
+from ..errors import InputError
 from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
 from daat_toolkit.evaluation.checks import (
     check_accuracy,
@@ -39,7 +40,7 @@ def _class_names(classes: list[str] | None, data: Any, y: Tensor, n_classes: int
     own = None if isinstance(data, Split) else getattr(data, "classes", None)
     names = [str(name) for name in classes or own or range(n_classes)]
     if len(names) <= y.max():
-        raise ValueError(
+        raise InputError(
             f"There are {len(names)} class names, but the labels run to {int(y.max())}. Give classes= a name for each."
         )
     return names
@@ -52,7 +53,7 @@ def _check_sources(source: Sources, classes: list[str] | None) -> None:
     for model in source.values() if isinstance(source, Mapping) else [source]:
         theirs = classes_of(model, len(classes))
         if theirs is not None and theirs != classes and set(theirs) == set(classes):
-            raise ValueError("The source has the model's classes in another order. Give a source= with the same order.")
+            raise InputError("The source has the model's classes in another order. Give a source= with the same order.")
 
 # %% ../../nbs/library/evaluation/evaluate.ipynb #89f3f719
 def _confirmed(search: Search, attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> tuple[Tensor, Tensor]:
@@ -152,7 +153,7 @@ def budget_of(run: RunLike, eps: Radii | None, norm: str | None) -> tuple[Radii,
     norm = parse_norm(norm or run.norm)
     if eps is None and norm != run.norm:
         customary = get_norm(norm).customary_eps(image_shape_of(run.model) or ())
-        raise ValueError(
+        raise InputError(
             f"The run's eps, {run.eps:.4g}, is a radius in {run.norm}, and means another attack in {norm}. "
             f"Give eps= too, or --eps to daat; {customary:.4g} is customary."
         )
@@ -200,7 +201,7 @@ def evaluate(
         eps, norm = budget_of(model, eps, norm)
         model, data = model.model, model.data if data is None else data
     if data is None or eps is None:
-        raise ValueError("Only a run brings its own data and eps. For a model, call dt.evaluate(model, data, eps).")
+        raise InputError("Only a run brings its own data and eps. For a model, call dt.evaluate(model, data, eps).")
     model, norm = cast(nn.Module, model), norm or "linf"
     samples = samples_for_model(model, data, classes)
     x = samples.split.x

@@ -16,6 +16,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..display.html import fragment, to_csv, to_latex
+from ..errors import InputError
 from ..norms import get_norm
 from ..plots.attacks import attacked_into, confusion_image
 
@@ -58,7 +59,7 @@ class Figures:
     def interval(self, name: str = "robust") -> tuple[float, float]:
         """The 95% Wilson interval of one entry of `accuracy`."""
         if name not in self.accuracy:
-            raise ValueError(f"The report has no figure for {name!r}. It has {', '.join(self.accuracy)}.")
+            raise InputError(f"The report has no figure for {name!r}. It has {', '.join(self.accuracy)}.")
         return wilson_interval(int(self.samples[name].sum()), len(self.samples))
 
     @property
@@ -100,7 +101,7 @@ class Report(Figures):
     def to_frame(self, table: Table = "summary") -> pd.DataFrame:
         """A row for each figure ("summary"), each class ("classes") or each sample ("samples")."""
         if table not in ("summary", "classes", "samples"):
-            raise ValueError(f"Unknown table {table!r}. Use 'summary', 'classes' or 'samples'.")
+            raise InputError(f"Unknown table {table!r}. Use 'summary', 'classes' or 'samples'.")
         if table != "summary":
             return self.per_class if table == "classes" else self.samples.copy()
         notes = {"clean": "no attack", **self.settings["attacks"], "robust": "per-sample worst case"}

@@ -20,6 +20,7 @@ from scipy.special import stdtrit
 
 from ..data import Data, load_data
 from ..display.html import fragment, to_csv, to_latex
+from ..errors import InputError
 from ..evaluation.evaluate import evaluate
 from .scoring import accuracies, finished_run, folder_name
 from ..methods.base import Method
@@ -188,9 +189,9 @@ class Comparison:
 
     def _check(self, method: str | None = None, attack: str = "robust") -> None:
         if method is not None and method not in self.runs:
-            raise ValueError(f"{method!r} was not compared. Choose from {', '.join(self.runs)}.")
+            raise InputError(f"{method!r} was not compared. Choose from {', '.join(self.runs)}.")
         if attack not in (*self.attacks, "robust"):
-            raise ValueError(f"{attack!r} was not run. Choose from {', '.join(self.attacks)} or robust.")
+            raise InputError(f"{attack!r} was not run. Choose from {', '.join(self.attacks)} or robust.")
 
     def __repr__(self) -> str:
         return f"{_readable(self).to_string(index=False)}\n{self.caption}"
@@ -245,16 +246,16 @@ def _arms(methods: Methods, options: Mapping[str, Any]) -> Arms:
     methods = [methods] if isinstance(methods, str | Method) else methods
     labels = list(methods) if isinstance(methods, Mapping) else [get(method).name for method in methods]
     if not labels or len({folder_name(label) for label in labels}) < len(labels):
-        raise ValueError(
+        raise InputError(
             f"Each method needs a name of its own, but found {labels}. Pass a dictionary from label to method."
         )
     chosen = methods.values() if isinstance(methods, Mapping) else methods
     arms = {label: _arm(method, options) for label, method in zip(labels, chosen, strict=True)}
     if "method" in options and all(not isinstance(each, Mapping) or "method" in each for each in chosen):
-        raise ValueError("method= is for named settings that name no method, and there are none. Use methods=.")
+        raise InputError("method= is for named settings that name no method, and there are none. Use methods=.")
     if unused := [name for name in options if name == "seed" or not any(name in arm for arm in arms.values())]:
         hint = " Seeds are set with seeds=." if "seed" in unused else suggestion(unused[0]) or " Check the spelling."
-        raise ValueError(f"None of the methods takes {', '.join(unused)}.{hint}")
+        raise InputError(f"None of the methods takes {', '.join(unused)}.{hint}")
     return arms
 
 # %% ../../nbs/library/experiments/compare.ipynb #8a21d8e6
@@ -273,7 +274,7 @@ MOST_SEEDS = 1000
 def _seeds(seeds: int | Sequence[int]) -> list[int]:
     seeds = seeds if isinstance(seeds, Sequence) else range(checked_count(seeds, "seeds", most=MOST_SEEDS))
     if not seeds or seeds[MOST_SEEDS:] or len(set(seeds)) < len(seeds):
-        raise ValueError(
+        raise InputError(
             f"The seeds must differ, and number from 1 to the limit of {MOST_SEEDS:,}, but found {seeds!r:.80}."
         )
     return [checked_count(seed, "a seed", 0, 2**64 - 1) for seed in seeds]
@@ -308,7 +309,7 @@ def compare(
     """
     data, folder = load_data(data), None if out is None else Path(out).expanduser()
     if split not in ("val", "test"):
-        raise ValueError(f"split must be 'val' or 'test', but found {split!r}.")
+        raise InputError(f"split must be 'val' or 'test', but found {split!r}.")
     seeds, names = _seeds(seeds), [attacks] if isinstance(attacks, str) else list(attacks)
     options = {name: value for name, value in options.items() if value is not None}
     arms, reference = _arms(methods, options), prepare(data, **_arm("at", options))

@@ -18,6 +18,7 @@ from ..analysis.ranking import rank_samples
 from ..data import Data, load_data
 from ..devices import choose_device
 from ..display.html import render, to_csv, to_latex
+from ..errors import InputError
 from .paper import EXPERIMENTS, TABLES, Experiment, Row, Training
 from .scoring import accuracies, finished_run
 from ..io import atomic_write
@@ -72,7 +73,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         if self.scale not in ("quick", "medium", "paper"):
-            raise ValueError(f"Unknown scale {self.scale!r}. Use 'quick', 'medium' or 'paper'.")
+            raise InputError(f"Unknown scale {self.scale!r}. Use 'quick', 'medium' or 'paper'.")
         self._loaded: dict[str, Data] = {}
 
     def recipe(self, training: Training) -> Recipe:
@@ -203,7 +204,7 @@ def _examples(shop: Workshop, name: str) -> Parts:
 def _chosen(names: Sequence[str]) -> list[str]:
     tidy = [name.lower().replace("figure", "fig").replace("-", "").replace(" ", "") for name in names]
     if unknown := [name for name in tidy if name not in (*EXPERIMENTS, "all")]:
-        raise ValueError(f"Unknown experiment {unknown[0]!r}. Use {', '.join(EXPERIMENTS)} or all.")
+        raise InputError(f"Unknown experiment {unknown[0]!r}. Use {', '.join(EXPERIMENTS)} or all.")
     return list(EXPERIMENTS) if "all" in tidy else list(dict.fromkeys(tidy))
 
 

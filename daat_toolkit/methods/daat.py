@@ -18,6 +18,7 @@ from torch.optim.lr_scheduler import LRScheduler
 
 from ..attacks.losses import true_and_runner_up
 from ..data import to_float
+from ..errors import InputError
 from .base import Part, RadiusPolicy, under
 from .context import Batch, Context
 from ..models.adapter import WithHead, copy_of, features_of, find_head, head_weights, logits_of
@@ -144,7 +145,7 @@ class DAAT(RadiusPolicy):
             self.head = find_head(context.model, to_float(context.x[:2]), self.head)
             return HeadCalibrator(context, self.head)
         if self.calibrator not in ("f", "separate"):
-            raise ValueError(f"Unknown calibrator {self.calibrator!r}. Use 'c', 'f' or 'separate'.")
+            raise InputError(f"Unknown calibrator {self.calibrator!r}. Use 'c', 'f' or 'separate'.")
         return Calibrator() if self.calibrator == "f" else SeparateCalibrator(context)
 
     @torch.no_grad()

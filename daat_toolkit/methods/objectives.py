@@ -14,6 +14,7 @@ from torch.nn import functional as F
 
 from ..attacks.balls import lengths
 from ..attacks.losses import cross_entropy, kl_divergence
+from ..errors import InputError
 from .base import Natural, Objective, Part
 from .context import Batch, Context, split_into_batches
 from .daat import train_naturally
@@ -162,7 +163,7 @@ def _prunable(context: Context) -> list[Tensor]:
     scripted = any(isinstance(layer, torch.jit.ScriptModule) for layer in context.model.modules())
     stored: list[Tensor] = [weight for weight in weights if isinstance(weight, nn.Parameter)]
     if len(stored) < len(weights) or scripted or not weights:
-        raise ValueError(
+        raise InputError(
             "DNR prunes plain Conv2d and Linear layers, and this model's are scripted, under weight norm or missing. "
             "Pass model= without TorchScript and weight norm, or choose another method."
         )
@@ -216,7 +217,7 @@ def _train_helper(context: Context, helper: nn.Module, epochs: int) -> None:
         train_naturally(context, helper, optimizer, scheduler)
     context.world.broadcast(helper.state_dict().values())
     if not all(weight.isfinite().all() for weight in helper.parameters()):
-        raise ValueError("The weights of HAT's natural network became NaN or infinite. A smaller lr usually helps.")
+        raise InputError("The weights of HAT's natural network became NaN or infinite. A smaller lr usually helps.")
 
 # %% ../../nbs/library/methods/objectives.ipynb #7af0d046
 @dataclass(kw_only=True)

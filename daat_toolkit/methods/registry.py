@@ -10,6 +10,7 @@ import copy
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
+from ..errors import InputError
 from .adaptive import IAAT, MMA, MMARadii
 from .base import Method, Natural, NoRadius, Objective, Part, RadiusPolicy
 from .daat import DAAT
@@ -44,9 +45,9 @@ def _own_copy(method: str | Method | Objective | RadiusPolicy) -> Method:
     elif isinstance(method, RadiusPolicy):
         method = Method(type(method).__name__, policy=method)
     if not isinstance(method, Method):
-        raise ValueError(f"Unknown method {method!r}. Use one of {', '.join(NAMES)}, or a dt.methods.Method.")
+        raise InputError(f"Unknown method {method!r}. Use one of {', '.join(NAMES)}, or a dt.methods.Method.")
     if not isinstance(method.objective, Objective) or not isinstance(method.policy, RadiusPolicy):
-        raise ValueError(f"A Method needs an Objective and then a RadiusPolicy, as instances, but found {method!r}.")
+        raise InputError(f"A Method needs an Objective and then a RadiusPolicy, as instances, but found {method!r}.")
     return copy.deepcopy(method)
 
 # %% ../../nbs/library/methods/registry.ipynb #28d132b0
@@ -71,7 +72,7 @@ def get(method: str | Method | Objective | RadiusPolicy, **options: Any) -> Meth
     for name in options:
         if name not in known:
             hint = suggestion(name, known)
-            raise ValueError(
+            raise InputError(
                 f"{chosen.name} has no option {name!r}.{hint} Its own options are: {', '.join(known) or 'none'}."
             )
     return Method(chosen.name, _with_options(chosen.objective, options), _with_options(chosen.policy, options))

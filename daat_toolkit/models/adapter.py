@@ -23,6 +23,7 @@ from torch.nn.parameter import UninitializedBuffer
 from ..data import to_float
 from ..data.memmap import batches_of
 from ..devices import breaks_channels_last, is_out_of_memory, without_cudnn
+from ..errors import InputError
 
 # %% ../../nbs/library/models/adapter.ipynb #f25ac579
 def score_tensors(output: Any) -> list[Tensor]:
@@ -37,7 +38,7 @@ def score_tensors(output: Any) -> list[Tensor]:
     found = [part for part in found if part.shape[2:].numel() == 1] or found
     found = [part for part in found if part.ndim] or found
     if isinstance(output, Mapping) and len(found) > 1:
-        raise ValueError(f"The model returned a dictionary of {list(output)}. Give its logits the key 'logits'.")
+        raise InputError(f"The model returned a dictionary of {list(output)}. Give its logits the key 'logits'.")
     return found
 
 # %% ../../nbs/library/models/adapter.ipynb #4e30c1d4
@@ -48,11 +49,11 @@ def as_logits(output: Any, samples: int) -> Tensor:
         scores = scores.reshape(1, -1)
     if scores is None or scores.shape[:1] != (samples,) or scores.shape[2:].numel() != 1:
         found = f"a {type(output).__name__}" if scores is None else f"shape {tuple(scores.shape)}"
-        raise ValueError(
+        raise InputError(
             f"For {samples} samples the model returned {found}. It must return logits, (samples, classes)."
         )
     if not scores.is_floating_point():
-        raise ValueError(f"The model returned {scores.dtype} values, perhaps classes. It must return logits.")
+        raise InputError(f"The model returned {scores.dtype} values, perhaps classes. It must return logits.")
     scores = scores if scores.ndim == 2 else scores.reshape(samples, -1)
     return torch.cat([torch.zeros_like(scores), scores], 1) if scores.shape[1] == 1 else scores
 
@@ -117,7 +118,7 @@ def uncompiled(model: nn.Module) -> AbstractContextManager[Any]:
 def eval_mode(model: nn.Module) -> Iterator[None]:
     if not isinstance(model, nn.Module):
         advice = "For a run, pass run.model; for an exported program, program.module()."
-        raise ValueError(f"The model must be a torch.nn.Module, but it is a {type(model).__name__}. {advice}")
+        raise InputError(f"The model must be a torch.nn.Module, but it is a {type(model).__name__}. {advice}")
     modes = [(module, module.training) for _, module in model.named_modules(remove_duplicate=False)]
     try:
         if any(training for _, training in modes):
@@ -154,7 +155,7 @@ def checked_logits(model: nn.Module, x: Tensor) -> Tensor:
         if is_out_of_memory(error) or (isinstance(error, ValueError) and not hint):
             raise
         cause = str(error).rstrip(".")
-        raise ValueError(f"The model cannot take samples of shape {tuple(x.shape[1:])}: {cause}.{hint}") from error
+        raise InputError(f"The model cannot take samples of shape {tuple(x.shape[1:])}: {cause}.{hint}") from error
 
 # %% ../../nbs/library/models/adapter.ipynb #ff9b7350
 def _recurrent_layers(model: nn.Module) -> list[nn.Module]:
@@ -224,7 +225,7 @@ def image_shape_of(model: nn.Module) -> tuple[int, ...] | None:
 def check_size(model: nn.Module, x: Tensor) -> None:
     shape = image_shape_of(model) if is_from_a_run(model) else None
     if shape is not None and x.ndim == 4 and x.shape[2:] != shape[1:]:
-        raise ValueError(
+        raise InputError(
             f"The model was trained on images of size {shape[1:]}, but these have size {tuple(x.shape[2:])}. Load "
             "them with size=model.size. To try another size on purpose, pass torch.nn.Sequential(model)."
         )
@@ -255,7 +256,7 @@ def find_head(model: nn.Module, x: Tensor, name: str | None = None) -> str:
     if name is not None and (name in candidates or name == LOGITS):
         return name
     if name is None and any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
-        raise ValueError(
+        raise InputError(
             "TorchScript hides the model's features, on which DAAT's calibration head sits. Pass the module as it was "
             f"before scripting, or head={LOGITS!r} to calibrate on the model's outputs."
         )
@@ -265,7 +266,7 @@ def find_head(model: nn.Module, x: Tensor, name: str | None = None) -> str:
         else f"head={name!r} is not a linear layer that gives logits"
     )
     options = " or ".join(f"head={option!r}" for option in [*candidates, LOGITS])
-    raise ValueError(f"{problem}. Pass {options}; {LOGITS!r} calibrates on the model's outputs.")
+    raise InputError(f"{problem}. Pass {options}; {LOGITS!r} calibrates on the model's outputs.")
 
 # %% ../../nbs/library/models/adapter.ipynb #58c8b332
 def _head_layer(model: nn.Module, head: str) -> nn.Linear | None:

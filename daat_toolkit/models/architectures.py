@@ -16,6 +16,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from ..errors import InputError
+
 # %% ../../nbs/library/models/architectures.ipynb #dbaca5fc
 Statistic = float | Sequence[float] | Tensor
 
@@ -31,7 +33,7 @@ class Normalize(nn.Module):
         self.register_buffer("mean", torch.as_tensor(mean, dtype=torch.float32).flatten().clone())
         self.register_buffer("std", torch.as_tensor(std, dtype=torch.float32).flatten().clone())
         if not (self.std > 0).all():
-            raise ValueError(f"std must be positive, but it is {self.std.tolist()}.")
+            raise InputError(f"std must be positive, but it is {self.std.tolist()}.")
 
     def forward(self, x: Tensor) -> Tensor:
         per_channel = (-1,) + (1,) * (x.ndim - 2)
@@ -133,9 +135,9 @@ DEEPEST, MOST_WEIGHTS = 2_000, 2_000_000_000
 
 def wide_resnet(shape: Shape, depth: int = 32, widen: int = 10) -> tuple[nn.Module, int]:
     if depth < 8 or depth % 6 not in (2, 4) or widen < 1:
-        raise ValueError(f"There is no WRN-{depth}-{widen}. The depth is 6n + 2 or 6n + 4, such as 16, 28 or 32.")
+        raise InputError(f"There is no WRN-{depth}-{widen}. The depth is 6n + 2 or 6n + 4, such as 16, 28 or 32.")
     if depth > DEEPEST or 18 * (depth // 6) * (16**2 + 32**2 + 64**2) * widen**2 > MOST_WEIGHTS:
-        raise ValueError(
+        raise InputError(
             f"WRN-{depth}-{widen} is past the limit of {MOST_WEIGHTS:,} weights and {DEEPEST:,} layers. The paper's is "
             "wrn-32-10. For a larger network, build it and pass the nn.Module."
         )
@@ -176,9 +178,9 @@ def names_for(shape: Sequence[int]) -> tuple[str, ...]:
 def _extractor(name: str, shape: Shape) -> tuple[nn.Module, int]:
     sized = re.fullmatch(r"wrn-(\d+)-(\d+)", name)
     if name not in NAMES and not sized:
-        raise ValueError(f"Unknown model {name!r}. Use one of {', '.join(NAMES)}, 'wrn-DEPTH-WIDTH' or an nn.Module.")
+        raise InputError(f"Unknown model {name!r}. Use one of {', '.join(NAMES)}, 'wrn-DEPTH-WIDTH' or an nn.Module.")
     if ("wrn" if sized else name) not in names_for(shape):
-        raise ValueError(f"{name} needs images of at least 4×4 pixels, but a sample has shape {shape}. Use 'mlp'.")
+        raise InputError(f"{name} needs images of at least 4×4 pixels, but a sample has shape {shape}. Use 'mlp'.")
     return wide_resnet(shape, int(sized[1]), int(sized[2])) if sized else _EXTRACTORS[name](shape)
 
 # %% ../../nbs/library/models/architectures.ipynb #35847a83

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from ..data import to_float
 from ..devices import breaks_channels_last
+from ..errors import InputError
 from daat_toolkit.models.adapter import (
     Differentiable,
     checked_logits,
@@ -34,7 +35,7 @@ from ..sampling import stratified_sample
 # %% ../../nbs/library/models/checks.ipynb #713cdaf3
 def check_finite(logits: Tensor) -> None:
     if bad := int((logits.isnan() | logits.isposinf()).any(1).sum()):
-        raise ValueError(
+        raise InputError(
             f"The model's output is not finite for {bad} of {len(logits)} clean samples. Check its weights."
         )
 
@@ -121,19 +122,19 @@ def _check_raw_output(model: nn.Module, scores: list[Tensor], samples: int, n_cl
     first, *others = (part.numel() // samples for part in scores)
     narrower = [width for width in others if 1 < width < first]
     if narrower and first != n_classes and classes_of(model, first) is None:
-        raise ValueError(
+        raise InputError(
             f"The model returns {first} values a sample and then {narrower[0]}, and either could be its logits. "
             "Return the logits alone, or in a dictionary under 'logits'."
         )
     if _ends_in_sigmoid(scores[0]):
         harm = "would put every sample in class 1" if first == 1 else "weakens the attacks"
-        raise ValueError(f"The model returns probabilities, not logits, which {harm}. Remove the final sigmoid.")
+        raise InputError(f"The model returns probabilities, not logits, which {harm}. Remove the final sigmoid.")
 
 
 def _check_exported(model: nn.Module) -> None:
     nodes = (node for part in exported_parts(model) for node in part.graph.nodes)
     if any(str(node.target).startswith(("aten.batch_norm", "aten.dropout")) and _trains(node.args) for node in nodes):
-        raise ValueError(
+        raise InputError(
             "The model was exported in train mode, so BatchNorm and dropout stay in it. Export it after model.eval()."
         )
 
@@ -143,7 +144,7 @@ def check_layout(model: nn.Module) -> None:
     if not all(each.is_contiguous() for each in kernels) and any(
         isinstance(m, nn.BatchNorm2d) for m in model.modules()
     ):
-        raise ValueError(
+        raise InputError(
             "The model's weights are channels-last, for which BatchNorm's gradient is wrong on MPS before torch 2.14. "
             "Call model.to(memory_format=torch.contiguous_format), or upgrade torch."
         )
@@ -167,7 +168,7 @@ def _check_batch_independence(model: nn.Module, x: Tensor) -> None:
         return bool((logits - first).abs().max() > 1e-3 * first.abs().max())
 
     if differs(answers(1 - x / 2)) and not any(differs(answers(x / 4)) for _ in range(8)):
-        raise ValueError(
+        raise InputError(
             "The model's answer for a sample depends on the rest of its batch, even in eval mode, so it has no one "
             "accuracy. Give its BatchNorm layers track_running_stats=True, and take no other statistic over the batch."
         )
@@ -201,7 +202,7 @@ def check_model(model: nn.Module, x: Tensor, *, n_classes: int | None = None, di
         if noted:
             _check_raw_output(model, score_tensors(noted[0]), len(few), n_classes)
         if logits.min() >= 0 and _returns_probabilities(model, few):
-            raise ValueError("The model returns probabilities, where logits are needed. Remove the final softmax.")
+            raise InputError("The model returns probabilities, where logits are needed. Remove the final softmax.")
         _check_batch_independence(model, few)
     return gradient.flatten(1)
 

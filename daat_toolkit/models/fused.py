@@ -23,6 +23,7 @@ from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
 from ..devices import is_accelerator, suits_channels_last, without_cudnn
+from ..errors import InputError
 from .adapter import Differentiable, as_logits, eval_mode, logits_of, placement
 from .architectures import Normalize
 from .winograd import Winograd, suits_winograd
@@ -491,7 +492,7 @@ class Frozen:
         precision: str = "float32",
     ) -> None:
         if not isinstance(fast, bool):
-            raise ValueError(f"fast_path must be True or False, but it is {fast!r}.")
+            raise InputError(f"fast_path must be True or False, but it is {fast!r}.")
         self.model, self._wrap = model, wrap
         self.device, self.dtype = placement(model, example)
         self._layout = channels_last if suits_channels_last(self.device, precision) else row_major

@@ -17,6 +17,7 @@ from PIL import Image, ImageColor, ImageDraw
 from plotly.subplots import make_subplots
 
 from ..display.html import render, svg_images
+from ..errors import InputError
 from ..norms import as_radii, parse_radius
 from daat_toolkit.plots.style import (
     ATTACKABLE,
@@ -166,7 +167,7 @@ def _busiest(counts: "pd.DataFrame", most: int) -> tuple[list[list[int]], list[s
     """The counts to draw, the names of their classes, and a title."""
     values = np.asarray(counts)
     if values.ndim != 2 or values.shape[0] != values.shape[1]:
-        raise ValueError(f"The counts have shape {values.shape}. Give a square table, such as report.confusion.")
+        raise InputError(f"The counts have shape {values.shape}. Give a square table, such as report.confusion.")
     kept = np.sort(np.argsort(-values.sum(0) - values.sum(1), kind="stable")[: checked_count(most, "most")])
     shown, names = values[np.ix_(kept, kept)], getattr(counts, "columns", range(len(values)))
     title = f"Right when clean, then broken: {values.sum():,}"

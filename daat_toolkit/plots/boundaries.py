@@ -16,6 +16,7 @@ from PIL import Image, ImageColor, ImageDraw
 from scipy.ndimage import map_coordinates, morphological_gradient
 from scipy.special import logit
 
+from ..errors import InputError
 from ..norms import parse_norm
 from daat_toolkit.plots.style import (
     ATTACKABLE,
@@ -111,7 +112,7 @@ def boundaries_spec(
     """
     points, labels = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
     if points.shape != (labels.size, 2) or not np.isin(labels, (0, 1)).all():
-        raise ValueError(f"Give (N, 2) points and N labels of 0 or 1, not shapes {points.shape} and {labels.shape}.")
+        raise InputError(f"Give (N, 2) points and N labels of 0 or 1, not shapes {points.shape} and {labels.shape}.")
     marked = np.zeros(len(points), bool) if flipped is None else np.asarray(flipped, dtype=bool)
     traces, layout, titles, named = [], {}, [], {""}
     for panel, (name, grid) in enumerate(grids.items()):
@@ -176,7 +177,7 @@ def progress_spec(history: "pd.DataFrame", *, epochs: int | None = None) -> Spec
     """Curves from a table with the columns method, epoch, clean, robust and mean_radius."""
     columns = {"clean": "Clean test accuracy", "robust": "Under attack at ε", "mean_radius": "Mean training radius"}
     if missing := {"method", "epoch", *columns} - set(history.columns):
-        raise ValueError(f"The table lacks the columns {', '.join(sorted(missing))}.")
+        raise InputError(f"The table lacks the columns {', '.join(sorted(missing))}.")
     runs = [(str(name), rows) for name, rows in history.groupby("method", sort=False)]
     traces: list[Spec] = []
     layout: Spec = {}

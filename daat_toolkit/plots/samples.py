@@ -18,6 +18,7 @@ from plotly.colors import sample_colorscale
 
 from ..display.fonts import warn_of_missing_letters, writable
 from ..display.html import data_uri, picture
+from ..errors import InputError
 from daat_toolkit.plots.style import (
     ATTACKABLE,
     BETWEEN,
@@ -162,7 +163,7 @@ def _shown(mosaic: Image.Image, rows: int, **layout: Any) -> Spec:
 def mosaic_spec(images: Any, *, columns: int = 12) -> Spec:
     """A batch of images, (N, C, H, W), in rows of `columns`."""
     if columns < 1:
-        raise ValueError(f"columns must be at least 1, but it is {columns}.")
+        raise InputError(f"columns must be at least 1, but it is {columns}.")
     rows = [list(images[start : start + columns]) for start in range(0, len(images), columns)]
     return _shown(_mosaic(rows)[0], len(rows))
 
@@ -187,7 +188,7 @@ def _two_sides(
     """The mosaic, where each side starts, and the height of a row."""
     if not len(attackable) == len(robust) == len(classes):
         found = f"{len(attackable)} and {len(robust)} for {len(classes)} classes"
-        raise ValueError(f"Give one batch of images a class for each side: found {found}.")
+        raise InputError(f"Give one batch of images a class for each side: found {found}.")
     half = max([5, *map(len, attackable), *map(len, robust)])
     rows = [
         [*left, *[None] * (half + 1 - len(left)), *right, *[None] * (half - len(right))]

@@ -23,6 +23,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike, NDArray
 
 from ..display.fonts import warn_of_missing_letters
+from ..errors import InputError
 from ..io import atomic_write
 from ..norms import get_norm
 from ..radius_stats import Bins
@@ -245,7 +246,7 @@ def outlines(polygons: Iterable[Floats], edge: str = "", fill: str = "", name: s
 # %% ../../nbs/library/plots/style.ipynb #23dc57ba
 def on_white(figure: go.Figure | Spec) -> go.Figure:
     if not isinstance(figure, go.Figure | dict):
-        raise ValueError(
+        raise InputError(
             f"Expected a plotly figure, but found a {type(figure).__name__}. Pass what a function of dt.plots "
             "returns, or a widget's .figure()."
         )
@@ -260,7 +261,7 @@ def image_bytes(figure: go.Figure | Spec, kind: str, width: int | None = None, h
         import kaleido
         from kaleido.errors import ChromeNotFoundError
     except ImportError:
-        raise ValueError(
+        raise InputError(
             'Saving a chart needs Kaleido 1 or newer. Install it with `pip install "kaleido>=1.1"`. '
             'figure.write_html("chart.html") works without it.'
         ) from None
@@ -270,7 +271,7 @@ def image_bytes(figure: go.Figure | Spec, kind: str, width: int | None = None, h
     try:
         return bytes(kaleido.calc_fig_sync(chart, opts=options, kopts={"mathjax": False}))
     except ChromeNotFoundError:
-        raise ValueError(
+        raise InputError(
             "Saving a chart needs Chrome or Chromium, and none was found. Install one, or run `plotly_get_chrome`."
         ) from None
 
@@ -279,13 +280,13 @@ def save(figure: go.Figure, path: str | Path, *, width: int | None = None, heigh
     """Save a chart on white, as .png, .svg or .pdf. Sizes are in screen pixels; a PNG has three pixels for each."""
     target = Path(path).expanduser()
     if (kind := target.suffix.lower()[1:]) not in ("png", "svg", "pdf"):
-        raise ValueError(f"Cannot tell a format from the name {target.name!r}. End it in .png, .svg or .pdf.")
+        raise InputError(f"Cannot tell a format from the name {target.name!r}. End it in .png, .svg or .pdf.")
     for name, pixels in (("width", width), ("height", height)):
         if pixels is not None and not (isinstance(pixels, int) and 100 <= pixels <= 4000):
-            raise ValueError(f"{name} must be a whole number of pixels from 100 to 4,000, but it is {pixels!r}.")
+            raise InputError(f"{name} must be a whole number of pixels from 100 to 4,000, but it is {pixels!r}.")
     content = image_bytes(figure, kind, width, height)
     try:
         atomic_write(target, content)
     except OSError as error:
-        raise ValueError(f"Cannot write the chart to {target}: {error.strerror}. Choose another place.") from None
+        raise InputError(f"Cannot write the chart to {target}: {error.strerror}. Choose another place.") from None
     return target

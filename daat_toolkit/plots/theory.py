@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 
+from ..errors import InputError
 from . import style
 from daat_toolkit.plots.style import (
     ATTACKABLE,
@@ -159,7 +160,7 @@ error_by_radius = as_figure(radius_spec)
 def trade_off_spec(study: Study) -> Spec:
     """Both errors of DAAT, or else of the chosen w, against the curve that smaller fixed radii trace."""
     if (fixed := study.frontier) is None:
-        raise ValueError("There is no trade-off in this scene. It needs an eps between 0 and the size of mu.")
+        raise InputError("There is no trade-off in this scene. It needs an eps between 0 and the size of mu.")
     curve = _curve("fixed radii, 0 to ε", fixed.natural, fixed.attacked, style.method_color("at"))
     hover = {"customdata": fixed.at.round(3), "hovertemplate": "fixed radius %{customdata}<extra></extra>"}
     keys = ["bayes", "logistic", *(["daat_before", "daat"] if study.control else ["chosen"])]
@@ -176,7 +177,7 @@ def trade_off_spec(study: Study) -> Spec:
 def control_spec(study: Study) -> Spec:
     """DAAT's natural error and error under attack, on the curve that smaller fixed radii trace."""
     if study.control is None:
-        raise ValueError(
+        raise InputError(
             "This study has no DAAT fit. Give dt.theory.study a rho, and an eps between 0 and the size of mu."
         )
     return trade_off_spec(study)

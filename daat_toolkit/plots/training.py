@@ -18,6 +18,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike, NDArray
 
+from ..errors import InputError
 from ..norms import as_radii, format_radius, parse_radius
 from daat_toolkit.plots.style import (
     BETWEEN,
@@ -52,7 +53,7 @@ if TYPE_CHECKING:
 # %% ../../nbs/library/plots/training.ipynb #019983e5
 def check_history(table: object) -> None:
     if "val_clean" not in getattr(table, "columns", ()):
-        raise ValueError(f"Expected a run's history, but found a {type(table).__name__}. Pass run.history.")
+        raise InputError(f"Expected a run's history, but found a {type(table).__name__}. Pass run.history.")
 
 
 def _method_of(name: str) -> str:
@@ -100,7 +101,7 @@ def overfitting_spec(history: "pd.DataFrame") -> Spec:
     """Clean and robust accuracy on training and on validation samples, from a run with `train_eval_size`."""
     check_history(history)
     if "train_robust" not in history.columns:
-        raise ValueError("This history has no accuracy on training samples. Train with train_eval_size=1000.")
+        raise InputError("This history has no accuracy on training samples. Train with train_eval_size=1000.")
     traces = [
         series(
             f"{name}, {kind}",
@@ -209,7 +210,7 @@ def by_class_spec(
     """A histogram of the radii for each of the first twenty classes. The options are those of `radius_histogram`."""
     values, labels = as_radii(radii), np.asarray(labels)
     if labels.shape != values.shape:
-        raise ValueError(f"There are {len(values)} radii, but the labels have shape {labels.shape}. Pass run.labels.")
+        raise InputError(f"There are {len(values)} radii, but the labels have shape {labels.shape}. Pass run.labels.")
     bins, names = Bins(parse_radius(eps, None), log, largest(values) if top is None else top), classes[:MOST_ROWS]
     counts = bins.count_by_class(values, labels, len(names))
     scale = np.log1p if log_counts else np.asarray

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..errors import InputError
 from ..models.adapter import copy_of, logits_of, set_mode, uncompiled
 from ..rng import fork_all_rngs
 
@@ -162,7 +163,7 @@ def check_same_model(record: Mapping[str, Any], model: nn.Module | None) -> None
     if model is not None and (saved := record.get("behaviour", {}).get("model")):
         changed = changes(saved, probe_model(model, record["data"]["shape"]))
         if found := [name for name in changed if name in ("outputs in eval mode", "layers")]:
-            raise ValueError(
+            raise InputError(
                 f"This is not the model that was trained: its {found[0]} changed. Pass the original, or, if the "
                 "change is meant, pass allow_changed_code=True (--allow-changed-code to daat)."
             )

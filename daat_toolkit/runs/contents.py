@@ -20,6 +20,7 @@ from torch import Tensor, nn
 from ..data import Data, load_data
 from ..data.saved import SampleList, find_samples, inventory_of, read_for_run, remember_source
 from ..distributed import World
+from ..errors import InputError
 from ..io import atomic_write
 from ..methods.base import Method
 from ..methods.registry import get, options_of
@@ -46,17 +47,17 @@ from daat_toolkit.runs.storage import (
 from ..settings import Function, Settings, checked_count
 
 # %% ../../nbs/library/runs/contents.ipynb #70de1dd7
-def needs(argument: str, reason: str) -> ValueError:
+def needs(argument: str, reason: str) -> InputError:
     flag = f"--{argument} {'PATH' if argument == 'data' else 'FILE.py:NAME'}"
-    return ValueError(
+    return InputError(
         f"{reason}, which a run folder cannot hold. Pass {argument}= to dt.load_run or dt.resume, or {flag} to daat."
     )
 
 
-def _different_data(saved: Record, data: Data | None) -> ValueError:
+def _different_data(saved: Record, data: Data | None) -> InputError:
     sizes = None if data is None else {"train": len(data.train), "val": len(data.val), "test": len(data.test)}
     detail = "other samples, labels or order" if sizes in (None, saved["sizes"]) else f"{sizes}, not {saved['sizes']}"
-    return ValueError(
+    return InputError(
         f"This is different data from the run's ({saved['name']}): it has {detail}. Pass the original as data=."
     )
 
@@ -88,7 +89,7 @@ class NotSaved:
     name: str
 
     def __call__(self, *_: object) -> None:
-        raise ValueError(
+        raise InputError(
             f"The run's {self.setting} is your own {self.name}, which its folder cannot hold. Pass it again."
         )
 
@@ -130,7 +131,7 @@ class Contents:
                 errors.append(str(error))
         cause = errors[0] if errors else f"Found no data where {saved['name']} was."
         advice = "If it has moved, or you have a copy, pass it as data= where you open the run."
-        raise ValueError(f"The run's data could not be read again. {cause}\n{advice}")
+        raise InputError(f"The run's data could not be read again. {cause}\n{advice}")
 
     def supply(self, data: Any, model: nn.Module | None, method: Method | None) -> None:
         """Take whichever of these the user has passed."""
@@ -141,7 +142,7 @@ class Contents:
                 remember_source(self.data.source["source"], self.record["data"]["fingerprint"])
         if model is not None:
             if not isinstance(model, nn.Module):
-                raise ValueError(
+                raise InputError(
                     f"model= must be a torch.nn.Module like the one that was trained, but it is {model!r}."
                 )
             self.model = copy_of(model).float()
@@ -161,7 +162,7 @@ class Contents:
             model.load_state_dict(weights)
         except RuntimeError as error:
             advice = "Pass one like that which was trained."
-            raise ValueError(f"The run's weights do not fit this model. {advice} {error}") from None
+            raise InputError(f"The run's weights do not fit this model. {advice} {error}") from None
         return model
 
     def weights_at(self, epoch: int) -> Tensors:
@@ -171,7 +172,7 @@ class Contents:
         if epoch in (last, best):
             return checkpoint.weights if epoch == last else checkpoint.best_weights
         if not checkpoint.kept:
-            raise ValueError(
+            raise InputError(
                 f"This run kept the weights of its last epoch, {last}, and of its best, {best}, "
                 f"but not of epoch {epoch}. Train with keep_weights='all'."
             )
@@ -206,7 +207,7 @@ class RunFolder(ExitStack):
     def _start(self, path: Path, contents: Contents, overwrite: bool) -> None:
         self.enter_context(locked(path))
         if holds_run(path) and not overwrite:
-            raise ValueError(f"{path} already holds a run. Choose another folder, resume it, or ask to overwrite it.")
+            raise InputError(f"{path} already holds a run. Choose another folder, resume it, or ask to overwrite it.")
         with explained(path):
             discard_replacement(path)
         self.writer = RunWriter(path / REPLACEMENT, contents.record)
@@ -235,7 +236,7 @@ class RunFolder(ExitStack):
 
     def _rewrite(self, path: Path, contents: Contents) -> None:
         if replacement_epochs(path):
-            raise ValueError(
+            raise InputError(
                 f"Another run is about to take this one's place. Finish it first: dt.resume({str(path)!r})."
             )
         with explained(path):

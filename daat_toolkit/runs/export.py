@@ -13,6 +13,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from ..errors import InputError
 from ..io import atomic_write
 from ..models.adapter import as_logits, set_mode, uncompiled
 from ..rng import fork_rng
@@ -61,13 +62,13 @@ def export_model(model: nn.Module, shape: Sequence[int], path: str | Path) -> Pa
     """`model` is on the CPU, and `shape` is that of one sample."""
     path = Path(path).expanduser()
     if path.suffix != ".pt2":
-        raise ValueError(f"An exported model is a torch.export file, whose name ends in .pt2, but found {path.name!r}.")
+        raise InputError(f"An exported model is a torch.export file, whose name ends in .pt2, but found {path.name!r}.")
     try:
         with uncompiled(model):
             content = _exported(set_mode(_Logits(getattr(model, "_orig_mod", model)), training=False), shape)
     except Exception as error:  # tracing runs the user's code, and has many errors of its own
         cause = str(error).strip().partition("\n")[0]
-        raise ValueError(
+        raise InputError(
             f"torch.export cannot capture this model for every batch size: {cause} "
             "Use torch.save(run.model.state_dict(), path), and keep the model's code with it."
         ) from error

@@ -18,6 +18,7 @@ from torch import Tensor
 
 from ..collapse import History, is_at_chance, overfitted_epochs, recovers
 from ..data.memmap import crowds_memory, is_mapped, temporary_copy
+from ..errors import InputError
 from ..settings import OPTIONAL_SETTINGS, Settings
 
 # %% ../../nbs/library/runs/record.ipynb #f4929e08
@@ -119,7 +120,7 @@ class Checkpoint:
         return len(self.history)
 
 # %% ../../nbs/library/runs/record.ipynb #592d878c
-class TrainingError(ValueError):
+class TrainingError(InputError):
     """Training could not go on. `run` holds the epochs that were finished."""
 
     run: object = None

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..analysis.appearance import Appearance
 from ..analysis.ranking import example_grid, rank_samples
 from ..display.html import chart_images, render
+from ..errors import InputError
 from ..evaluation.report import Report
 from ..io import atomic_write
 from ..plots.samples import plane_spec
@@ -76,10 +77,10 @@ def write_report(run: Run, path: str | Path, *, evaluation: Report | None = None
     target = Path(path).expanduser()
     target = target / "report.html" if target.is_dir() else target
     if target.name == "report.html" and target.exists() and not is_our_report(target):
-        raise ValueError(f"{target} is a file of your own, so it is left alone. Give another path, or --out to daat.")
+        raise InputError(f"{target} is a file of your own, so it is left alone. Give another path, or --out to daat.")
     page = with_marker(_page(run, evaluation).encode(errors="replace"))
     try:
         atomic_write(target, page)
     except OSError as error:
-        raise ValueError(f"Cannot write the report to {target}: {error.strerror}. Choose another place.") from None
+        raise InputError(f"Cannot write the report to {target}: {error.strerror}. Choose another place.") from None
     return target

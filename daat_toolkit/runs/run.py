@@ -21,6 +21,7 @@ from ..data.download import standard_name
 from ..data.saved import recognised
 from ..devices import choose_device
 from ..distributed import World
+from ..errors import InputError
 from ..io import bundled_path
 from ..methods.base import Method, under
 from ..methods.daat import calibrated_model
@@ -173,7 +174,7 @@ def example_run(name: str = "fashion-mnist", *, data: Any = None) -> Run:
         if data is not None:
             contents.supply(recognised(_copy_of_cifar10(data), inventory, contents.record["data"]), None, None)
     else:
-        raise ValueError(f"There is no example run {name!r:.60}. Use 'fashion-mnist' or 'cifar10'.")
+        raise InputError(f"There is no example run {name!r:.60}. Use 'fashion-mnist' or 'cifar10'.")
     return Run(contents, None, torch.device("cpu"))
 
 
@@ -181,7 +182,7 @@ def _copy_of_cifar10(data: Any) -> Data:
     try:
         return load_data(data)
     except ValueError as error:
-        raise ValueError(
+        raise InputError(
             f"{error} For a folder that torchvision downloaded CIFAR-10 to, pass "
             "data={'train': CIFAR10(folder), 'test': CIFAR10(folder, train=False)}."
         ) from None

@@ -29,6 +29,7 @@ from torch import Tensor
 from ..collapse import History
 from ..data.memmap import DiskError, bytes_of, in_blocks, is_large, spooled
 from ..data.saved import SampleList
+from ..errors import InputError
 from ..io import atomic_write, delete, discard, lock_for, move, read, retry_if_locked, sync_folder
 from .migrations import samples_in, upgraded
 from .record import FORMAT, Checkpoint, Record, Tensors, TrainingError, best_epoch, settings_of
@@ -62,8 +63,8 @@ def holds_run(folder: Path) -> bool:
     return located(folder, "run.json").exists()
 
 # %% ../../nbs/library/runs/storage.ipynb #d6deb9ad
-def damaged(path: Path, reason: object) -> ValueError:
-    return ValueError(f"{path} is damaged ({reason}). Restore it from a copy, or train the run again.")
+def damaged(path: Path, reason: object) -> InputError:
+    return InputError(f"{path} is damaged ({reason}). Restore it from a copy, or train the run again.")
 
 
 def checksum(tensors: Tensors) -> str:
@@ -172,7 +173,7 @@ def replacement_epochs(folder: Path) -> int:
 def record_as_saved(folder: Path) -> Record:
     """The record in its own format, of which the checksums and stamps are made."""
     if not holds_run(folder):
-        raise ValueError(f"There is no run in {folder}: it has no run.json. Give the folder that was passed as `out`.")
+        raise InputError(f"There is no run in {folder}: it has no run.json. Give the folder that was passed as `out`.")
     path = located(folder, "run.json")
     foreign = ValueError(f"{path} is damaged, or is another program's. Restore it, or choose another folder.")
     try:
@@ -180,7 +181,7 @@ def record_as_saved(folder: Path) -> Record:
     except ValueError:
         raise foreign from None
     if record["format"] > FORMAT:
-        raise ValueError(
+        raise InputError(
             f"{folder} has run format {record['format']}, and this version reads up to {FORMAT}. Upgrade daat-toolkit."
         )
     if not all(isinstance(record.get(key), dict) for key in ("settings", "method", "model", "data")):
@@ -353,11 +354,11 @@ def _check_it_is_ours(folder: Path) -> None:
     if holds_run(folder):
         read_record(folder)
     elif names & {"radii", *(name.parts[0] for name in run_files(0, 0))}:
-        raise ValueError(
+        raise InputError(
             f"{folder} is not empty, and is not a run: it has no run.json. Restore that, or choose another."
         )
     elif names and not (folder / _LOCK).exists():
-        raise ValueError(f"{folder} is not empty, and is not a run. Choose a new or empty folder.")
+        raise InputError(f"{folder} is not empty, and is not a run. Choose a new or empty folder.")
 
 
 @contextmanager
@@ -370,9 +371,9 @@ def locked(folder: Path) -> Iterator[None]:
             _move_in(folder)
         except Timeout:
             advice = "Wait for it, stop it, or choose another folder."
-            raise ValueError(f"Another training is writing to {folder}. {advice}") from None
+            raise InputError(f"Another training is writing to {folder}. {advice}") from None
         except OSError as error:
-            raise ValueError(f"Cannot write a run to {folder}: {error.strerror}. Choose another folder.") from None
+            raise InputError(f"Cannot write a run to {folder}: {error.strerror}. Choose another folder.") from None
         yield
 
 # %% ../../nbs/library/runs/storage.ipynb #e4171736

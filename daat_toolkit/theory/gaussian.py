@@ -18,6 +18,7 @@ from scipy.linalg import eigh
 from scipy.optimize import brentq, lsq_linear
 from scipy.special import betaincinv, ndtr
 
+from ..errors import InputError
 from ..norms import L2, LINF, get_norm, parse_radius
 from ..settings import checked_count
 from .study import Floats
@@ -29,11 +30,11 @@ def as_floats(values: ArrayLike, name: str, ndim: int) -> Floats:
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must be {kind} of numbers, not {values!r}.") from None
+        raise InputError(f"{name} must be {kind} of numbers, not {values!r}.") from None
     if array.ndim != ndim or array.size == 0:
-        raise ValueError(f"{name} must be {kind} with at least one entry, but has shape {array.shape}.")
+        raise InputError(f"{name} must be {kind} with at least one entry, but has shape {array.shape}.")
     if not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinity. Give finite numbers.")
+        raise InputError(f"{name} holds NaN or infinity. Give finite numbers.")
     return array
 
 
@@ -41,10 +42,10 @@ def as_covariance(sigma: ArrayLike, name: str = "sigma") -> Floats:
     """A symmetric, positive definite matrix."""
     matrix = as_floats(sigma, name, 2)
     if len(matrix) != len(matrix.T) or np.abs(matrix - matrix.T).max() > 1e-6 * np.abs(matrix).max():
-        raise ValueError(f"{name} must be square and symmetric, but is\n{matrix}")
+        raise InputError(f"{name} must be square and symmetric, but is\n{matrix}")
     smallest, largest = np.linalg.eigvalsh(matrix)[[0, -1]]
     if smallest <= 1e-15 * len(matrix) * largest:
-        raise ValueError(
+        raise InputError(
             f"{name} has eigenvalues from {smallest:.3g} to {largest:.3g}. It must be positive definite, "
             "by more than rounding error. If it is singular, add a small multiple of the identity."
         )
@@ -55,7 +56,7 @@ def as_classes(mu: ArrayLike, sigma: ArrayLike, name: str = "sigma") -> tuple[Fl
     """A mean and a covariance of the same dimension."""
     mean, covariance = as_floats(mu, "mu", 1), as_covariance(sigma, name)
     if len(mean) != len(covariance):
-        raise ValueError(f"mu has {len(mean)} entries but {name} has {len(covariance)} rows. They must match.")
+        raise InputError(f"mu has {len(mean)} entries but {name} has {len(covariance)} rows. They must match.")
     return mean, covariance
 
 
@@ -63,7 +64,7 @@ def as_direction(w: ArrayLike, dimension: int) -> Floats:
     """A vector other than zero, scaled to length 1."""
     vector = as_floats(w, "w", 1)
     if len(vector) != dimension or not vector.any():
-        raise ValueError(f"w must have {dimension} entries, not all zero, but is {vector}.")
+        raise InputError(f"w must have {dimension} entries, not all zero, but is {vector}.")
     vector = vector / np.abs(vector).max()
     return np.asarray(vector / np.linalg.norm(vector))
 
@@ -71,7 +72,7 @@ def as_direction(w: ArrayLike, dimension: int) -> Floats:
 def as_prior(prior: float) -> float:
     """The probability of the class y = +1."""
     if not (isinstance(prior, Real) and 0 < prior < 1):
-        raise ValueError(f"prior={prior!r} is not the share of class +1. Give a number between 0 and 1, such as 0.5.")
+        raise InputError(f"prior={prior!r} is not the share of class +1. Give a number between 0 and 1, such as 0.5.")
     return float(prior)
 
 
@@ -83,7 +84,7 @@ def as_negative_covariance(mu: Floats, sigma: Floats, sigma_negative: ArrayLike 
 def as_boundary(w: ArrayLike, intercept: float, dimension: int) -> tuple[Floats, float]:
     """The boundary xᵀw + intercept = 0, with w scaled to length 1."""
     if not (isinstance(intercept, Real) and np.isfinite(intercept)):
-        raise ValueError(f"intercept={intercept!r} is not an intercept. Give one finite number.")
+        raise InputError(f"intercept={intercept!r} is not an intercept. Give one finite number.")
     unit = as_direction(w, dimension)
     return unit, float(intercept / (unit @ as_floats(w, "w", 1)))
 
@@ -258,7 +259,7 @@ def matching_radius(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | 
     """A radius up to `eps` whose `robust_direction` is as good as w or better, both naturally and under attack."""
     eps = parse_radius(eps, None)
     if not robust_direction(mu, sigma, eps, norm).any():
-        raise ValueError(f"No direction beats chance against eps={eps:g}, which reaches the origin from mu. Lower it.")
+        raise InputError(f"No direction beats chance against eps={eps:g}, which reaches the origin from mu. Lower it.")
 
     def score(radius: float) -> float:
         return standard_score(robust_direction(mu, sigma, radius, norm), mu, sigma)

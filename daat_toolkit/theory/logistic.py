@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from ..errors import InputError
 from ..norms import L2, LINF, Norm, get_norm, parse_radius
 from ..rules import Rule, get_rule, rescale
 from ..settings import checked_count
@@ -53,9 +54,9 @@ def _as_problem(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None, norm: str
     points, labels = as_floats(x, "x", 2), as_floats(y, "y", 1)
     shares = np.ones(len(points)) if weights is None else as_floats(weights, "weights", 1)
     if len(labels) != len(points) or (np.abs(labels) != 1).any():
-        raise ValueError(f"y must be {len(points)} labels of +1 or −1, but is {labels}. For 0 and 1, pass 2 * y - 1.")
+        raise InputError(f"y must be {len(points)} labels of +1 or −1, but is {labels}. For 0 and 1, pass 2 * y - 1.")
     if len(shares) != len(points) or shares.min() < 0 or not shares.any():
-        raise ValueError(f"weights must be {len(points)} numbers of at least 0, not all zero, but are {shares}.")
+        raise InputError(f"weights must be {len(points)} numbers of at least 0, not all zero, but are {shares}.")
     features = np.column_stack([points, np.ones(len(points))]) if intercept else points
     return _Problem(labels[:, None] * features, shares / shares.sum(), get_norm(norm), points.shape[1])
 
@@ -105,7 +106,7 @@ def fit_logistic(
     count = len(problem.signed)
     radii = np.full(count, parse_radius(str(eps), None)) if np.ndim(eps) == 0 else as_floats(eps, "eps", 1)
     if len(radii) != count or radii.min() < 0:
-        raise ValueError(f"eps must be one radius or {count} of them, each at least 0, but is {radii}.")
+        raise InputError(f"eps must be one radius or {count} of them, each at least 0, but is {radii}.")
     return _minimise(problem, radii)
 
 # %% ../../nbs/library/theory/logistic.ipynb #e79633f1
@@ -120,7 +121,7 @@ class AdaptiveFit(NamedTuple):
 def as_rho(rho: float) -> float:
     """A tolerated overstep."""
     if not (isinstance(rho, Real) and 0 <= rho < np.inf):
-        raise ValueError(f"rho={rho!r} is not a tolerated overstep. Give a number of at least 0, such as 0.3.")
+        raise InputError(f"rho={rho!r} is not a tolerated overstep. Give a number of at least 0, such as 0.3.")
     return float(rho)
 
 

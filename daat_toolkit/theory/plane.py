@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from ..errors import InputError
 from ..norms import L2, get_norm, parse_norm, parse_radius
 from daat_toolkit.theory.gaussian import (
     as_classes,
@@ -79,7 +80,7 @@ def study(
     """Theorem 1 for two classes in the plane, ready for `dt.plots`. Give `rho` to include DAAT."""
     mu, sigma = as_classes(mu, sigma)
     if len(mu) != 2:
-        raise ValueError(f"A study is drawn in the plane, so mu must have 2 entries, not {len(mu)}.")
+        raise InputError(f"A study is drawn in the plane, so mu must have 2 entries, not {len(mu)}.")
     w, eps, norm = as_direction(w, 2), parse_radius(eps, None), parse_norm(norm)
     rho = None if rho is None else as_rho(rho)
 

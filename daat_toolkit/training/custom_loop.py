@@ -23,6 +23,7 @@ from ..collapse import History
 from ..data import Data, load_data
 from ..data.dataset import numbered_for
 from ..distributed import World
+from ..errors import InputError
 from ..methods.base import Method, under, with_prefix
 from ..methods.context import Batch, Context
 from ..methods.daat import DAAT
@@ -55,10 +56,10 @@ def loader_batches(model: nn.Module, loader: Iterable[Any]) -> Iterator[tuple[Te
     batch = None
     for batch in loader:
         if not isinstance(batch, tuple | list) or len(batch) < 2:
-            raise ValueError(f"The loader's batches must start with (x, y), but one is {reprlib.repr(batch)}.")
+            raise InputError(f"The loader's batches must start with (x, y), but one is {reprlib.repr(batch)}.")
         yield checked_batch(model, *batch[:2])
     if batch is None:
-        raise ValueError("The loader gave no batches. Pass the DataLoader, not an iterator that has been used up.")
+        raise InputError("The loader gave no batches. Pass the DataLoader, not an iterator that has been used up.")
 
 # %% ../../nbs/library/training/custom_loop.ipynb #dc5cc376
 def _from_every_process(world: World, tensor: Tensor) -> Tensor:
@@ -106,25 +107,25 @@ def checked_index(index: Any, y: Tensor, samples: int) -> Tensor:
     try:
         rows = torch.as_tensor(index).cpu()
     except (TypeError, ValueError, RuntimeError):
-        raise ValueError(f"index is {reprlib.repr(index)}. {_ADVICE}") from None
+        raise InputError(f"index is {reprlib.repr(index)}. {_ADVICE}") from None
     if rows.shape != y.shape or rows.is_floating_point() or rows.dtype == torch.bool:
-        raise ValueError(f"index is {rows.dtype} of shape {tuple(rows.shape)}, for {len(y)} samples. {_ADVICE}")
+        raise InputError(f"index is {rows.dtype} of shape {tuple(rows.shape)}, for {len(y)} samples. {_ADVICE}")
     rows = rows.to(torch.long, copy=True)
     if rows.min() < 0 or rows.max() >= samples:
-        raise ValueError(
+        raise InputError(
             f"index runs from {rows.min()} to {rows.max()}, but there are radii for rows 0 to {samples - 1}. "
             "Give AdaptiveRadii len(dataset), not len(loader). For a Subset, number the rows after taking it."
         )
     if torch.equal(rows, y.cpu()) and len(rows) > len(rows.unique()) + 2:
-        raise ValueError(f"index is the same as the labels. {_ADVICE}")
+        raise InputError(f"index is the same as the labels. {_ADVICE}")
     return rows
 
 # %% ../../nbs/library/training/custom_loop.ipynb #b9cc65f3
 UNSEEN = -1
 
 
-def _two_labels(row: Tensor) -> ValueError:
-    return ValueError(
+def _two_labels(row: Tensor) -> InputError:
+    return InputError(
         f"Index {int(row)} has come with two different labels, so it does not name one sample. {_ADVICE} "
         "If your loop changes labels on purpose, pass check_labels=False."
     )
@@ -169,12 +170,12 @@ def matching_data(source: Any, labels: Tensor, model: nn.Module) -> Data:
     data = numbered_for(data, checked_logits(model, data.train.x[:2]).shape[1])
     advice = "Pass dt.Data(dataset, val=..., test=...), with the loop's dataset and both other splits."
     if len(data.train) != len(labels):
-        raise ValueError(
+        raise InputError(
             f"There are {len(labels):,} radii, but data.train has {len(data.train):,} samples. A split that is not "
             f"given is held out from train. {advice}"
         )
     if len(rows := ((labels != UNSEEN) & (labels != data.train.y)).nonzero()):
-        raise ValueError(
+        raise InputError(
             f"Row {int(rows[0])} of data.train has another label than that index had in the loop, so these are other "
             f"samples, or in another order. {advice}"
         )
@@ -247,7 +248,7 @@ class _RadiiState:
         if self._batches % BATCHES_BETWEEN_CHECKS == 1:
             context.network.check(images)
         if not self.epoch and self._ledger.visits.sum() > 3 * len(context.y):
-            raise ValueError(
+            raise InputError(
                 "The radii have seen three epochs' samples, and cannot adapt without end_epoch(loader). Call it after "
                 "each pass over the data."
             )
@@ -267,10 +268,10 @@ class _RadiiState:
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Carry on from a `state_dict()` of radii that were made with the same arguments."""
         if not isinstance(state, Mapping) or not {"labels", "visits", "eps", "norm", "history", "radii"} <= set(state):
-            raise ValueError(f"Expected what AdaptiveRadii.state_dict() returns, but found {state!r:.80}.")
+            raise InputError(f"Expected what AdaptiveRadii.state_dict() returns, but found {state!r:.80}.")
         theirs = len(state["labels"]), state["eps"], state["norm"]
         if theirs != (ours := (len(self.values), self._settings.eps, self._settings.norm)):
-            raise ValueError(f"The saved (samples, eps, norm) are {theirs}, and these {ours}. Make them the same.")
+            raise InputError(f"The saved (samples, eps, norm) are {theirs}, and these {ours}. Make them the same.")
         tensors = snapshot({name: value for name, value in state.items() if isinstance(value, Tensor)})
         self._ledger.labels, self._ledger.visits = tensors["labels"], tensors["visits"]
         self._rows, self._radii = [dict(row) for row in state["history"]], [each.cpu() for each in state["radii"]]
@@ -285,9 +286,9 @@ def _unwrapped(model: nn.Module) -> nn.Module:
 
 def _check_choices(method: str, options: Mapping[str, Any]) -> None:
     if method not in (names := [name for name, (_, policy) in BUILT_IN.items() if policy is DAAT]):
-        raise ValueError(f"method must be one of {', '.join(names)}, but it is {method!r}.")
+        raise InputError(f"method must be one of {', '.join(names)}, but it is {method!r}.")
     if yours := [name for name in options if name in (*SETTING_NAMES, "beta")]:
-        raise ValueError(f"AdaptiveRadii takes no {yours[0]}: the data, the loss and the optimiser are your loop's.")
+        raise InputError(f"AdaptiveRadii takes no {yours[0]}: the data, the loss and the optimiser are your loop's.")
 
 # %% ../../nbs/library/training/custom_loop.ipynb #6428ca0c
 class AdaptiveRadii(_RadiiState):
@@ -336,7 +337,7 @@ class AdaptiveRadii(_RadiiState):
     def end_epoch(self, loader: Iterable[Any]) -> dict[str, float]:
         """Refit c on the loader's natural images, whose batches start with (x, y). Returns the epoch's figures."""
         if not isinstance(loader, Iterable):
-            raise ValueError(f"end_epoch needs the DataLoader of the training images, but found {loader!r:.80}.")
+            raise InputError(f"end_epoch needs the DataLoader of the training images, but found {loader!r:.80}.")
         with borrowed(self._model):
             context = self._context_for(
                 self._context.x[:2] if self._context else next(loader_batches(self._model, loader))[0]
@@ -356,7 +357,7 @@ class AdaptiveRadii(_RadiiState):
     def to_run(self, data: Any) -> Run:
         """The finished epochs and a copy of the model, for widgets and reports. `data.train` is the loop's dataset."""
         if not self._rows:
-            raise ValueError("No epoch has finished. Call end_epoch(loader) after each.")
+            raise InputError("No epoch has finished. Call end_epoch(loader) after each.")
         data = matching_data(data, self._ledger.labels, self._model)
         with borrowed(self._model):
             self._context_for(checked_batch(self._model, *data.train[:16])[0])

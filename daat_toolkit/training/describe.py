@@ -20,6 +20,7 @@ from .. import __version__
 from ..data import Data
 from ..data.labels import listed
 from ..data.saved import SampleList, with_paths
+from ..errors import InputError
 from ..methods.base import Method
 from ..methods.registry import BUILT_IN, options_of
 from ..models.adapter import copy_of
@@ -77,7 +78,7 @@ def describe_device(device: torch.device) -> str:
 def _describe_data(data: Data) -> Record:
     if len(data.train.missing):
         gone = [(data.train.names or [])[row] for row in data.train.missing]
-        raise ValueError(
+        raise InputError(
             f"Training needs {listed(gone)}, which the data no longer has. Put the files back, or start a new run on "
             "data.edited(), which leaves them out."
         )

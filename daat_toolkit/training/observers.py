@@ -14,6 +14,7 @@ from typing import Any
 
 from ..display.html import chart_images
 from ..display.progress import Progress, in_notebook
+from ..errors import InputError
 from ..methods.base import NoRadius, RadiusPolicy
 from ..runs.record import collapse
 from ..runs.storage import RunWriter, kept_in
@@ -113,7 +114,7 @@ class TensorBoard(Observer):
         try:
             from torch.utils.tensorboard import SummaryWriter
         except ImportError:
-            raise ValueError("dt.TensorBoard needs another package: pip install tensorboard") from None
+            raise InputError("dt.TensorBoard needs another package: pip install tensorboard") from None
         self.folder, self._open = Path(folder).expanduser(), SummaryWriter
         self._writer: Any = None
 

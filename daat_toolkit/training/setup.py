@@ -19,12 +19,13 @@ from ..data.dataset import numbered_for
 from ..data.memmap import blocks
 from ..devices import choose_device, is_out_of_memory, precision_warnings
 from ..distributed import join_world
+from ..errors import InputError
 from ..methods.base import Method, NoRadius
 from ..methods.registry import get, option_names
 from ..models.adapter import checked_logits, copy_of, exported_parts, forget_training
 from ..models.architectures import build, names_for
 from ..models.checks import check_model, gradient_faults, warn
-from ..norms import get_norm, parse_norm
+from ..norms import get_norm, parse_norm, parse_radius
 from ..optim import own_optimizer
 from ..recipes import Recipe
 from ..rng import fork_rng
@@ -44,7 +45,7 @@ from .trainer import Trainer
 # %% ../../nbs/library/training/setup.ipynb #29b6408d
 def trainable_copy(model: nn.Module, data: Data, seed: int) -> nn.Module:
     if exported_parts(model):
-        raise ValueError(
+        raise InputError(
             "An exported module cannot be trained, because its train or eval mode is fixed. Pass the nn.Module that it "
             "was exported from. It can be attacked and evaluated as it is."
         )
@@ -71,7 +72,7 @@ def check_batch_norm(model: nn.Module) -> None:
         if getattr(layer, "running_mean", None) is not None and any(part.requires_grad for part in layer.parameters())
     }
     if any(isinstance(layer, torch.jit.ScriptModule) and "training" not in _code(layer) for layer in layers.values()):
-        raise ValueError(
+        raise InputError(
             "A traced module stays in the mode in which it was traced, so its BatchNorm is frozen in training or "
             "active in attacks. Pass model= the nn.Module that was traced."
         )
@@ -79,7 +80,7 @@ def check_batch_norm(model: nn.Module) -> None:
     for name, layer in layers.items():
         parent = modules[name.rpartition(".")[0]]
         if model.training and not layer.training and not parent.training:
-            raise ValueError(
+            raise InputError(
                 f"The BatchNorm layer {name!r} lies in a part that is in eval mode, inside a model in train mode, so "
                 "its statistics would never be trained. Call model.train() first. To freeze them on purpose, then "
                 "call eval() on each BatchNorm layer, or freeze the part's weights with requires_grad_(False)."
@@ -101,7 +102,7 @@ def check_trainable(model: nn.Module, x: Tensor, *, attacks: bool) -> None:
     gradient = check_model(model, x, n_classes=n_classes)
     if attacks and any(gradient_faults(gradient, tolerated=0.5)):
         for fault in gradient_faults(check_model(_nudged(model), x, n_classes=n_classes), tolerated=0.5):
-            raise ValueError(
+            raise InputError(
                 f"The input {fault}, so no attack can work and the training would not be adversarial. Remove no_grad, "
                 "detach and rounding from the model (requires_grad_(False) freezes weights safely), or pass "
                 "method='natural'."
@@ -122,7 +123,7 @@ def step_decay(lr: float, epochs: int) -> dict[int, float]:
 
 def checked_epochs(epochs: int, samples: int) -> int:
     if (epochs := checked_count(epochs, "epochs", most=MOST_EPOCHS)) * samples > _MOST_RADII:
-        raise ValueError(
+        raise InputError(
             f"epochs={epochs:,} is past the limit of {_MOST_RADII // samples:,} for this data: "
             f"a run keeps a radius for each sample and epoch, and at most {_MOST_RADII:,}."
         )
@@ -158,7 +159,7 @@ def _model(data: Data, model: str | nn.Module | None, seed: int) -> nn.Module:
     if isinstance(model, nn.Module):
         return trainable_copy(model, data, seed)
     if model is not None and not isinstance(model, str):
-        raise ValueError(f"model must be a name or a torch.nn.Module, but it is a {type(model).__name__}.")
+        raise InputError(f"model must be a name or a torch.nn.Module, but it is a {type(model).__name__}.")
     mean, std = _mean_and_std(data.train.select(stratified_sample(data.train.y, 1000)))
     return build(model or names_for(data.shape)[0], data.shape, len(data.classes), mean=mean, std=std, seed=seed)
 
@@ -166,16 +167,16 @@ def _model(data: Data, model: str | nn.Module | None, seed: int) -> nn.Module:
 def _check_fit(data: Data, model: nn.Module, settings: Settings, processes: int) -> None:
     outputs = checked_logits(model, data.train.x[:2]).shape[1]
     if outputs != len(data.classes):
-        raise ValueError(
+        raise InputError(
             f"The model has {outputs} outputs, but the data has {len(data.classes)} classes. Replace its head."
         )
     if not any(parameter.requires_grad for parameter in model.parameters()):
-        raise ValueError("The model has no weights to train. Call model.requires_grad_() first.")
+        raise InputError("The model has no weights to train. Call model.requires_grad_() first.")
     if settings.augment is True and len(data.shape) != 3:
-        raise ValueError(f"augment=True needs images, but a sample has shape {data.shape}.")
+        raise InputError(f"augment=True needs images, but a sample has shape {data.shape}.")
     needed = processes * (2 if any("BatchNorm" in type(layer).__name__ for layer in model.modules()) else 1)
     if (size := min(settings.batch_size, len(data.train))) < needed:
-        raise ValueError(f"A batch of {size} is too small. This model on {processes} process(es) needs {needed}.")
+        raise InputError(f"A batch of {size} is too small. This model on {processes} process(es) needs {needed}.")
 
 # %% ../../nbs/library/training/setup.ipynb #f61eea9b
 def _rate_choices(recipe: dict[str, Any], given: dict[str, Any], model: nn.Module) -> dict[str, Any]:
@@ -195,20 +196,32 @@ def _rate_choices(recipe: dict[str, Any], given: dict[str, Any], model: nn.Modul
     )
 
 # %% ../../nbs/library/training/setup.ipynb #b20054fe
-_MUON = {"lr": 0.12, "scheduler": "linear", "momentum": 0.85, "weight_decay": 0.15}
-
-
-def _adapted(recipe: Recipe, given: dict[str, Any]) -> dict[str, Any]:
-    """Return the recipe's arguments, less those that do not suit the optimiser or the norm that the user chose."""
+def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict[str, Any]:
+    """Return the recipe's arguments, less those that do not suit what the user chose."""
     arguments = dict(recipe.arguments)
+    if recipe.name == "default" and _suits_default(given, data):
+        norm = given.get("norm", "linf")
+        eps = parse_radius(given.get("eps", default_eps(data, norm)), norm)
+        arguments = recipes.default_arguments(len(data.train), eps) | arguments
+        if "steps" in given or "shortcuts" in given:
+            del arguments["step_size"]
     optimizer = given.get("optimizer", arguments.get("optimizer"))
     if optimizer == "muon" and arguments.get("optimizer") != "muon":
-        arguments |= _MUON | {"optimizer": "muon"}
+        arguments |= recipes.MUON
     elif optimizer != "muon" and arguments.get("optimizer") == "muon":
-        arguments = {name: value for name, value in arguments.items() if name not in _MUON}
-    if "norm" in given and parse_norm(given["norm"]) != parse_norm(arguments.get("norm", "linf")):
+        arguments = {name: value for name, value in arguments.items() if name not in recipes.MUON}
+    own_norm = parse_norm(arguments.get("norm", "linf"))
+    if "eps" in arguments and parse_norm(given.get("norm", own_norm)) != own_norm:
         arguments = {name: value for name, value in arguments.items() if name not in ("eps", "step_size")}
     return arguments
+
+
+def _suits_default(given: dict[str, Any], data: Data) -> bool:
+    if "optimizer" in given:
+        return bool(given["optimizer"] == "muon")
+    # Muon's large steps would erase what a user's own model has already learned.
+    is_built_in = not isinstance(given.get("model"), nn.Module)
+    return is_built_in and len(data.shape) == 3 and not given.keys() & {"lr", "scheduler", "momentum", "weight_decay"}
 
 # %% ../../nbs/library/training/setup.ipynb #20dca1ad
 def chosen_recipe(recipe: str | Recipe | None, method: str | Method | None, epochs: int | None) -> Recipe:
@@ -232,7 +245,7 @@ def assemble(
             f"random. With steps={settings.steps} that may be weak: consider more steps, or augment=True."
         )
     if isinstance(settings.eps_ramp, int) and settings.eps_ramp >= settings.epochs:
-        raise ValueError(
+        raise InputError(
             f"With eps_ramp={settings.eps_ramp} the attack first reaches eps in epoch {settings.eps_ramp + 1}, but the "
             f"run has {settings.epochs}. Shorten the ramp, or train for longer."
         )
@@ -263,16 +276,17 @@ def prepare(
     recipe = chosen_recipe(recipe, method, given.get("epochs"))
     method = method or recipe.method
     usable = ["model", *SETTING_NAMES, *option_names(method)]
-    options = {name: value for name, value in _adapted(recipe, given).items() if name in usable} | given
+    from_recipe = _recipe_arguments(recipe, given, data)
+    options = {name: value for name, value in from_recipe.items() if name in usable} | given
     seed = checked_count(options.get("seed", 0), "seed", *_LIMITS["seed"])
     model = _model(data, options.pop("model", None), seed)
     # A method of the user's own keeps an option that has the name of an optional setting.
     names = [name for name in SETTING_NAMES if name not in OPTIONAL_SETTINGS or name not in option_names(method)]
     given = {name: value for name, value in given.items() if name in names}
-    options |= _rate_choices(_adapted(recipe, given), given, model)
+    options |= _rate_choices(from_recipe, given, model)
     settings = _settings(data, {name: options.pop(name) for name in names if name in options})
     if callable(settings.optimizer):
         for name in given.keys() & {"momentum", "weight_decay"}:
-            raise ValueError(f"{name} does not reach your own optimiser: set it there.")
+            raise InputError(f"{name} does not reach your own optimiser: set it there.")
     data = numbered_for(data, checked_logits(model, data.train.x[:2]).shape[1])
     return assemble(data, model, get(method, **options), settings, device)

@@ -23,6 +23,7 @@ from ..data.saved import remember_source
 from ..devices import choose_device, frees_memory, is_out_of_memory
 from ..display.progress import in_notebook
 from ..distributed import join_world
+from ..errors import InputError
 from ..methods.base import Method
 from ..models.checks import warn
 from ..recipes import Recipe
@@ -54,7 +55,7 @@ _latest = _Latest()
 def interrupted_run() -> Run:
     """The finished epochs of the latest run that was interrupted or failed. Pass it to `dt.resume` to carry on."""
     if _latest.run is None:
-        raise ValueError("No unfinished run is kept in this process. If it had a folder, pass that to dt.resume.")
+        raise InputError("No unfinished run is kept in this process. If it had a folder, pass that to dt.resume.")
     return _latest.run
 
 
@@ -131,7 +132,7 @@ def with_changes(
     settings, done, record = contents.settings, contents.checkpoint.epoch, contents.record
     epochs = settings.epochs if epochs is None else checked_epochs(epochs, len(contents.labels))
     if epochs < done:
-        raise ValueError(f"The run has finished {done} epochs, and epochs={epochs} counts them all. Ask for more.")
+        raise InputError(f"The run has finished {done} epochs, and epochs={epochs} counts them all. Ask for more.")
     rates = settings.lr
     if lr is not None and epochs > done:
         start = {0: value_at(rates, done)} if isinstance(lr, Mapping) else {}
@@ -169,7 +170,7 @@ def _loaded(source: Any) -> Data:
 
 def _check_observers(observers: Sequence[Observer]) -> None:
     if not isinstance(observers, Sequence) or not all(isinstance(observer, Observer) for observer in observers):
-        raise ValueError(f"observers must be a list of dt.Observer instances, but it is {observers!r}.")
+        raise InputError(f"observers must be a list of dt.Observer instances, but it is {observers!r}.")
 
 # %% ../../nbs/library/training/train.ipynb #3d9681bf
 def _with_behaviour(contents: Contents, trainer: Trainer, method: Method | None, settings: Settings) -> Contents:
@@ -184,9 +185,9 @@ def _check_same(
     if allow_changed_code:
         ignoring += tuple(function_names(saved))
     if found := differences(saved, wanted, ignoring):
-        raise ValueError(f"{where} is a different run: {'; '.join(found)}. {advice}")
+        raise InputError(f"{where} is a different run: {'; '.join(found)}. {advice}")
     if not allow_changed_code and (found := objections(saved.get("behaviour", {}), wanted["behaviour"])):
-        raise ValueError(
+        raise InputError(
             f"{where} may be a different run: {'; '.join(found)}. {advice} "
             "If your code is the same, or changed harmlessly, pass allow_changed_code=True."
         )
@@ -303,7 +304,7 @@ def train(
 ) -> Run:
     options |= {name: value for name, value in locals().items() if name in _NAMED_OPTIONS}
     if resume and out is None:
-        raise ValueError(
+        raise InputError(
             "resume=True needs out=, the folder that holds the run. For a run in memory, use dt.resume(run)."
         )
     data, path = _loaded(data), None if out is None else Path(out).expanduser()
@@ -342,18 +343,18 @@ def _so_far(run: str | Path | Run, folder: RunFolder) -> Contents:
     # Training on probes the code anew, for the epochs that were added.
     first, second = (as_first_recorded(each.record) | {"behaviour": None} for each in (saved, known))
     if first != second:
-        raise ValueError(f"{folder.path} holds another run by now. Save this one to a new folder, and resume that.")
+        raise InputError(f"{folder.path} holds another run by now. Save this one to a new folder, and resume that.")
     return replace(known, record=saved.record, checkpoint=saved.checkpoint)
 
 
 def _restored_trainer(run: Run, device: torch.device, batch_size: int | None) -> Trainer:
     saved = contents_of(run)
     if saved.record.get("own_loop"):
-        raise ValueError("This run was trained in your own loop. Train on there, or pass run.model to dt.train.")
+        raise InputError("This run was trained in your own loop. Train on there, or pass run.model to dt.train.")
     if saved.model is None and "model" in saved.record.get("behaviour", {}):
         raise needs("model", f"This run's model is your own {run.model_name}")
     if missing := [f"{name}=" for name in function_names(saved.record) if name not in saved.functions]:
-        raise ValueError(
+        raise InputError(
             f"A run folder cannot hold functions of your own. Pass {', '.join(missing)} to dt.resume, "
             f"or --{missing[0][:-1]} FILE.py:NAME to daat."
         )

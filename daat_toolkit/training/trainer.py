@@ -26,6 +26,7 @@ from ..data import Data, Split, to_float
 from ..data.memmap import blocks, pick, placed, send
 from ..devices import is_accelerator
 from ..distributed import World
+from ..errors import InputError
 from ..methods.base import Method, Natural, Objective, Part, under, with_prefix
 from ..methods.context import Batch, Context, derived_seed, split_into_batches
 from ..models.checks import warn
@@ -68,7 +69,7 @@ class Learner(Part):
         self.objective.start(context)
         self.policy.start(context)
         if getattr(self.policy, "radii", torch.empty(0)).shape != context.y.shape:
-            raise ValueError(
+            raise InputError(
                 f"{method.name}'s policy must set one radius a sample in start(). Call super().start(context) there."
             )
         context.weights_changed()
@@ -95,7 +96,7 @@ class Learner(Part):
             loss = backward()
             self.descent.step()
         if context.settings.label_smoothing and not context.has_smoothed:
-            raise ValueError("label_smoothing has no effect on this objective. Call context.cross_entropy in its loss.")
+            raise InputError("label_smoothing has no effect on this objective. Call context.cross_entropy in its loss.")
         self.objective.after_step(context)
         context.weights_changed()
         if self.average:
@@ -109,7 +110,7 @@ class Learner(Part):
         x_adv = self.objective.perturb(self.context, batch).detach()
         asks_for_ramp = self.context.settings.eps_ramp not in (0, "auto")
         if asks_for_ramp and not self.context.has_ramped and not isinstance(self.objective, Natural):
-            raise ValueError("eps_ramp has no effect on this objective. Multiply its radii by context.eps_share.")
+            raise InputError("eps_ramp has no effect on this objective. Multiply its radii by context.eps_share.")
         if self.warm_start:
             self.warm_start.keep(batch, x_adv)
         self.policy.after_attack(self.context, batch, x_adv)

@@ -21,6 +21,7 @@ from torch.optim import SGD, Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from ..errors import InputError
 from ..methods.base import Part
 from ..methods.context import Context, split_into_batches
 from ..models.adapter import copy_of
@@ -166,7 +167,7 @@ class WeightUpdate:
     def step(self) -> None:
         optimizer, limit = self.context.optimizer, self.context.settings.grad_clip
         if optimizer is not self._built:
-            raise ValueError(
+            raise InputError(
                 "The run's optimiser was replaced, which a resume could not repeat. Pass optimizer= instead."
             )
         self._rates.append(float(optimizer.param_groups[0]["lr"]))

@@ -23,6 +23,7 @@ from ..analysis.attack_trace import STEPS, Adversary, AttackTrace, Lineup, Model
 from ..data.for_model import is_picture, one_picture
 from ..data.split import to_float
 from ..display.html import data_uri, enlarged, picture, render
+from ..errors import InputError
 from ..models.checks import warn
 from ..norms import NORMS, get_norm, parse_norm, parse_radius
 from ..plots.attacks import attack_figure, painted, places_for_names, regions_spec, transfer_spec
@@ -125,7 +126,7 @@ def _class_field(label: str, neither: str, classes: list[str]) -> Choice:
             isinstance(value, Integral) and not isinstance(value, bool) and 0 <= int(value) < len(classes)
         ):
             return None if value is None else int(value)
-        raise ValueError(
+        raise InputError(
             f"There is no class {value!r}. Give a name such as {classes[0]!r}, or 0 to {len(classes) - 1}."
         )
 
@@ -168,7 +169,7 @@ def settled(state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         follows = {"page": changes["sample"] // PER_PAGE + 1, "label": None}
     state = state | follows | changes
     if state["sample"] is None and state["image"] is None:
-        raise ValueError("There would be nothing to attack. Give a sample, or an image.")
+        raise InputError("There would be nothing to attack. Give a sample, or an image.")
     return state
 
 # %% ../../nbs/library/widgets/attack_lab.ipynb #75d41171
@@ -286,7 +287,7 @@ class AttackScene(Scene):
     def _regions(self) -> Spec:
         planes = {name: plane for name, plane in zip(self.lineup.models, self.trial.planes, strict=True) if plane}
         if not planes:
-            raise ValueError("The attack has changed nothing, so it has no direction to draw. Raise eps.")
+            raise InputError("The attack has changed nothing, so it has no direction to draw. Raise eps.")
         return regions_spec(planes, self.lineup.classes)
 
     def actions(self) -> dict[str, Callable[..., Any]]:

@@ -39,6 +39,7 @@ from plotly.offline import get_plotlyjs
 from ..data import Split
 from ..display.html import chart_images, data_uri, picture, render
 from ..display.progress import between_cells, on_colab, on_main_thread
+from ..errors import InputError
 from ..io import atomic_write
 from ..norms import parse_radius
 from ..plots.style import Spec, image_bytes
@@ -155,7 +156,7 @@ class Number(Value):
         if isinstance(number, Real) and self.low <= float(number) <= self.high and kind(float(number)) == number:
             return kind(float(number))
         wanted = "a number" if self.step else "a whole number"
-        raise ValueError(f"{name}={value!r} is out of range. Give {wanted} from {self.low:g} to {self.high:g}.")
+        raise InputError(f"{name}={value!r} is out of range. Give {wanted} from {self.low:g} to {self.high:g}.")
 
 # %% ../../nbs/library/widgets/base.ipynb #dec59681
 @dataclass
@@ -168,7 +169,7 @@ class Choice(Value):
     def checked(self, name: str, value: Any) -> Any:
         value, allowed = super().checked(name, value), list(self.options.values())
         if value not in allowed:
-            raise ValueError(f"{name}={value!r} is not on offer. Use one of {', '.join(map(repr, allowed))}.")
+            raise InputError(f"{name}={value!r} is not on offer. Use one of {', '.join(map(repr, allowed))}.")
         return allowed[allowed.index(value)]
 
     def describe(self) -> dict[str, Any]:
@@ -184,7 +185,7 @@ class Switch(Value):
 
     def checked(self, name: str, value: Any) -> bool:
         if value not in (True, False):
-            raise ValueError(f"{name}={value!r} is not a switch's value. Use True or False.")
+            raise InputError(f"{name}={value!r} is not a switch's value. Use True or False.")
         return bool(value)
 
 # %% ../../nbs/library/widgets/base.ipynb #4dff660f
@@ -203,7 +204,7 @@ class Scene:
 
     def _checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if unknown := [name for name in values if name not in self.fields]:
-            raise ValueError(f"This widget has no setting {unknown[0]!r}. It has: {', '.join(self.fields)}.")
+            raise InputError(f"This widget has no setting {unknown[0]!r}. It has: {', '.join(self.fields)}.")
         return {name: field.checked(name, values[name]) for name, field in self.fields.items() if name in values}
 
     def notify(self, error: BaseException | None = None) -> None:
@@ -300,7 +301,7 @@ class Mirror(anywidget.AnyWidget, Generic[AnyScene]):
     @property
     def _scene(self) -> AnyScene:
         if self._open_scene is None:
-            raise ValueError(f"This {type(self).__name__} is closed. Make a new one: its `state` is still here.")
+            raise InputError(f"This {type(self).__name__} is closed. Make a new one: its `state` is still here.")
         return self._open_scene
 
     def _redraw(self, **news: str) -> None:
@@ -453,7 +454,7 @@ class Widget(NotebookOutput[AnyScene]):
         figures = self._scene.figures()
         name = next(iter(figures), "") if name is None else name
         if name not in figures:
-            raise ValueError(f"This widget has no chart named {name!r}. It has: {', '.join(figures) or 'none'}.")
+            raise InputError(f"This widget has no chart named {name!r}. It has: {', '.join(figures) or 'none'}.")
         return go.Figure(figures[name]())
 
     def to_html(self, path: str | Path) -> Path:

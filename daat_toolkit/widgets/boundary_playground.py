@@ -26,6 +26,7 @@ from daat_toolkit.data.toys import (
     toy,
 )
 from ..display.html import fragment
+from ..errors import InputError
 from ..experiments.playground import EPOCHS, HISTORY_COLUMNS, WARMUP, Frame, SideBySide
 from ..norms import NORMS, parse_norm
 from ..plots.boundaries import TITLES, boundaries_spec, boundary_picture, margins, progress_spec, run_color
@@ -233,7 +234,7 @@ class PlaygroundScene(Scene):
         if "selected" not in changes and any(state[name] != self.state[name] for name in ("shape", "points", "seed")):
             state["selected"] = None
         if changes.get("selected") is not None and state["selected"] >= (count := len(_experiment_for(state).x)):
-            raise ValueError(f"selected={state['selected']} is out of range: there are {count} points, counted from 0.")
+            raise InputError(f"selected={state['selected']} is out of range: there are {count} points, counted from 0.")
         return state
 
     def parts(self) -> dict[str, Any]:

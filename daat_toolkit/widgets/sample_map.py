@@ -31,6 +31,7 @@ from ..analysis.embedding import Survey, explain, survey_table
 from ..data import Data
 from ..data.dataset import class_number
 from ..display.html import chart_images, csv_bytes, data_uri, picture, render, to_csv
+from ..errors import InputError
 from ..norms import parse_radius
 from daat_toolkit.plots.samples import (
     LAYOUT,
@@ -365,7 +366,7 @@ def _log_of(data: Data, edits: str | Path | bool | None) -> tuple[EditLog, list[
     if edits is False:
         return EditLog(data, None), ["edits=False"]
     if not isinstance(edits, str | Path):
-        raise ValueError(f"edits={edits!r} is not a path. Pass the file to keep them in, or False for none.")
+        raise InputError(f"edits={edits!r} is not a path. Pass the file to keep them in, or False for none.")
     path = Path(edits)
     if path.suffix.casefold() == ".csv":
         read_edits(log := EditLog(data, default_path()), path)

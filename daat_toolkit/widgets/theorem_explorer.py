@@ -13,6 +13,7 @@ import numpy as np
 
 from .. import theory
 from ..display.html import plane_image
+from ..errors import InputError
 from ..norms import L2, LINF, parse_norm
 from ..plots.style import Spec, class_color
 from daat_toolkit.plots.theory import (
@@ -105,5 +106,5 @@ class TheoremExplorer(Widget[TheoremScene]):
 
     def __init__(self, *, preset: str = "correlated", **state: Any) -> None:
         if preset not in _PRESETS:
-            raise ValueError(f"Unknown preset {preset!r}. Use one of {', '.join(map(repr, _PRESETS))}.")
+            raise InputError(f"Unknown preset {preset!r}. Use one of {', '.join(map(repr, _PRESETS))}.")
         super().__init__(TheoremScene(_FIELDS, _PRESETS[preset][2] | state), view="theorem_explorer", title="Theorem 1")

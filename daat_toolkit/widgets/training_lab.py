@@ -26,6 +26,7 @@ from torch import nn
 from ..data import load_data
 from ..devices import choose_device
 from ..display.html import chart_images, fragment
+from ..errors import InputError
 from ..methods.base import Method
 from ..methods.registry import NAMES, get, option_names
 from ..models.architectures import names_for
@@ -119,7 +120,7 @@ class Choices:
         self._own_options = {name: option_names(method) for name, method in self.methods.items()}
         known = _FOR_EVERY_METHOD.union(*self._own_options.values())
         if unknown := set(options) - known:
-            raise ValueError(f"TrainingLab has no option {min(unknown)!r}. It takes: {', '.join(sorted(known))}.")
+            raise InputError(f"TrainingLab has no option {min(unknown)!r}. It takes: {', '.join(sorted(known))}.")
 
     def offer(self, model: str | nn.Module | None) -> str:
         """Put this model, or the default, on the menu, and return its name there."""
@@ -129,7 +130,7 @@ class Choices:
         if not isinstance(model, str) or model.startswith("wrn-"):
             self.models[name] = model
         if not all(isinstance(each, str | nn.Module) for each in self.models.values()):
-            raise ValueError("A model must be a name or a torch.nn.Module. For a run's model, pass run.model.")
+            raise InputError("A model must be a name or a torch.nn.Module. For a run's model, pass run.model.")
         return name
 
     def takes(self, method: str, option: str) -> bool:
@@ -439,7 +440,7 @@ class TrainingControls(Widget[TrainingScene]):
         """Block until training ends, or for `timeout` seconds, and return `run`. A fault in training is raised here."""
         if job := self._training.jobs.latest:
             if job.status == "paused" and timeout is None:
-                raise ValueError("Training is paused, so it would never end. Call resume() or stop() first.")
+                raise InputError("Training is paused, so it would never end. Call resume() or stop() first.")
             self._watch(job, math.inf if timeout is None else timeout)
             if self._open_scene:
                 self._renew_picture()
