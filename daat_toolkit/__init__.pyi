@@ -10,7 +10,7 @@ from .evaluation.min_radius import min_radius
 from .evaluation.report import Report
 from .experiments.compare import Comparison, compare
 from .radius_stats import accuracy_curve, radius_agreement
-from .runs.record import TrainingError
+from .errors import TrainingError
 from .runs.run import Run, example_run, load_run
 from .training.custom_loop import AdaptiveRadii
 from .training.observers import TensorBoard

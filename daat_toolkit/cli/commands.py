@@ -26,14 +26,13 @@ from torch import nn
 from .. import training
 from .parser import DATA_FLAGS, TRAINING_FLAGS
 from ..data import Data, load_data
-from ..errors import InputError
+from ..errors import InputError, OutOfMemory, TrainingError
 from ..experiments import compare as comparing
 from ..experiments import reproduce as reproducing
 from ..experiments.reproduce import write_page
 from ..experiments.scoring import evaluate_run, folder_name
 from ..rng import fork_rng
 from ..runs import Run, load_run
-from ..runs.record import OutOfMemory, TrainingError
 from ..runs.report import write_report
 from ..runs.storage import is_our_report
 from ..runs.summary import copies_note

@@ -20,7 +20,7 @@ from scipy.special import stdtrit
 
 from ..data import Data, load_data
 from ..display.html import fragment, to_csv, to_latex
-from ..errors import InputError
+from ..errors import InputError, TrainingError
 from ..evaluation.evaluate import evaluate
 from .scoring import accuracies, finished_run, folder_name
 from ..methods.base import Method
@@ -28,7 +28,6 @@ from ..methods.registry import BUILT_IN, get, option_names
 from ..norms import parse_radius
 from ..plots.training import clean_against_robust, paired_curves
 from ..runs import Run
-from ..runs.record import TrainingError
 from ..settings import SETTING_NAMES, Settings, checked_count, checked_number, suggestion
 from ..training.observers import ProgressBar
 from ..training.setup import chosen_recipe, prepare

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Record', 'FORMAT', 'Tensors', 'recorded_settings', 'settings_of', 'policy_of', 'function_names', 'own_choices',
-           'differences', 'as_first_recorded', 'snapshot', 'Checkpoint', 'TrainingError', 'OutOfMemory',
-           'history_table', 'best_epoch', 'collapse', 'check_outcome']
+           'differences', 'as_first_recorded', 'snapshot', 'Checkpoint', 'history_table', 'best_epoch', 'collapse',
+           'check_outcome']
 
 # %% ../../nbs/library/runs/record.ipynb #38fc8d74
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ from torch import Tensor
 
 from ..collapse import History, is_at_chance, overfitted_epochs, recovers
 from ..data.memmap import crowds_memory, is_mapped, temporary_copy
-from ..errors import InputError
+from ..errors import TrainingError
 from ..settings import OPTIONAL_SETTINGS, Settings
 
 # %% ../../nbs/library/runs/record.ipynb #f4929e08
@@ -118,20 +118,6 @@ class Checkpoint:
     def epoch(self) -> int:
         """How many epochs are finished."""
         return len(self.history)
-
-# %% ../../nbs/library/runs/record.ipynb #592d878c
-class TrainingError(InputError):
-    """Training could not go on. `run` holds the epochs that were finished."""
-
-    run: object = None
-
-
-class OutOfMemory(TrainingError):
-    """A batch did not fit. `cause` says so without advice, and `batch_size` is the size to try next."""
-
-    def __init__(self, cause: str, call: str, batch_size: int) -> None:
-        super().__init__(f"{cause} To carry on:\n{call}")
-        self.cause, self.batch_size = cause, batch_size
 
 # %% ../../nbs/library/runs/record.ipynb #4d14acff
 def history_table(checkpoint: Checkpoint) -> pd.DataFrame:

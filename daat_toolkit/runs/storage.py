@@ -29,10 +29,10 @@ from torch import Tensor
 from ..collapse import History
 from ..data.memmap import DiskError, bytes_of, in_blocks, is_large, spooled
 from ..data.saved import SampleList
-from ..errors import InputError
+from ..errors import InputError, TrainingError
 from ..io import atomic_write, delete, discard, lock_for, move, read, retry_if_locked, sync_folder
 from .migrations import samples_in, upgraded
-from .record import FORMAT, Checkpoint, Record, Tensors, TrainingError, best_epoch, settings_of
+from .record import FORMAT, Checkpoint, Record, Tensors, best_epoch, settings_of
 
 # %% ../../nbs/library/runs/storage.ipynb #e5eb589b
 def epoch_file(folder: Path, kind: str, epoch: int) -> Path:

@@ -19,7 +19,7 @@ from ..data.dataset import numbered_for
 from ..data.memmap import blocks
 from ..devices import choose_device, is_out_of_memory, precision_warnings
 from ..distributed import join_world
-from ..errors import InputError
+from ..errors import InputError, TrainingError
 from ..methods.base import Method, NoRadius
 from ..methods.registry import get, option_names
 from ..models.adapter import checked_logits, copy_of, exported_parts, forget_training
@@ -29,7 +29,6 @@ from ..norms import get_norm, parse_norm, parse_radius
 from ..optim import own_optimizer
 from ..recipes import Recipe
 from ..rng import fork_rng
-from ..runs.record import TrainingError
 from ..sampling import stratified_sample
 from daat_toolkit.settings import (
     OPTIONAL_SETTINGS,

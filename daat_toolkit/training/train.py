@@ -23,7 +23,7 @@ from ..data.saved import remember_source
 from ..devices import choose_device, frees_memory, is_out_of_memory
 from ..display.progress import in_notebook
 from ..distributed import join_world
-from ..errors import InputError
+from ..errors import InputError, OutOfMemory, TrainingError
 from ..methods.base import Method
 from ..models.checks import warn
 from ..recipes import Recipe
@@ -31,7 +31,7 @@ from ..rules import Rule
 from ..runs.behaviour import check_same_model, objections
 from ..runs.contents import Contents, RunFolder, needs
 from ..runs.migrations import as_trained
-from ..runs.record import OutOfMemory, Record, TrainingError, as_first_recorded, differences, function_names
+from ..runs.record import Record, as_first_recorded, differences, function_names
 from ..runs.run import Run, contents_of
 from ..runs.storage import holds_run, read_record
 from ..settings import SETTING_NAMES, Function, Schedule, Settings, checked_count, checked_schedule, value_at

@@ -26,14 +26,14 @@ from ..data import Data, Split, to_float
 from ..data.memmap import blocks, pick, placed, send
 from ..devices import is_accelerator
 from ..distributed import World
-from ..errors import InputError
+from ..errors import InputError, TrainingError
 from ..methods.base import Method, Natural, Objective, Part, under, with_prefix
 from ..methods.context import Batch, Context, derived_seed, split_into_batches
 from ..models.checks import warn
 from ..models.fused import Frozen
 from ..rng import GlobalRandom
 from ..rules import is_attackable, is_robust
-from ..runs.record import Checkpoint, TrainingError, best_epoch, check_outcome, history_table, snapshot
+from ..runs.record import Checkpoint, best_epoch, check_outcome, history_table, snapshot
 from ..sampling import stratified_sample
 from ..settings import Settings, value_at
 from .update import Average, WeightUpdate, perturbed_weights

@@ -21,12 +21,12 @@ from torch.optim import SGD, Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from ..errors import InputError
+from ..errors import InputError, TrainingError
 from ..methods.base import Part
 from ..methods.context import Context, split_into_batches
 from ..models.adapter import copy_of
 from ..optim import build_scheduler, set_learning_rate
-from ..runs.record import Tensors, TrainingError
+from ..runs.record import Tensors
 from ..settings import value_at
 
 # %% ../../nbs/library/training/update.ipynb #d6791562
