@@ -13,7 +13,7 @@ import daat_toolkit as dt
 from daat_toolkit import theory
 from daat_toolkit.theory.plane import covariance, direction
 
-SCRIPTS = Path(theory.__file__).parent.parent / "widgets" / "theorem"
+SCRIPTS = Path(theory.__file__).parent.parent / "widgets" / "js" / "theorem"
 NOISE = theory.sample([0, 0], np.eye(2), 200)[0].tolist()
 
 

@@ -45,7 +45,7 @@ from ..norms import parse_radius
 from ..plots.style import Spec, image_bytes
 
 # %% ../../nbs/library/widgets/base.ipynb #4a3ff2d3
-FOLDER = Path(str(files("daat_toolkit.widgets"))).resolve()
+FOLDER = Path(str(files("daat_toolkit.widgets"))).resolve() / "js"
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(\.[^"]+)";', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async function|function|const|class) ([\w$]+))", re.MULTILINE)
 
