@@ -4,13 +4,15 @@ BIN := .venv/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 # One thread a process: the tests run side by side.
 TEST_ENV := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH"
+# A file's tests stay in one process, where they share its fixtures.
+PYTEST = $(TEST_ENV) pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
 
 LISTS := settings.ini setup.py pyproject.toml
 
-# CPU=1 takes PyTorch without NVIDIA's libraries. TORCH_INDEX takes any other build, such as one for an older card.
+# CPU=1 takes PyTorch without NVIDIA's libraries. TORCH_INDEX takes any other build, such as one for an older GPU.
 TORCH_INDEX ?= $(if $(filter 1,$(CPU)),https://download.pytorch.org/whl/cpu)
 CPU_HINT := if [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null; then \
-	echo "No NVIDIA card was found. To skip 4 GB of its libraries, press Ctrl-C and run: make lab CPU=1"; fi
+	echo "No NVIDIA GPU was found. To skip 4 GB of its libraries, press Ctrl-C and run: make lab CPU=1"; fi
 # Most installed modules are never imported, so each is compiled on first use. The result must then be kept.
 PIP_INSTALL := $(BIN)/python -m pip install --no-compile
 unexport PYTHONDONTWRITEBYTECODE
@@ -18,7 +20,7 @@ unexport PYTHONDONTWRITEBYTECODE
 UV ?= $(shell command -v uv)
 INSTALL := $(if $(UV),$(UV) pip install --python $(BIN)/python,$(PIP_INSTALL))
 
-.PHONY: setup lab docs export lint test-chapters test test-full test-colab test-oldest example-run bench gpu-check
+.PHONY: setup lab docs export lint test-chapters test test-integration test-full test-colab test-oldest example-run bench gpu-check
 
 setup: .venv/.installed
 
@@ -64,10 +66,14 @@ test-chapters: setup
 
 test: setup
 	$(MAKE) --jobs 2 lint test-chapters
-	$(TEST_ENV) pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
+	$(PYTEST) -m "not integration"
+
+# Browsers, kernels, killed processes, packaging and outside libraries.
+test-integration: setup
+	$(PYTEST) -m integration
 
 test-full:
-	$(MAKE) test PYTEST_FLAGS=--full
+	$(MAKE) test test-integration PYTEST_FLAGS=--full
 
 # Two more environments, for which uv fetches the Python. The tests chosen are those that lean most on other packages.
 ENVS ?= .envs

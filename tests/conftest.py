@@ -19,7 +19,11 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("browser") or {"lab", "chromium"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.integration)
     if not config.getoption("--colab"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("colab")])
         items[:] = [item for item in items if not item.get_closest_marker("colab")]
