@@ -14,13 +14,13 @@ BASE: dict[str, Any] = {"method": "at", "model": "preact_resnet18", "optimizer":
 BASE |= {"steps": 3, "shortcuts": True, "augment": True, "precision": "auto"}
 CANDIDATES: dict[str, dict[str, Any]] = {
     "base": {},
-    "lr-0.03": {"lr": 0.03},
-    "lr-0.12": {"lr": 0.12},
+    "lr-0.04": {"lr": 0.04},
+    "decay-0.03": {"weight_decay": 0.03},
     "sgd": {"optimizer": "nesterov", "scheduler": "one-cycle", "lr": 0.4, "weight_decay": 5e-4},
-    "random-start": {"shortcuts": False},
-    "resnet18": {"model": "resnet18"},
-    "two-steps": {"steps": 2},
-    "trades": {"method": "trades", "shortcuts": False},
+    "random-start": {"shortcuts": False, "step_size": "4/255"},
+    "resnet18": {"model": "resnet18", "weight_decay": 0.03},
+    "two-steps": {"steps": 2, "weight_decay": 0.03},
+    "trades": {"method": "trades", "shortcuts": False, "weight_decay": 0.03},
 }
 
 

@@ -49,6 +49,7 @@ def serving(monkeypatch):
     monkeypatch.setattr("daat_toolkit.data.download.PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.closing = f"http://127.0.0.1:{server.server_port}/", threading.Event()
+        monkeypatch.setattr("daat_toolkit.data.download.CIFAR10_MIRROR", server.url + "mirror")
         server.files, server.faults, server.asked_from = {}, iter(()), []
         server.ranges, server.encoding = True, "identity"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -51,6 +51,21 @@ def test_a_server_that_stays_silent_is_given_up(server, fetch, monkeypatch):
         fetch()
 
 
+def test_a_slow_host_is_left_for_a_mirror_which_carries_on(server, fetch, monkeypatch):
+    monkeypatch.setattr(download, "TRIAL_SECONDS", 0.05)
+    server.files["mirror"], server.faults = CONTENT, iter(["trickle"])
+    fetch("file", "mirror")
+    assert len(server.asked_from) == 2 and 0 < server.asked_from[1] < len(CONTENT)
+
+
+def test_a_slow_connection_still_gets_its_file(server, fetch, monkeypatch):
+    monkeypatch.setattr(download, "TRIAL_SECONDS", 0.02)
+    server.files["file"] = server.files["mirror"] = CONTENT[:40]
+    server.faults = itertools.repeat("trickle")
+    fetch("file", "mirror", content=CONTENT[:40])
+    assert len(server.asked_from) == 3
+
+
 def test_a_trickle_meets_the_limit_and_the_next_call_resumes(server, fetch, monkeypatch, tmp_path):
     server.faults = iter(["trickle"])
     monkeypatch.setenv("DAAT_DOWNLOAD_MINUTES", "0.002")

@@ -53,6 +53,7 @@ def agreement(check: Check) -> None:
     # A CPU has already made the default run: it is the example.
     data = example.data if check.size == FULL else example.data.subset(train=check.size.train_images, val=100)
     options: dict[str, Any] = {"epochs": example.settings.epochs if check.size == FULL else 1, "progress": False}
+    options["optimizer"] = example.settings.optimizer
     run = dt.train(data, device=check.device, **options)
     on_cpu = example if check.size == FULL else dt.train(data, device=CPU, fast_path=False, **options)
     for kind in ("clean", "robust"):
