@@ -13,7 +13,8 @@ from torch import nn
 from torch.testing import assert_close
 
 import daat_toolkit as dt
-from daat_toolkit.analysis.attack_trace import Adversary, regions
+from daat_toolkit.analysis.attack_trace import Adversary
+from daat_toolkit.analysis.decision_regions import regions
 from daat_toolkit.widgets import AttackLab
 
 NAMES = ["<b>dark</b>", "light"]

@@ -17,7 +17,7 @@ from torch import nn
 from torchvision.transforms.functional import to_pil_image, to_tensor
 
 import daat_toolkit as dt
-from daat_toolkit.analysis.attack_trace import close_up
+from daat_toolkit.analysis.attack_trace import Adversary, trace_attack
 from daat_toolkit.display.html import to_csv
 from daat_toolkit.display.progress import Progress
 from daat_toolkit.evaluation.report import wilson_interval
@@ -101,7 +101,7 @@ def test_the_label_of_a_saved_example_is_that_of_the_saved_pixels(tmp_path):
     x = torch.full((1, 1, 1), 100 / 255)
     for levels, label in [(0.4, 0), (1, 1)]:
         assert dt.evaluate(model, (x[None], [0]), levels / 255).robust == 0
-        shown = close_up({"f": model}, x, 0, levels / 255, "linf")
+        shown = trace_attack({"f": model}, "f", x, 0, Adversary("pgd", levels / 255), steps=False)
         to_pil_image((shown.adversarial * 255).round().byte()).save(tmp_path / "example.png")
         with Image.open(tmp_path / "example.png") as saved:
             assert model(to_tensor(saved)[None]).argmax() == shown.probabilities["f"][1].argmax() == label

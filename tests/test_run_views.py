@@ -19,7 +19,7 @@ from torch import nn
 
 import daat_toolkit as dt
 from daat_toolkit.analysis.appearance import difference
-from daat_toolkit.analysis.attack_trace import close_up
+from daat_toolkit.analysis.attack_trace import Adversary, trace_attack
 from daat_toolkit.radius_stats import Bins
 from daat_toolkit.runs.report import write_report
 
@@ -105,7 +105,7 @@ def test_planted_clutter_and_blur_are_found_whichever_way_they_fall(planted_on, 
 @pytest.mark.parametrize(("norm", "eps"), [("linf", 0.1), ("linf", 0.3 / 255), ("l2", 0.5)])
 def test_the_label_shown_is_that_of_the_saved_pixels(norm, eps, tiny, tmp_path):
     model, (x, y) = dt.example_run().model, tiny.test[3]
-    found = close_up({"f": model}, x, int(y), eps, norm)
+    found = trace_attack({"f": model}, "f", x, int(y), Adversary("pgd", eps, norm), steps=False)
     dt.plots.mosaic.picture(found.adversarial).save(tmp_path / "adversarial.png")
     saved = torch.tensor(np.array(Image.open(tmp_path / "adversarial.png")))[None, None] / 255
     torch.testing.assert_close(found.probabilities["f"][1], model(saved).softmax(1)[0])

@@ -10,7 +10,7 @@ import torch
 from scipy.spatial.distance import cdist
 
 import daat_toolkit as dt
-from daat_toolkit.analysis.embedding import Survey, explain, find_twins
+from daat_toolkit.analysis.embedding import SampleStats, explain, find_near_duplicates
 from daat_toolkit.widgets import SampleMap
 
 QUICK = {"model": "mlp", "steps": 1, "progress": False}
@@ -37,8 +37,8 @@ def test_margins_and_neighbours_are_those_of_the_model(run):
     np.testing.assert_allclose(table["margin"], margins, atol=1e-4)
     assert table["already_wrong"].tolist() == (logits.argmax(1) != y.numpy()).tolist()
 
-    why, by_distance = explain(Survey(run), 7, run.eps), cdist(features[7:8], features, "cosine")[0].argsort()
-    assert list(why.neighbours) == [y[7], why.rival]
+    why, by_distance = explain(SampleStats(run), 7, run.eps), cdist(features[7:8], features, "cosine")[0].argsort()
+    assert list(why.neighbours) == [y[7], why.runner_up]
     for label, rows in why.neighbours.items():
         assert rows.tolist() == [row for row in by_distance if y[row] == label and row != 7][:5]
 
@@ -81,7 +81,7 @@ def test_planted_copies_of_real_photos_come_first(real_data):
     x, y = data.train[:]
     x[300], x[400], x[500] = x[10], (1.2 * x[10]).clamp(max=1), data.test[3][0]
     x[600] = torch.nn.functional.interpolate(torch.nn.functional.avg_pool2d(x[20:21], 2), size=32, mode="bilinear")[0]
-    twins = find_twins(dt.Data((x, y), data.val[:], data.test[:]))
+    twins = find_near_duplicates(dt.Data((x, y), data.val[:], data.test[:]))
     assert sorted(np.argsort(-twins.likeness)[:4]) == [300, 400, 500, 600]
     assert (twins.rows[[300, 500, 600]].tolist(), twins.splits[500]) == ([10, 3, 20], "test")
 

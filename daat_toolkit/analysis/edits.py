@@ -4,13 +4,12 @@
 
 # %% auto #0
 __all__ = ['Step', 'FORMAT', 'Outcome', 'outcome_of', 'SampleIndex', 'default_path', 'EditLog', 'edits_table', 'edited_data',
-           'read_edits', 'ordered', 'checked_polygon', 'inside', 'found_by']
+           'read_edits']
 
 # %% ../../nbs/library/analysis/edits.ipynb #0f8244b1
 import json
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -20,16 +19,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from platformdirs import user_data_path
 
-from .embedding import Survey
-from ..data import Data, Split
+from ..data import Data
 from ..data.dataset import checked_rows, class_number
 from ..errors import InputError
 from ..io import atomic_write, lock_for, read
 from ..runs.migrations import old_edit_files, old_edits
-from ..sampling import Rows
 
 # %% ../../nbs/library/analysis/edits.ipynb #39e0bf65
 Step = dict[str, Any]
@@ -301,50 +297,3 @@ def read_edits(log: EditLog, path: Path) -> None:
     if len(table) and not found:
         raise InputError(f"{path} holds edits of other data: none of its samples is in data.train. Pass another file.")
     log.add_all((action, rows, value) for (action, value), rows in edits.items())
-
-# %% ../../nbs/library/analysis/edits.ipynb #5f5a48f9
-def ordered(survey: Survey, by: str) -> Rows:
-    """The rows whose images still exist, by "radius", "margin", "suspicion" or "duplicates"; or else as they stand."""
-    keys: dict[str, Callable[[], NDArray[Any]]] = {
-        "radius": lambda: survey.radii,
-        "margin": lambda: survey.margins,
-        "suspicion": lambda: -survey.issues["score"].to_numpy(),
-        "duplicates": lambda: -survey.twins.likeness,
-    }
-    rows = np.lexsort((survey.margins, keys[by]())) if by in keys else survey.rows
-    return rows[~np.isin(rows, survey.split.missing)]
-
-# %% ../../nbs/library/analysis/edits.ipynb #4d1066a0
-def checked_polygon(corners: Any) -> list[list[float]] | None:
-    if corners is None:
-        return None
-    try:
-        points = np.asarray(corners, dtype=float)
-    except (TypeError, ValueError):
-        points = np.zeros(0)
-    if points.shape[1:] != (2,) or len(points) < 3 or not np.isfinite(points).all():
-        raise InputError(f"lasso={corners!r} is not an outline. Give three or more corners [x, y], or None.")
-    return list(points.tolist())
-
-
-def inside(x: NDArray[Any], y: NDArray[Any], corners: list[list[float]]) -> NDArray[np.bool_]:
-    odd, x, y = np.zeros(len(x), dtype=bool), x.astype(float), y.astype(float)
-    for (x0, y0), (x1, y1) in zip(corners, [*corners[1:], corners[0]], strict=True):
-        if y0 != y1:
-            odd ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
-    return odd
-
-# %% ../../nbs/library/analysis/edits.ipynb #dcba2a18
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower().replace("\\", "/")
-
-
-def found_by(text: str, split: Split, edits: Outcome) -> NDArray[np.bool_]:
-    text, rows = _folded(text.strip()), np.arange(len(split))
-    digits = text.removeprefix("#")
-    number = int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 16 else None
-    if number is not None and digits != text:
-        return np.asarray(rows == number)
-    found = np.array([text in _folded(name) for name in split.names]) if split.names else np.full(len(rows), not text)
-    found[[row for row, tags in edits.tags.items() if any(text in _folded(tag) for tag in tags)]] = True
-    return found if number is None else np.asarray(found | (rows == number) | (split.source_rows == number))

@@ -22,8 +22,9 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 from torch import nn
 
-from .appearance import Appearance, Looks, looks_by_group
-from .attack_trace import CloseUp, close_up
+from .appearance import Appearance, ImageStats, differences_by_group
+from .attack_trace import Adversary, AttackTrace, trace_attack
+from ..attacks.standard import seeded_noise
 from ..data import Split
 from ..data.dataset import check_renaming
 from ..data.for_model import samples_for_model
@@ -33,7 +34,7 @@ from ..errors import InputError
 from ..evaluation.min_radius import min_radius
 from ..io import atomic_write
 from ..models.adapter import checked_logits, copy_of, predict
-from ..models.checks import with_logits
+from ..models.checks import doubts_about, warn, with_logits
 from ..norms import format_radius, parse_norm, parse_radius
 from ..plots.samples import attackable_and_robust, examples_picture
 from ..plots.style import ATTACKABLE, ROBUST, class_color
@@ -122,11 +123,14 @@ class MeasuredSamples:
             return np.asarray(self.opinion("f")[1] != self.labels)
         return np.zeros(len(self.rows), dtype=bool)
 
-    def attack(self, index: int, eps: float | str | None = None) -> CloseUp:
+    def attack(self, index: int, eps: float | str | None = None) -> AttackTrace:
         """Attack row `index` of the data with PGD-20, and judge the result as an 8-bit image."""
         x, label = self.split[int(self.rows[self.position(index)])]
-        radius = self.eps if eps is None else parse_radius(eps, self.norm)
-        return close_up(self.heads(), x, int(label), radius, self.norm)
+        adversary = Adversary("pgd", self.eps if eps is None else parse_radius(eps, self.norm), self.norm)
+        heads = self.heads()
+        with seeded_noise(heads["f"], x[None], 0):
+            warn(doubts_about(heads["f"], x[None], label[None]))
+        return trace_attack(heads, "f", x, int(label), adversary, steps=False)
 
 # %% ../../nbs/library/analysis/ranking.ipynb #3bf43aa4
 PER_ROW, CLASSES_PER_PAGE = 6, 10
@@ -195,7 +199,7 @@ class SortedSamples(MeasuredSamples):
 class Ranking(SortedSamples):
     """Samples from attackable to robust, as `dt.rank_samples` returns them."""
 
-    looks: Looks
+    looks: ImageStats
 
     def to_frame(self) -> pd.DataFrame:
         """A row a sample: where it came from, its class, radius and kind, and what f, and c, make of it."""
@@ -245,7 +249,7 @@ class Ranking(SortedSamples):
     def appearance_by_group(self) -> pd.DataFrame:
         """Those differences over all classes, with 95% intervals, apart for samples that are already wrong."""
         samples = {"label": self.labels, "radius": self.radii, "kind": self.kinds, "already_wrong": self.already_wrong}
-        return looks_by_group(pd.DataFrame(samples, self.rows), self.looks, self.classes)
+        return differences_by_group(pd.DataFrame(samples, self.rows), self.looks, self.classes)
 
     def __repr__(self) -> str:
         attackable, robust = map(len, self._cut().sides(filled=False))
@@ -318,7 +322,7 @@ def rank_samples(
             radius = float(np.quantile(np.nan_to_num(radii, posinf=1), 0.9)) or 1.0
             basis += f" No eps was given, so ε is {format_radius(radius)}, which the most robust tenth reach."
     thresholds = radius * ATTACKABLE_BELOW, radius
-    return Ranking(split, names, rows, radii, radius, norm, heads, basis, ties, *thresholds, Looks(split))
+    return Ranking(split, names, rows, radii, radius, norm, heads, basis, ties, *thresholds, ImageStats(split))
 
 # %% ../../nbs/library/analysis/ranking.ipynb #23d21c7d
 def radius_text(radius: float) -> str:

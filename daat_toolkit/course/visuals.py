@@ -12,40 +12,46 @@ from importlib.resources import files
 from IPython.display import HTML, Image, display
 from torch import nn
 
-from ..analysis.attack_trace import CloseUp, close_up
+from ..analysis.attack_trace import Adversary, AttackTrace, trace_attack
+from ..attacks.standard import seeded_noise
 from ..data import Data
 from ..display.html import enlarged, fragment
 from ..errors import InputError
 from ..io import bundled_path
+from ..models.checks import doubts_about, warn, with_logits
 from ..norms import parse_radius
 
 # %% ../../nbs/library/course/visuals.ipynb #827fa3ff
 _CANDIDATES = 32
 
 
-def _is_right(shot: CloseUp) -> list[bool]:
+def _is_right(trace: AttackTrace) -> list[bool]:
     """Before the attack, and after it."""
-    return (shot.probabilities["f"].argmax(1) == shot.label).tolist()
+    return (trace.probabilities["f"].argmax(1) == trace.label).tolist()
 
 
 def show_attack(model: nn.Module, data: Data, eps: float | str) -> HTML:
     """A test image that the model gets right, beside the same image after an L∞ attack that makes it wrong."""
-    radius = parse_radius(eps, norm="linf")
-    shots = [close_up({"f": model}, x, int(y), radius, "linf") for x, y in zip(*data.test[:_CANDIDATES], strict=True)]
-    right = [shot for shot in shots if _is_right(shot)[0]]
-    fooled = [shot for shot in right if not _is_right(shot)[1]]
+    adversary = Adversary("pgd", parse_radius(eps, norm="linf"))
+    images, labels = data.test[:_CANDIDATES]
+    models = {"f": with_logits(model, images)}
+    with seeded_noise(model, images, 0):
+        warn(doubts_about(models["f"], images, labels))
+    traces = [trace_attack(models, "f", x, int(y), adversary, steps=False) for x, y in zip(images, labels, strict=True)]
+    right = [trace for trace in traces if _is_right(trace)[0]]
+    fooled = [trace for trace in right if not _is_right(trace)[1]]
     note = (
-        f"Of {len(shots)} test images the network gets {len(right)} right. "
-        f"At ε = {radius:.3g} the attack changes its answer on {len(fooled)} of those."
+        f"Of {len(traces)} test images the network gets {len(right)} right. "
+        f"At ε = {adversary.eps:.3g} the attack changes its answer on {len(fooled)} of those."
     )
     if not fooled:
         return HTML(fragment("captioned.html", pictures=[], note=f"{note} Try a larger ε."))
-    shot = max(fooled, key=lambda shot: float(shot.probabilities["f"].amax(1).min()))
-    before, after = (f"“{data.classes[int(p.argmax())]}”, {p.max():.0%} sure" for p in shot.probabilities["f"])
+    trace = max(fooled, key=lambda trace: float(trace.probabilities["f"].amax(1).min()))
+    before, after = (f"“{data.classes[int(p.argmax())]}”, {p.max():.0%} sure" for p in trace.probabilities["f"])
     pictures = [
-        (enlarged(shot.clean.cpu()), before, "The clean image"),
-        (enlarged(shot.perturbation.cpu()), "+ a small change", f"Magnified {shot.magnification:.0f} times"),
-        (enlarged(shot.adversarial.cpu()), after, "The adversarial example"),
+        (enlarged(trace.clean.cpu()), before, "The clean image"),
+        (enlarged(trace.perturbation.cpu()), "+ a small change", f"Magnified {trace.magnification:.0f} times"),
+        (enlarged(trace.adversarial.cpu()), after, "The adversarial example"),
     ]
     return HTML(fragment("captioned.html", pictures=pictures, note=f"{note} This is the clearest case."))
 

@@ -19,7 +19,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..analysis.attack_trace import STEPS, Adversary, AttackTrace, Lineup, Models, climbs, line_up, regions
+from daat_toolkit.analysis.attack_trace import (
+    STEPS,
+    Adversary,
+    AttackTrace,
+    Models,
+    ModelSet,
+    load_models,
+    trace_attack,
+)
+from ..analysis.decision_regions import regions
 from ..data.for_model import is_picture, one_picture
 from ..data.split import to_float
 from ..display.html import data_uri, enlarged, picture, render
@@ -38,15 +47,15 @@ Part = dict[str, Any]
 PER_PAGE = 9
 
 
-def lab_overview(lineup: Lineup) -> Part:
+def lab_overview(lineup: ModelSet) -> Part:
     return {
         "models": [{"name": name, "color": method_color(name)} for name in lineup.models],
         "classes": [{"name": name, "color": class_color(label)} for label, name in enumerate(lineup.classes)],
-        "doubts": lineup.doubts,
+        "doubts": lineup.warnings,
     }
 
 
-def lab_cards(lineup: Lineup, page: int) -> list[Card]:
+def lab_cards(lineup: ModelSet, page: int) -> list[Card]:
     """These have no radius."""
     rows = range(len(lineup.split))[(page - 1) * PER_PAGE : page * PER_PAGE]
     made = (card(lineup.split, row, int(lineup.split.y[row]), 0, False) for row in rows)
@@ -58,7 +67,7 @@ def _numbers(values: Tensor) -> Any:
 
 
 def _one_model(climb: AttackTrace, own: Tensor, label: int, target: int | None, shown: list[int]) -> Part:
-    confidence, answers = climb.probabilities.max(2)
+    confidence, answers = torch.stack(list(climb.probabilities.values())).max(2)
     rival = own.index_fill(1, torch.tensor(label), 0).amax(1) if target is None else own[:, target]
     return {
         "magnification": climb.magnification,
@@ -72,7 +81,10 @@ def _one_model(climb: AttackTrace, own: Tensor, label: int, target: int | None, 
 
 def lab_attack(found: Sequence[AttackTrace], label: int, adversary: Adversary) -> Part:
     """For each model under attack: its own probabilities by step, and each judge's verdict by step."""
-    own, target = torch.stack([climb.probabilities[n] for n, climb in enumerate(found)]), adversary.target
+    own, target = (
+        torch.stack([list(climb.probabilities.values())[n] for n, climb in enumerate(found)]),
+        adversary.target,
+    )
     peaks = own.amax((0, 1)).index_fill(0, torch.tensor([label, label if target is None else target]), 2)
     shown = sorted(peaks.argsort(descending=True, stable=True)[:6].tolist())
     models = [_one_model(climb, values, label, target, shown) for climb, values in zip(found, own, strict=True)]
@@ -82,11 +94,11 @@ def lab_attack(found: Sequence[AttackTrace], label: int, adversary: Adversary) -
 # %% ../../nbs/library/widgets/attack_lab.ipynb #5e052a02
 def lab_frame(found: Sequence[AttackTrace], step: int, most: int | None = None) -> list[list[str]]:
     """For each model, the magnified change and the image."""
-    pairs = ((climb.perturbation(step), climb.images[step]) for climb in found)
+    pairs = ((climb.perturbation_at(step), climb.images[step]) for climb in found)
     return [[data_uri(picture(image, most=most)) for image in pair] for pair in pairs]
 
 # %% ../../nbs/library/widgets/attack_lab.ipynb #bc294339
-def lab_planes(lineup: Lineup, found: Sequence[AttackTrace], adversary: Adversary) -> list[Part | None]:
+def lab_planes(lineup: ModelSet, found: Sequence[AttackTrace], adversary: Adversary) -> list[Part | None]:
     parts: list[Part | None] = []
     for model, climb in zip(lineup.models.values(), found, strict=True):
         if plane := regions(model, climb.images[0], climb.images[-1], adversary.eps, adversary.norm):
@@ -101,14 +113,14 @@ def lab_planes(lineup: Lineup, found: Sequence[AttackTrace], adversary: Adversar
     return parts
 
 # %% ../../nbs/library/widgets/attack_lab.ipynb #2ffbd39f
-def usual_eps(lineup: Lineup, norm: str) -> float:
+def usual_eps(lineup: ModelSet, norm: str) -> float:
     """The first run's radius, if it was trained in this norm, or else the customary one."""
     if lineup.run and lineup.run.norm == norm and lineup.run.eps:
         return float(lineup.run.eps)
     return get_norm(norm).customary_eps(lineup.split.x.shape[1:])
 
 
-def eps_field(lineup: Lineup, norm: str, opening: float = 0) -> Number:
+def eps_field(lineup: ModelSet, norm: str, opening: float = 0) -> Number:
     usual, ball = usual_eps(lineup, norm), get_norm(norm)
     high, step = (
         min(max(4 * usual, 2 * opening), ball.largest_radius),
@@ -139,7 +151,7 @@ def _class_field(label: str, neither: str, classes: list[str]) -> Choice:
 ATTACKS = {"FGSM": "fgsm", "PGD": "pgd", "C&W": "cw"}
 
 
-def fields(lineup: Lineup, eps: Number) -> dict[str, Value]:
+def fields(lineup: ModelSet, eps: Number) -> dict[str, Value]:
     def row(value: Any) -> int | None:
         return None if value is None else checked_count(value, "sample", least=0, most=len(lineup.split) - 1)
 
@@ -175,7 +187,7 @@ def settled(state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 # %% ../../nbs/library/widgets/attack_lab.ipynb #75d41171
 @dataclass(frozen=True)
 class Trial:
-    lineup: Lineup
+    lineup: ModelSet
     adversary: Adversary
     source: int | str  # A row of the samples, or a PNG.
     given_label: int | None = None
@@ -195,7 +207,8 @@ class Trial:
 
     @cached_property
     def climbs(self) -> list[AttackTrace]:
-        return climbs(self.lineup, self.x, self.label, self.adversary)
+        models = self.lineup.models
+        return [trace_attack(models, name, self.x, self.label, self.adversary) for name in models]
 
     @cached_property
     def attack(self) -> Part:
@@ -210,8 +223,8 @@ class Trial:
 def _still(trial: Trial, step: int) -> str:
     adversary, classes = trial.adversary, trial.lineup.classes
     pictures = [(enlarged(trial.climbs[0].images[0]), classes[trial.label], "The clean image")]
-    for n, (name, climb) in enumerate(zip(trial.lineup.models, trial.climbs, strict=True)):
-        sure, answer = climb.probabilities[n, step].max(0)
+    for name, climb in zip(trial.lineup.models, trial.climbs, strict=True):
+        sure, answer = climb.probabilities[name][step].max(0)
         pictures.append((enlarged(climb.images[step]), f"“{classes[int(answer)]}”, {sure:.0%}", f"Against {name}"))
     ball, aim = get_norm(adversary.norm), "" if adversary.target is None else f" towards {classes[adversary.target]}"
     name = next(name for name, attack in ATTACKS.items() if attack == adversary.attack)
@@ -234,7 +247,7 @@ def _recorded(trial: Trial, rows: list[int], largest: float) -> list[Part]:
 
 # %% ../../nbs/library/widgets/attack_lab.ipynb #323ace26
 class AttackScene(Scene):
-    def __init__(self, lineup: Lineup, source: list[str], *, norm: Any, eps: Any, page: Any, **state: Any) -> None:
+    def __init__(self, lineup: ModelSet, source: list[str], *, norm: Any, eps: Any, page: Any, **state: Any) -> None:
         norm = parse_norm(norm or (lineup.run.norm if lineup.run else "linf"))
         eps = usual_eps(lineup, norm) if eps is None else parse_radius(eps, norm)
         self.lineup, self._source, self._trial = lineup, source, Trial(lineup, Adversary("pgd", 0), 0)
@@ -349,8 +362,8 @@ class AttackLab(Widget[AttackScene]):
         label: int | str | None = None,
         image: Any = None,
     ) -> None:
-        lineup = line_up(models, data, classes)
-        warn(lineup.doubts)
+        lineup = load_models(models, data, classes)
+        warn(lineup.warnings)
         adversary = {"attack": attack, "norm": norm, "eps": eps, "target": target, "step": step, "chart": chart}
         subject = {"sample": sample, "page": page, "label": label, "image": _as_image(image)}
         scene = AttackScene(lineup, _source(models, data, classes), **adversary, **subject)

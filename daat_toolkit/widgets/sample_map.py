@@ -18,16 +18,13 @@ import pandas as pd
 
 from daat_toolkit.analysis.edits import (
     EditLog,
-    checked_polygon,
     default_path,
     edited_data,
     edits_table,
-    found_by,
-    inside,
-    ordered,
     read_edits,
 )
-from ..analysis.embedding import Survey, explain, survey_table
+from ..analysis.embedding import SampleStats, explain, stats_table
+from ..analysis.selection import checked_polygon, found_by, inside, ordered
 from ..data import Data
 from ..data.dataset import class_number
 from ..display.html import chart_images, csv_bytes, data_uri, picture, render, to_csv
@@ -64,7 +61,7 @@ from daat_toolkit.widgets.base import (
 from .sample_gallery import gallery_cards, gallery_close_up, gallery_overview, gallery_reach
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #e549d978
-def map_places(survey: Survey) -> dict[str, Spec]:
+def map_places(survey: SampleStats) -> dict[str, Spec]:
     radius = "mean radius over the epochs" if survey.run.adaptive else "estimated radius"
     is_plane = survey.run.data.shape == (2,)
     titles = ("x₁", "x₂") if is_plane else ("features, principal component 1", "principal component 2")
@@ -74,7 +71,7 @@ def map_places(survey: Survey) -> dict[str, Spec]:
     }
 
 
-def map_colorings(survey: Survey, with_suspicion: bool) -> dict[str, Spec]:
+def map_colorings(survey: SampleStats, with_suspicion: bool) -> dict[str, Spec]:
     found = {
         "radius": by_radius(survey.radii, survey.eps, "last radius" if survey.run.adaptive else "estimated radius"),
         "class": by_class(survey.labels, survey.classes),
@@ -89,7 +86,7 @@ def map_packed(value: Any) -> Any:
     return base64.b64encode(value.astype("<f4").tobytes()).decode() if isinstance(value, np.ndarray) else value
 
 
-def map_overview(survey: Survey) -> dict[str, Any]:
+def map_overview(survey: SampleStats) -> dict[str, Any]:
     run = survey.run
     about = {"adaptive": run.adaptive, "eps": survey.eps, "wrong": int(survey.already_wrong.sum())}
     points = {"labels": map_packed(survey.labels), "layout": LAYOUT, "most_shapes": MOST_SHAPES}
@@ -104,21 +101,21 @@ def map_pages(total: int, sort: str) -> int:
     return max(1, -(-total // per_page(sort)))
 
 
-def _values(survey: Survey, sort: str) -> Any:
+def _values(survey: SampleStats, sort: str) -> Any:
     if sort == "suspicion":
         return survey.suggested
-    return survey.twins.likeness if sort == "duplicates" else survey.margins if sort == "margin" else survey.radii
+    return survey.duplicates.likeness if sort == "duplicates" else survey.margins if sort == "margin" else survey.radii
 
 
-def twin(survey: Survey, row: int) -> Card:
-    home, own = str(survey.twins.splits[row]), int(survey.twins.rows[row])
+def twin(survey: SampleStats, row: int) -> Card:
+    home, own = str(survey.duplicates.splits[row]), int(survey.duplicates.rows[row])
     if home == "train":
         return next(iter(gallery_cards(survey, [own]))) | {"split": home}
     split = getattr(survey.run.data, home)
     return card(split, own, int(split.y[own]), 0, False) | {"split": home}
 
 
-def map_listing(survey: Survey, rows: Rows, sort: str, page: int) -> dict[str, Any]:
+def map_listing(survey: SampleStats, rows: Rows, sort: str, page: int) -> dict[str, Any]:
     shown = rows[(page - 1) * per_page(sort) : page * per_page(sort)]
     entries = [
         {"card": own, "value": value, "twin": twin(survey, own["row"]) if sort == "duplicates" else None}
@@ -133,7 +130,7 @@ def map_edits(log: EditLog) -> dict[str, Any]:
     return marks | {"can_undo": bool(log.steps), "saved": bool(log.path)}
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #6d76c750
-def map_why(survey: Survey, row: int, eps: float) -> dict[str, Any]:
+def map_why(survey: SampleStats, row: int, eps: float) -> dict[str, Any]:
     facts = {"card": next(iter(gallery_cards(survey, [row]))), "margin": float(survey.margins[row])}
     facts |= {"preferred": int(survey.preferred[row]), "path": survey.paths[:, row].tolist(), "eps": eps}
     try:
@@ -141,16 +138,16 @@ def map_why(survey: Survey, row: int, eps: float) -> dict[str, Any]:
     except ValueError as error:
         return facts | {"why_not": f"It cannot be attacked. {error}"}
     neighbours = [[label, list(gallery_cards(survey, rows))] for label, rows in found.neighbours.items()]
-    return facts | {"rival": found.rival, "fooled": found.fooled, "neighbours": neighbours}
+    return facts | {"rival": found.runner_up, "fooled": found.fooled, "neighbours": neighbours}
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #cc0dbdde
-def _light_card(survey: Survey, row: int) -> Card:
+def _light_card(survey: SampleStats, row: int) -> Card:
     return {"row": row, "image": data_uri(picture(survey.split.x[row].numpy(), most=64), "webp")}
 
 
-def map_recording(survey: Survey, state: dict[str, Any], listed: Rows) -> dict[str, Any]:
+def map_recording(survey: SampleStats, state: dict[str, Any], listed: Rows) -> dict[str, Any]:
     sorts = ["radius", "margin", "row", *(["suspicion"] if survey.has("issues") else [])]
-    sorts += ["duplicates"] if survey.has("twins") or len(survey.rows) <= 10_000 else []
+    sorts += ["duplicates"] if survey.has("duplicates") or len(survey.rows) <= 10_000 else []
     orders, size = {sort: ordered(survey, sort) for sort in sorts}, per_page(state["sort"])
     first = [state["sample"], *listed[(state["page"] - 1) * size :][:size].tolist()]
     worst = np.column_stack([order for sort, order in orders.items() if sort != "row"]).ravel().tolist()
@@ -186,7 +183,7 @@ SORTS = {
 }
 
 
-def _fields(survey: Survey) -> dict[str, Value]:
+def _fields(survey: SampleStats) -> dict[str, Value]:
     classes, radius = survey.classes, partial(parse_radius, norm=survey.norm, name="attack_eps")
     return {
         "place": Choice("Place", {"Features": "features", "History": "history"}),
@@ -206,7 +203,7 @@ def _fields(survey: Survey) -> dict[str, Value]:
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #3cc419bb
 class ListScene(Scene):
-    def __init__(self, survey: Survey, log: EditLog, state: dict[str, Any]) -> None:
+    def __init__(self, survey: SampleStats, log: EditLog, state: dict[str, Any]) -> None:
         self.survey, self.log, self.places = survey, log, map_places(survey)
         self._order = cache(partial(ordered, survey))
         self._last: tuple[Any, Rows] = None, survey.rows
@@ -252,7 +249,7 @@ class MapScene(ListScene):
 
     handle: Callable[[], str] = str
 
-    def __init__(self, survey: Survey, log: EditLog, source: list[str], state: dict[str, Any]) -> None:
+    def __init__(self, survey: SampleStats, log: EditLog, source: list[str], state: dict[str, Any]) -> None:
         super().__init__(survey, log, state)
         self._source = source
         self._fixed = {"overview": map_overview(survey), "places": map_packed(self.places)}
@@ -401,7 +398,7 @@ class SampleMap(_Editor):
         sample: int | None = None,
         attack_eps: float | str | None = None,
     ) -> None:
-        survey = Survey(run)
+        survey = SampleStats(run)
         self._log, argument = _log_of(run.data, edits)
         source = [variable_name(run, "run"), *argument]
         state: dict[str, Any] = {"place": place, "color": color}
@@ -414,4 +411,4 @@ class SampleMap(_Editor):
 
     def to_frame(self) -> pd.DataFrame:
         """The samples that are listed, in their order, with all that has been measured of them."""
-        return survey_table(self._scene.survey).iloc[self._scene.in_scope("list")].reset_index(drop=True)
+        return stats_table(self._scene.survey).iloc[self._scene.in_scope("list")].reset_index(drop=True)
