@@ -11,7 +11,7 @@ import safetensors.torch
 import torch
 from data_helpers import evaluated, image_folder, ranked, save_classes, striped, trained
 from PIL import Image
-from torch.utils.data import DataLoader, IterableDataset, TensorDataset
+from torch.utils.data import DataLoader, IterableDataset
 from training_helpers import assert_same_run, stop_at
 
 import daat_toolkit as dt
@@ -21,6 +21,7 @@ from daat_toolkit.data.memmap import PickedRows, is_mapped
 from daat_toolkit.runs.report import write_report
 from daat_toolkit.runs.run import contents_of
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|near chance|one class)")  # The images are noise.
 Y = np.arange(40) % 4
 X = np.random.default_rng(0).integers(0, 256, (40, 9, 10, 3), dtype=np.uint8)
 
@@ -80,7 +81,7 @@ def splits(data):
 
 def sha256_of(data):
     digest = hashlib.sha256()
-    for array in (tensor.numpy() for split in splits(data) for tensor in (split.x, split.y)):
+    for array in (tensor[:].numpy() for split in splits(data) for tensor in (split.x, split.y)):
         digest.update(f"{array.dtype.name}{array.shape}".encode() + array.tobytes())
     return digest.hexdigest()
 
@@ -133,29 +134,40 @@ USES = {
     "rows": lambda x: torch.cat(
         [x[[3, -1]], x[np.array([2])], x[1::5], x[torch.arange(len(x)) > 29], x[:0], x[-2][None]]
     ),
-    "pixels": lambda x: torch.cat(
-        [x[0, 1].flatten(), x[:2, :, 3].flatten(), x[..., 0].flatten(), x[[0, 1], [1, 2], 0, 0]]
-    ),
-    "arithmetic": lambda x: (x / 255).mean((0, 2, 3)) + x.float().max() + torch.cat([x, x]).sum(),
-    "views": lambda x: x.permute(0, 2, 3, 1).reshape(len(x), -1)[5] + x.split(7)[1].flatten(1)[0] + x[None].sum(),
-    "conversions": lambda x: torch.tensor(np.asarray(x)) + torch.tensor(x.tolist()) + torch.as_tensor(x, dtype=float),
-    "copies": lambda x: copy.deepcopy(x)[:] + pickle.loads(pickle.dumps(x)) + torch.stack(list(x)) + x.clone(),
-    "loader": lambda x: torch.cat([batch for (batch,) in DataLoader(TensorDataset(x), 5)]),
-    "writing": lambda x: x.__setitem__(0, 7) or x.floor_divide_(2)[:3],
+    "pixels": lambda x: torch.cat([x[0, 1].flatten(), x[:2, :, 3].flatten(), x[:, ..., 0].flatten()]),
+    "copies": lambda x: copy.deepcopy(x)[:] + pickle.loads(pickle.dumps(x))[:] + torch.stack(list(x)),
+    "loader": lambda x: torch.cat(list(DataLoader(x, 5))),
+    "loaded again": lambda x: dt.load_data((x, Y[: len(x)]), size=5).train.x[:],
 }
 
 
 @pytest.mark.parametrize("use", USES)
-def test_images_on_disk_behave_as_a_tensor(use, tmp_path):
+def test_images_on_disk_are_indexed_as_a_tensor_is(use, tmp_path):
     source = memory_map(tmp_path, X), Y
     on_disk, in_memory = (dt.load_data(source, on_disk=choice).train.x for choice in (True, False))
     assert torch.equal(USES[use](on_disk), USES[use](in_memory))
     assert np.array_equal(source[0], X)
 
 
+def test_images_on_disk_cannot_be_changed_or_read_whole_by_accident():
+    x = dt.load_data((X, Y), on_disk=True).train.x
+    with pytest.raises(TypeError):
+        x[0] = 7
+    with pytest.raises(ValueError, match="Read the rows first"):
+        x[..., 0]
+
+
+def test_an_attack_takes_images_on_disk():
+    model, results = dt.models.build("mlp", (3, 9, 10), 4), []
+    for on_disk in (True, False):
+        test = dt.load_data((X / 255, Y), on_disk=on_disk).test
+        results.append(dt.attacks.fgsm(model, test.x, test.y, 0.1))
+    assert torch.equal(*results)
+
+
 @pytest.fixture
 def never_whole(monkeypatch):
-    monkeypatch.setattr(PickedRows, "whole", Mock(side_effect=AssertionError("all rows were read at once")))
+    monkeypatch.setattr(PickedRows, "__iter__", Mock(side_effect=AssertionError("all rows were read at once")))
 
 
 FAST = {"recipe": "fast", "epochs": 3, "warmup": 1, "batch_size": 12, "augment": True}

@@ -21,6 +21,7 @@ from torch import Tensor, nn
 from .engine import Attack, ascend, pgd_step
 from .losses import TARGETED, Loss, carlini_wagner, cross_entropy
 from ..data import check_pixels
+from ..data.memmap import Images, PickedRows
 from ..devices import frees_memory, repeatable_kernels
 from ..errors import InputError
 from ..models.adapter import check_size, checked_logits, classes_of, eval_mode, placement
@@ -93,8 +94,8 @@ def checked_targets(model: nn.Module, x: Tensor, target: Any) -> Tensor:
     return checked_labels(model, x, classes * len(x) if len(classes) == 1 else classes, "targets")
 
 # %% ../../nbs/library/attacks/standard.ipynb #444ebc29
-def checked_images(x: Any) -> Tensor:
-    images = torch.as_tensor(x).detach()
+def checked_images(x: Any) -> Images:
+    images = x if isinstance(x, PickedRows) else torch.as_tensor(x).detach()
     if images.ndim < 2:
         raise InputError(f"The images must be a batch, one row a sample, but their shape is {tuple(images.shape)}.")
     check_pixels(images)
@@ -155,7 +156,7 @@ def _attack(
 ) -> Tensor:
     if single := is_one_sample(x, y):
         x, y = x[None], torch.as_tensor(y)[None]
-    x, norm, steps = checked_images(x), parse_norm(norm), checked_count(steps, "steps", most=MOST_STEPS)
+    x, norm, steps = checked_images(x)[:], parse_norm(norm), checked_count(steps, "steps", most=MOST_STEPS)
     radii, seed = checked_radii(eps, len(x), norm), None if seed is None else checked_count(seed, "seed", least=0)
     units = radii * pgd_step(steps) if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
     loss = loss if target is None else TARGETED[loss]

@@ -17,6 +17,7 @@ from torch.nn.functional import interpolate
 
 from daat_toolkit.data.memmap import (
     DiskError,
+    Images,
     PickedRows,
     allocate,
     blocks,
@@ -42,6 +43,8 @@ def _plain_copy(array: NDArray[Any]) -> NDArray[Any]:
 
 def as_tensor(x: Any, where: str) -> Tensor:
     """A CPU tensor that shares the array's memory where it can."""
+    if isinstance(x, PickedRows):
+        return x[:]
     if isinstance(x, Tensor):
         return x.detach().cpu()
     try:
@@ -146,8 +149,10 @@ def read_images(
     channels: str | None = None,
     scale: float | None = None,
     on_disk: bool | None = False,
-) -> Tensor:
+) -> Images:
     """An array or tensor as NCHW images or (N, D) points, uint8 or float32. The result may be a view of `x`."""
+    if isinstance(x, PickedRows) and shape is None and scale is None and channels != "last":
+        return x  # It was checked when it was loaded.
     images = as_tensor(x, where)
     if shape is not None and images.ndim > 1:
         if images.shape[1:].numel() != np.prod(shape):
@@ -156,10 +161,10 @@ def read_images(
                 "Correct the shape."
             )
         images = images.reshape(len(images), *shape)
-    if isinstance(x, Tensor) and images.ndim == 4:
+    if isinstance(x, Tensor | PickedRows) and images.ndim == 4:
         channels = channels or channel_side(images.shape[1:]) or "first"
     images = channels_first(images, where, channels)
-    if on_disk is False or not (on_disk or is_mapped(images) or isinstance(images, PickedRows)):
+    if on_disk is False or not (on_disk or is_mapped(images)):
         check_size(images.shape, 1 if images.dtype == torch.uint8 else min(images.element_size(), 4), where)
     if images.ndim == 4:
         check_area(images.shape[2], images.shape[3], where)
@@ -175,7 +180,7 @@ def resize(x: Tensor, size: tuple[int, int], where: str, on_disk: bool | None = 
     if x.shape[2:] == size:
         return x
     resized = allocate((*x.shape[:2], *size), x.dtype, where, on_disk)
-    for block in blocks(max(x, resized, key=Tensor.numel)):
+    for block in blocks(x if x.numel() > resized.numel() else resized):
         smooth = interpolate(x[block].float(), size, mode="bilinear", antialias=True)
         resized[block] = smooth.round_() if x.dtype == torch.uint8 else smooth.clamp_(0, 1)
     return resized

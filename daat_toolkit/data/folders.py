@@ -30,12 +30,13 @@ from daat_toolkit.data.memmap import (
     MAX_PIXELS,
     CacheEntry,
     Decoded,
-    PickedRows,
     Store,
     check_area,
+    contiguous,
     goes_to_disk,
     in_blocks,
     stamp,
+    with_channels,
 )
 from .raw_split import RawSplit, ReadOptions
 from .split import dims
@@ -120,10 +121,6 @@ def _decode(
         changes["grey, and repeated over three channels"] = kinds["grey"]
     return {"changes": changes, "grey": grey, "ids": ids}
 
-
-def _first_channel(x: Tensor) -> Tensor:
-    return PickedRows(x.stored[:, :1], x.rows, x.file) if isinstance(x, PickedRows) else x[:, :1].contiguous()
-
 # %% ../../nbs/library/data/folders.ipynb #0540c88d
 def _into_memory(decode: Callable[[Store], Any]) -> Decoded:
     images = {}
@@ -155,7 +152,7 @@ def read_folder(root: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     contents = read_layout(root, reading)
     files = {key: split.interleaved() for key, split in contents.splits.items()}
     images, facts = _decoded(root, {key: split.paths for key, split in files.items()}, reading)
-    images = {key: _first_channel(x) for key, x in images.items()} if facts["grey"] else images
+    images = {key: contiguous(with_channels(x, 1)) for key, x in images.items()} if facts["grey"] else images
 
     def name(path: Path) -> str:
         return tidy(path.relative_to(root).as_posix())

@@ -27,7 +27,7 @@ from .images import PictureReader, is_deep
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_labels, tidy
 from .load import read_splits, recorded_form, source_name
-from .memmap import check_area
+from .memmap import check_area, contiguous, with_channels
 from .raw_split import RawSplit, ReadOptions
 from .split import Split, dims, to_float
 from ..errors import InputError
@@ -62,7 +62,7 @@ def _choose(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
             raise InputError(f"There are {len(x):,} samples but {len(labels):,} labels. Give each one label.")
         return RawSplit(x.detach(), labels, "data"), ""
     raw = read_in_memory(source, "data", ReadOptions(size=reading.size))
-    return replace(raw, x=raw.x.contiguous()), ""
+    return replace(raw, x=contiguous(raw.x)), ""
 
 # %% ../../nbs/library/data/for_model.ipynb #3736e7ab
 def _model_numbers(
@@ -119,8 +119,8 @@ def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | No
         shape = image_shape_of(model)
     raw, origin = _choose(source, ReadOptions(classes=given, size=(shape[1], shape[2]) if shape else None))
     check_size(model, raw.x)
-    if shape and shape[0] == 3 and raw.x.shape[1:-2] == (1,) and isinstance(raw.x, Tensor):
-        raw = replace(raw, x=raw.x.expand(-1, 3, -1, -1))  # As the grey files among a run's colour ones were read.
+    if shape and shape[0] == 3 and raw.x.shape[1:-2] == (1,):
+        raw = replace(raw, x=with_channels(raw.x, 3))  # As the grey files among a run's colour ones were read.
     with fork_rng(placement(model, raw.x)[0]):  # The model may draw random numbers.
         outputs, own = checked_logits(model, raw.x[:2]).shape[1], raw.label_names
     known = classes_of(model, outputs)

@@ -22,7 +22,7 @@ from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset
 from .arrays import as_tensor, read_images, resize
 from .images import PictureReader, change_notes
 from .labels import listed, read_classes
-from .memmap import bytes_of, check_area, check_size, goes_to_disk, spooled
+from .memmap import bytes_of, check_area, check_size, contiguous, goes_to_disk, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays
 from .split import Split, dims, row_ids
 from ..display.progress import with_progress
@@ -266,4 +266,4 @@ def as_split(source: Any) -> Split:
     if isinstance(source, Split):
         return source
     raw = read_in_memory(source, "data", ReadOptions())
-    return replace(raw, x=raw.x.contiguous()).whole(raw.labels, raw.label_names)
+    return replace(raw, x=contiguous(raw.x)).whole(raw.labels, raw.label_names)

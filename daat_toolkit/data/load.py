@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from .csv import check_split_found, read_csv
 from .dataset import Data
@@ -24,7 +23,17 @@ from .download import STANDARD, read_standard, standard_name
 from .folders import read_folder
 from .in_memory import read_in_memory
 from .labels import listed, read_classes, tidy
-from .memmap import CacheEntry, PickedRows, Store, check_area, in_blocks, is_mapped, pick, stamp
+from daat_toolkit.data.memmap import (
+    CacheEntry,
+    Images,
+    PickedRows,
+    Store,
+    check_area,
+    in_blocks,
+    is_mapped,
+    pick,
+    stamp,
+)
 from .npz import read_npz
 from .raw_split import RawSplit, ReadOptions, split_key
 from .split import row_ids
@@ -207,7 +216,7 @@ class Lenient:
     source: Any
 
 
-def _where_on_disk(x: Tensor) -> list[str]:
+def _where_on_disk(x: Images) -> list[str]:
     if not (isinstance(x, PickedRows) and is_mapped(x.stored)):
         return []
     if x.file is None:

@@ -20,7 +20,7 @@ from torch import Tensor
 
 from .arrays import as_tensor, check_contrast, read_images, resize
 from .labels import Labels, read_labels, tidy
-from .memmap import PickedRows, blocks, is_picked_in_place, pick, settled
+from .memmap import Images, PickedRows, blocks, is_picked_in_place, pick, settled
 from .split import FEATURE_ADVICE, Split, dims, row_ids
 from ..errors import InputError
 from ..sampling import Rows
@@ -61,7 +61,7 @@ class ReadOptions:
 class RawSplit:
     """Samples and raw labels from one source."""
 
-    x: Tensor
+    x: Images
     labels: Labels
     where: str  # how messages refer to the source
     notes: list[str] = field(default_factory=list)
@@ -129,7 +129,7 @@ def read_arrays(x: Any, y: Any, where: str, reading: ReadOptions, *, owned: bool
         if not fills_an_image(images.shape[1]):
             reading.refuse(f"{said} do not fill an image. If they are pixels, pass scale=255. {FEATURE_ADVICE}")
         notes.append(f"{said} are taken for pixels, and divided by 255. To fold them into images, pass shape=.")
-    if reading.scale is None and not reading.lenient and len(images) > 1:
+    if reading.scale is None and not reading.lenient and len(images) > 1 and not isinstance(x, PickedRows):
         check_contrast(as_tensor(x, where), where)
     ids = None
     if reading.size is not None and images.shape[2:] != reading.size:
@@ -141,7 +141,7 @@ def read_arrays(x: Any, y: Any, where: str, reading: ReadOptions, *, owned: bool
     return RawSplit(x, labels, where, notes, classes=classes, owned=owned, ids=ids, may_be_shared=shared)
 
 # %% ../../nbs/library/data/raw_split.ipynb #5c77cc63
-def copy_rows(x: Tensor, rows: Rows, out: Tensor | None = None) -> Tensor:
+def copy_rows(x: Images, rows: Rows, out: Tensor | None = None) -> Images:
     """`x[rows]` as a contiguous tensor, with no large temporary."""
     if isinstance(x, PickedRows):
         return pick(x, rows)
@@ -151,12 +151,14 @@ def copy_rows(x: Tensor, rows: Rows, out: Tensor | None = None) -> Tensor:
     return out
 
 
-def keep_rows(raw: RawSplit, rows: Rows) -> Tensor:
+def keep_rows(raw: RawSplit, rows: Rows) -> Images:
     """The raw split's samples at ascending `rows`. An owned raw split is overwritten, so take any other rows first."""
     x, row_size = raw.x, raw.x.shape[1:].numel()
+    if isinstance(x, PickedRows):
+        return pick(x, rows)
     if len(rows) == len(x) and x.is_contiguous():
         return x
     # Reusing the space keeps all of it allocated, which pays only if most rows stay.
-    if raw.owned and not isinstance(x, PickedRows) and x.stride(0) == row_size and 2 * len(rows) > len(x):
+    if raw.owned and x.stride(0) == row_size and 2 * len(rows) > len(x):
         return copy_rows(x, rows, out=x.as_strided((len(rows) * row_size,), (1,)).view(len(rows), *x.shape[1:]))
     return pick(x, rows) if raw.may_be_shared and is_picked_in_place(x, len(rows)) else copy_rows(x, rows)

@@ -26,7 +26,7 @@ from .dataset import KEYS, Data
 from .download import STANDARD
 from .labels import listed
 from .load import load_data
-from .memmap import PickedRows, allocate, blocks, in_blocks, settled
+from .memmap import Images, PickedRows, allocate, blocks, in_blocks, settled, with_channels
 from .split import Split, dims, row_ids
 from ..errors import InputError
 from ..io import atomic_write, cache_folder
@@ -178,7 +178,7 @@ class SampleList:
         return list(filter(_exists, self.sources))
 
 # %% ../../nbs/library/data/saved.ipynb #606189ab
-def take_rows(heap: Sequence[Tensor], places: Rows) -> Tensor:
+def take_rows(heap: Sequence[Images], places: Rows) -> Images:
     """The rows at these places of the tensors laid end to end. Place -1 gives a black image."""
     on_disk = [x for x in heap if isinstance(x, PickedRows)]
     if len(on_disk) == len(heap) and all(x.stored is on_disk[0].stored for x in on_disk) and (places >= 0).all():
@@ -193,15 +193,6 @@ def take_rows(heap: Sequence[Tensor], places: Rows) -> Tensor:
     return settled(taken, True if on_disk else None)
 
 # %% ../../nbs/library/data/saved.ipynb #959dbe8e
-def _with_channels(x: Tensor, channels: int) -> Tensor:
-    """One colour photo gives a whole folder of grey ones three channels, and its removal takes them away again."""
-    if x.ndim != 4 or x.shape[1] == channels:
-        return x
-    if isinstance(x, PickedRows):
-        return PickedRows(_with_channels(x.stored, channels), x.rows)
-    return x[:, :1].expand(-1, channels, -1, -1)
-
-
 def _found_split(data: Data, samples: SampleList, key: str, saved: Mapping[str, Any]) -> Split:
     heap = [getattr(data, own) for own in KEYS]
     ids_now = np.concatenate([split.ids for split in heap]).tolist()
@@ -216,7 +207,8 @@ def _found_split(data: Data, samples: SampleList, key: str, saved: Mapping[str, 
         places[row] = place = by_both.get((own, names[row]), by_id.get(own, -1))
         if place >= 0 and names_now[place] and names_now[place] not in names_then:
             names[row] = names_now[place]
-    x = take_rows([_with_channels(split.x, saved["shape"][0]) for split in heap], places)
+    # One colour photo gives a whole folder of grey ones three channels, and its removal takes them away again.
+    x = take_rows([with_channels(split.x, saved["shape"][0]) for split in heap], places)
     return Split(
         x,
         labels.long(),

@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .memmap import PickedRows, in_blocks, pick
+from .memmap import Images, PickedRows, in_blocks, pick
 from ..errors import InputError
 
 # %% ../../nbs/library/data/split.ipynb #350544ea
@@ -48,13 +48,13 @@ FEATURE_ADVICE = (
 )
 
 
-def check_pixels(x: Tensor) -> None:
+def check_pixels(x: Images) -> None:
     """Raise ValueError unless `x` is a non-empty float tensor with values in [0, 1]."""
-    if not isinstance(x, Tensor):
+    if not isinstance(x, Tensor | PickedRows):
         raise InputError(f"Expected a tensor of pixels, found {type(x).__name__}. Convert it with torch.as_tensor.")
     if x.ndim == 0 or x.numel() == 0:
         raise InputError(f"Found no samples: the shape is {tuple(x.shape)}. Pass a batch of at least one.")
-    if not x.is_floating_point():
+    if not x.dtype.is_floating_point:
         raise InputError(f"Expected float pixels in [0, 1], found {x.dtype}. Divide by 255: x.float() / 255.")
     extremes = torch.cat([torch.stack(block.aminmax()) for block in in_blocks(x)]) if isinstance(x, PickedRows) else x
     low, high = extremes.detach().amin().item(), extremes.detach().amax().item()
@@ -86,7 +86,7 @@ class Split:
     `missing` lists the rows of a run's training split whose files have since been deleted. Their images are black.
     """
 
-    x: Tensor
+    x: Images
     y: Tensor
     names: list[str] | None = None
     source_rows: NDArray[np.int64] = field(default_factory=lambda: np.arange(0), kw_only=True)
