@@ -6,10 +6,11 @@ from PIL import Image
 
 from daat_toolkit.display.html import data_uri
 from daat_toolkit.plots.style import spec
-from daat_toolkit.widgets.base import Choice, Download, Number, Scene, Switch, Widget
+from daat_toolkit.widgets.base import Backend, Download, Widget
+from daat_toolkit.widgets.controls import Choice, Number, Switch
 
 
-class DemoScene(Scene):
+class DemoBackend(Backend):
     def __init__(self, **state):
         fields = {
             "x": Number("x", 0, 9),
@@ -39,11 +40,11 @@ class DemoScene(Scene):
     def recording(self):
         return [self.bars(x) for x in range(10)]
 
-    def picture(self):
+    def static_html(self):
         return f'<img alt="x is {self.state["x"]}" src="{data_uri(Image.new("RGB", (40, 40), "teal"))}">'
 
 
-class Demo(Widget[DemoScene]):
+class Demo(Widget[DemoBackend]):
     def __init__(self, *, x=2, noise=0.0, eps=0.1, seed=0, norm="l2", log=False):
-        scene = DemoScene(x=x, noise=noise, eps=eps, seed=seed, norm=norm, log=log)
-        super().__init__(scene, view=Path(__file__).with_suffix(""), title="Demo", plotly=True)
+        backend = DemoBackend(x=x, noise=noise, eps=eps, seed=seed, norm=norm, log=log)
+        super().__init__(backend, view=Path(__file__).with_suffix(""), title="Demo", plotly=True)

@@ -77,7 +77,7 @@ def watched_lab(data, **options):
 def test_a_poll_brings_all_that_the_thread_had_to_say(colab, tiny, options, ending):
     lab, seen = watched_lab(tiny, **options)
     lab.start()
-    lab._scene.jobs.latest.wait()
+    lab._backend.jobs.latest.wait()
     assert seen["_frame"]["poll"] or json.loads(seen["_part_runs"])[0]["status"] == ending
     lab._receive(lab, {"poll": "a"}, [])
     assert json.loads(seen["_part_runs"])[0]["status"] == ending

@@ -17,7 +17,7 @@ from torch import nn
 import daat_toolkit as dt
 from daat_toolkit.io import atomic_write
 from daat_toolkit.runs.storage import is_our_report, with_marker
-from daat_toolkit.widgets.base import without_absolute_paths
+from daat_toolkit.widgets.bundle import without_absolute_paths
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|one class|chance)")
 QUICK = {"epochs": 1, "steps": 1, "device": "cpu", "eps_ramp": 0}

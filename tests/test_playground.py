@@ -76,7 +76,7 @@ def test_points_come_in_any_usual_form(points):
 
 
 def test_points_outside_the_square_are_scaled_alike_on_both_axes_and_it_says_so():
-    parts = dt.widgets.BoundaryPlayground(([[-10, 0], [10, 0], [0, 10]], [0, 1, 1]))._scene.parts()
+    parts = dt.widgets.BoundaryPlayground(([[-10, 0], [10, 0], [0, 10]], [0, 1, 1]))._backend.parts()
     assert parts["points"]["x"] == [[0.08, 0.29], [0.92, 0.29], [0.5, 0.71]]
     assert "scaled by 0.042" in parts["frame"]["sentence"]
 
@@ -96,7 +96,7 @@ def test_a_drawing_survives_json_and_a_look_at_the_moons():
 @pytest.mark.parametrize("points", [None, ([], []), (X[:2], Y[:2])])
 def test_with_a_class_missing_it_asks_for_more_points(points, tmp_path):
     playground = dt.widgets.BoundaryPlayground(points, shape="own", epoch=3)
-    assert "both classes" in playground._scene.parts()["frame"]["sentence"]
+    assert "both classes" in playground._backend.parts()["frame"]["sentence"]
     assert not playground.figure("progress").data and playground.figure().data
     assert playground.to_html(tmp_path / "blank.html").is_file()
 
@@ -106,12 +106,12 @@ def test_a_collapse_is_explained_by_its_cause_and_a_sound_run_is_left_alone():
     # Every ball holds the nine points of class 0 and the three of class 1, so AT's best answer is always 0.
     x = [[0.48, 0.48 + 0.005 * n] for n in range(9)] + [[0.52, 0.49 + 0.01 * n] for n in range(3)]
     playground = dt.widgets.BoundaryPlayground((x, [0] * 9 + [1] * 3), eps=0.2, epoch=5)
-    frame = playground._scene.parts()["frame"]
+    frame = playground._backend.parts()["frame"]
     natural, at, *_ = frame["runs"]
     assert (natural["collapsed"], at["remark"], at["robust"]) == (False, "collapsed: always class 0", "75.0%")
     assert "collapsed to one class" in frame["sentence"] and "100% of the balls overlap" in frame["sentence"]
     playground.update(points=(X, Y), eps=0.05)
-    assert "collapsed" not in playground._scene.parts()["frame"]["sentence"]
+    assert "collapsed" not in playground._backend.parts()["frame"]["sentence"]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_page_replays_the_training_and_shows_a_points_attack(exported):
     })"""
     screen.page.wait_for_timeout(300)
     line = torch.tensor(panel.locator(".daat-boundary").evaluate(along))
-    p = playground._scene.experiment.runs.trainers["at"].model(line).softmax(1)[:, 1]
+    p = playground._backend.experiment.runs.trainers["at"].model(line).softmax(1)[:, 1]
     assert (p - 0.5).abs().max() < 0.05
 
     screen.page.mouse.click(*screen.spot(panel.locator(".daat-square > rect"), 0.7, 1 - 0.8))

@@ -51,7 +51,7 @@ def test_every_corner_of_the_controls_draws(state):
     explorer = dt.widgets.TheoremExplorer(**state)
     for name in ("error", "cost"):
         assert np.isfinite(explorer.figure(name).layout.yaxis.range).all()
-    assert "<img" in explorer._scene.picture()
+    assert "<img" in explorer._backend.static_html()
 
 
 def test_the_drawn_boundaries_are_square_to_their_directions():
@@ -81,7 +81,7 @@ def test_the_chart_of_daat_needs_a_study_of_daat():
 
 
 def test_the_saved_picture_draws_the_chosen_boundary():
-    (source,) = re.findall(r'base64,([^"]+)"', dt.widgets.TheoremExplorer(angle=30)._scene.picture())
+    (source,) = re.findall(r'base64,([^"]+)"', dt.widgets.TheoremExplorer(angle=30)._backend.static_html())
     lines = ElementTree.fromstring(base64.b64decode(source)).findall("{*}svg/{*}path[@stroke-width='2.5']")
     start, end = np.reshape(re.findall(r"-?[\d.]+", lines[0].get("d")), (2, 2)).astype(float)
     across, down = end - start

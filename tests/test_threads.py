@@ -122,7 +122,7 @@ def test_training_in_turns_shows_progress_and_stops(lab, tmp_path):
     lab.press("Start")
     lab.wait_for_chart("plot.data[0].x.length >= 8")
     lab.page.screenshot(path=tmp_path / "training.png")
-    done = "widget._scene.jobs.latest.trainer.fraction_done"
+    done = "widget._backend.jobs.latest.trainer.fraction_done"
     assert lab.execute(f"before = {done}\ntime.sleep(1)\nprint({done} - before)") == "0.0"
     lab.press("Pause")
     expect(lab.tile("status")).to_have_text("paused")

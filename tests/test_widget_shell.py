@@ -12,7 +12,7 @@ import pytest
 from demo_widget import Demo
 
 from daat_toolkit.widgets import base
-from daat_toolkit.widgets.base import FOLDER
+from daat_toolkit.widgets.bundle import FOLDER
 
 VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -61,14 +61,14 @@ def test_a_change_is_one_message_without_the_parts_that_stayed(monkeypatch):
 
 def test_a_thread_can_show_a_fault():
     widget = Demo()
-    (thread := threading.Thread(target=widget._scene.notify, args=[MemoryError("full")])).start()
+    (thread := threading.Thread(target=widget._backend.notify, args=[MemoryError("full")])).start()
     thread.join()
     assert widget._frame["error"] == "MemoryError: full"
 
 
 def test_closing_frees_the_scene_and_keeps_the_state():
     widget = Demo(x=4)
-    scene = weakref.ref(widget._scene)
+    scene = weakref.ref(widget._backend)
     widget.close()
     gc.collect()
     assert (scene(), widget.state["x"]) == (None, 4)

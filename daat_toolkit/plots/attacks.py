@@ -40,14 +40,14 @@ from ..radius_stats import accuracy_curve, radius_agreement
 from ..settings import checked_count
 
 # %% ../../nbs/library/plots/attacks.ipynb #2809de43
-def _bars_and_curves(model: Mapping[str, Any], step: int, rival: str) -> list[tuple[int, Spec]]:
+def _bars_and_curves(model: Mapping[str, Any], step: int, runner_up: str) -> list[tuple[int, Spec]]:
     """Traces, each with its row."""
     bars, curve = {"type": "bar", "orientation": "h"}, {"type": "scatter", "mode": "lines"}
     return [
         (2, bars | {"x": model["bars"][0], "name": "clean", "marker": {"color": class_color(0)}}),
         (2, bars | {"x": model["bars"][step], "name": "adversarial", "marker": {"color": ATTACKABLE}}),
         (3, curve | {"y": model["true"], "name": "true class", "line": {"color": ROBUST}}),
-        (3, curve | {"y": model["rival"], "name": rival, "line": {"color": ATTACKABLE, "dash": "dash"}}),
+        (3, curve | {"y": model["runner_up"], "name": runner_up, "line": {"color": ATTACKABLE, "dash": "dash"}}),
     ]
 
 

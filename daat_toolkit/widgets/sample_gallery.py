@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['KEPT_PAGES', 'gallery_cards', 'gallery_sheet', 'gallery_overview', 'gallery_reach', 'gallery_close_up',
-           'gallery_is_plane', 'gallery_looks', 'gallery_recording', 'GalleryScene', 'SampleGallery']
+           'gallery_is_plane', 'gallery_looks', 'gallery_recording', 'GalleryBackend', 'SampleGallery']
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #2629901a
 import math
@@ -36,7 +36,8 @@ from ..runs.run import Run
 from ..runs.summary import reconstruction_note, why_no_histogram
 from ..sampling import stratified_sample
 from ..settings import checked_count
-from .base import Card, Download, Number, Scene, Value, Widget, card, variable_name, within_budget
+from .base import Backend, Card, Download, Widget, card, variable_name, within_budget
+from .controls import Number, Value
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #c37c7a3f
 def gallery_cards(ranking: MeasuredSamples, rows: Iterable[int]) -> Iterable[Card]:
@@ -178,7 +179,7 @@ def _figures(ranking: Ranking, state: dict[str, Any]) -> dict[str, Callable[[], 
     return figures | {"appearance": lambda: appearance_spec(ranking.appearance().table)}
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #861742e7
-class GalleryScene(Scene):
+class GalleryBackend(Backend):
     def __init__(self, ranking: Ranking, note: str, source: list[str], **state: Any) -> None:
         state |= {name: value for name, value in _usual(ranking).items() if state[name] is None}
         super().__init__(_fields(ranking), state)
@@ -196,7 +197,7 @@ class GalleryScene(Scene):
     def _cut(self, state: dict[str, Any]) -> Ranking:
         return self._thresholded(attackable_below=state["attackable_below"], robust_from=state["robust_from"])
 
-    def settle(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    def adjust(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         ranking = self._cut(state)
         class_page = min(state["class_page"], math.ceil(len(ranking.classes) / CLASSES_PER_PAGE))
         pages = self._sheet(ranking, state["page"], class_page)["pages"]
@@ -220,7 +221,7 @@ class GalleryScene(Scene):
     def recording(self) -> dict[str, Any]:
         return gallery_recording(self.ranking, self.state, **_limits(self.ranking))
 
-    def picture(self) -> str:
+    def static_html(self) -> str:
         lines = self.ranking.lines(self.state["page"], self.state["class_page"])
         return render("gallery_picture.html", grid=example_grid(self.ranking, lines, PER_ROW))
 
@@ -238,7 +239,7 @@ def _source(run: Run | None, given: dict[str, Any]) -> list[str]:
     return [*([variable_name(run, "run")] if run else []), *(f"{name}={text(name, given[name])}" for name in named)]
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #ef8ed849
-class SampleGallery(Widget[GalleryScene]):
+class SampleGallery(Widget[GalleryBackend]):
     """Attackable against robust samples, of a run or of any `model` and `data`, as `dt.rank_samples` ranks them.
 
     The state is the thresholds `attackable_below` and `robust_from`, the `page` and `class_page`, the open `sample` (a
@@ -276,13 +277,13 @@ class SampleGallery(Widget[GalleryScene]):
             note = f"{why_no_histogram(run.record, run.radii)} {reconstruction_note(run.record)}".strip()
         radii = {"attackable_below": attackable_below, "robust_from": robust_from, "attack_eps": attack_eps}
         place = {"page": page, "class_page": class_page, "sample": sample}
-        scene = GalleryScene(ranking, note, _source(run, given), **radii, **place)
-        super().__init__(scene, view="sample_gallery", title="Attackable and robust samples")
+        backend = GalleryBackend(ranking, note, _source(run, given), **radii, **place)
+        super().__init__(backend, view="sample_gallery", title="Attackable and robust samples")
 
     @property
     def ranking(self) -> Ranking:
         """What `dt.rank_samples` returns, at the thresholds on show."""
-        return self._scene.ranking
+        return self._backend.ranking
 
     def to_frame(self) -> pd.DataFrame:
         """A row a sample, with its radius, its kind and the class that c prefers."""

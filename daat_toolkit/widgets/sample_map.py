@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SORTS', 'map_places', 'map_colorings', 'map_packed', 'map_overview', 'per_page', 'map_pages', 'twin', 'map_listing',
-           'map_edits', 'map_why', 'map_recording', 'ListScene', 'MapScene', 'SampleMap']
+           'map_edits', 'map_why', 'map_recording', 'MapBackend', 'SampleMap']
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #1897318c
 import base64
@@ -46,37 +46,27 @@ from ..runs.run import Run
 from ..runs.summary import reconstruction_note
 from ..sampling import Rows
 from ..settings import checked_count
-from daat_toolkit.widgets.base import (
-    Card,
-    Choice,
-    Download,
-    Number,
-    Scene,
-    Value,
-    Widget,
-    card,
-    variable_name,
-    within_budget,
-)
+from .base import Backend, Card, Download, Widget, card, variable_name, within_budget
+from .controls import Choice, Number, Value
 from .sample_gallery import gallery_cards, gallery_close_up, gallery_overview, gallery_reach
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #e549d978
-def map_places(survey: SampleStats) -> dict[str, Spec]:
-    radius = "mean radius over the epochs" if survey.run.adaptive else "estimated radius"
-    is_plane = survey.run.data.shape == (2,)
+def map_places(stats: SampleStats) -> dict[str, Spec]:
+    radius = "mean radius over the epochs" if stats.run.adaptive else "estimated radius"
+    is_plane = stats.run.data.shape == (2,)
     titles = ("x₁", "x₂") if is_plane else ("features, principal component 1", "principal component 2")
     return {
-        "features": place(survey.plane[:, 0], survey.plane[:, 1], titles, grid=is_plane),
-        "history": place(survey.mean_radii, survey.margins, (radius, "margin (below 0: already wrong)")),
+        "features": place(stats.plane[:, 0], stats.plane[:, 1], titles, grid=is_plane),
+        "history": place(stats.mean_radii, stats.margins, (radius, "margin (below 0: already wrong)")),
     }
 
 
-def map_colorings(survey: SampleStats, with_suspicion: bool) -> dict[str, Spec]:
+def map_colorings(stats: SampleStats, with_suspicion: bool) -> dict[str, Spec]:
     found = {
-        "radius": by_radius(survey.radii, survey.eps, "last radius" if survey.run.adaptive else "estimated radius"),
-        "class": by_class(survey.labels, survey.classes),
+        "radius": by_radius(stats.radii, stats.eps, "last radius" if stats.run.adaptive else "estimated radius"),
+        "class": by_class(stats.labels, stats.classes),
     }
-    return found | ({"suspicion": by_suspicion(survey.issues["score"].to_numpy())} if with_suspicion else {})
+    return found | ({"suspicion": by_suspicion(stats.issues["score"].to_numpy())} if with_suspicion else {})
 
 
 def map_packed(value: Any) -> Any:
@@ -86,11 +76,11 @@ def map_packed(value: Any) -> Any:
     return base64.b64encode(value.astype("<f4").tobytes()).decode() if isinstance(value, np.ndarray) else value
 
 
-def map_overview(survey: SampleStats) -> dict[str, Any]:
-    run = survey.run
-    about = {"adaptive": run.adaptive, "eps": survey.eps, "wrong": int(survey.already_wrong.sum())}
-    points = {"labels": map_packed(survey.labels), "layout": LAYOUT, "most_shapes": MOST_SHAPES}
-    return gallery_overview(survey) | about | points | {"note": reconstruction_note(run.record)}
+def map_overview(stats: SampleStats) -> dict[str, Any]:
+    run = stats.run
+    about = {"adaptive": run.adaptive, "eps": stats.eps, "wrong": int(stats.already_wrong.sum())}
+    points = {"labels": map_packed(stats.labels), "layout": LAYOUT, "most_shapes": MOST_SHAPES}
+    return gallery_overview(stats) | about | points | {"note": reconstruction_note(run.record)}
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #a4afdf5e
 def per_page(sort: str) -> int:
@@ -101,25 +91,25 @@ def map_pages(total: int, sort: str) -> int:
     return max(1, -(-total // per_page(sort)))
 
 
-def _values(survey: SampleStats, sort: str) -> Any:
+def _values(stats: SampleStats, sort: str) -> Any:
     if sort == "suspicion":
-        return survey.suggested
-    return survey.duplicates.likeness if sort == "duplicates" else survey.margins if sort == "margin" else survey.radii
+        return stats.suggested
+    return stats.duplicates.likeness if sort == "duplicates" else stats.margins if sort == "margin" else stats.radii
 
 
-def twin(survey: SampleStats, row: int) -> Card:
-    home, own = str(survey.duplicates.splits[row]), int(survey.duplicates.rows[row])
+def twin(stats: SampleStats, row: int) -> Card:
+    home, own = str(stats.duplicates.splits[row]), int(stats.duplicates.rows[row])
     if home == "train":
-        return next(iter(gallery_cards(survey, [own]))) | {"split": home}
-    split = getattr(survey.run.data, home)
+        return next(iter(gallery_cards(stats, [own]))) | {"split": home}
+    split = getattr(stats.run.data, home)
     return card(split, own, int(split.y[own]), 0, False) | {"split": home}
 
 
-def map_listing(survey: SampleStats, rows: Rows, sort: str, page: int) -> dict[str, Any]:
+def map_listing(stats: SampleStats, rows: Rows, sort: str, page: int) -> dict[str, Any]:
     shown = rows[(page - 1) * per_page(sort) : page * per_page(sort)]
     entries = [
-        {"card": own, "value": value, "twin": twin(survey, own["row"]) if sort == "duplicates" else None}
-        for own, value in zip(gallery_cards(survey, shown), _values(survey, sort)[shown].tolist(), strict=True)
+        {"card": own, "value": value, "twin": twin(stats, own["row"]) if sort == "duplicates" else None}
+        for own, value in zip(gallery_cards(stats, shown), _values(stats, sort)[shown].tolist(), strict=True)
     ]
     return {"entries": entries, "total": len(rows), "pages": map_pages(len(rows), sort), "sort": sort}
 
@@ -130,44 +120,42 @@ def map_edits(log: EditLog) -> dict[str, Any]:
     return marks | {"can_undo": bool(log.steps), "saved": bool(log.path)}
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #6d76c750
-def map_why(survey: SampleStats, row: int, eps: float) -> dict[str, Any]:
-    facts = {"card": next(iter(gallery_cards(survey, [row]))), "margin": float(survey.margins[row])}
-    facts |= {"preferred": int(survey.preferred[row]), "path": survey.paths[:, row].tolist(), "eps": eps}
+def map_why(stats: SampleStats, row: int, eps: float) -> dict[str, Any]:
+    facts = {"card": next(iter(gallery_cards(stats, [row]))), "margin": float(stats.margins[row])}
+    facts |= {"preferred": int(stats.preferred[row]), "path": stats.paths[:, row].tolist(), "eps": eps}
     try:
-        found = explain(survey, row, eps)
+        found = explain(stats, row, eps)
     except ValueError as error:
         return facts | {"why_not": f"It cannot be attacked. {error}"}
-    neighbours = [[label, list(gallery_cards(survey, rows))] for label, rows in found.neighbours.items()]
-    return facts | {"rival": found.runner_up, "fooled": found.fooled, "neighbours": neighbours}
+    neighbours = [[label, list(gallery_cards(stats, rows))] for label, rows in found.neighbours.items()]
+    return facts | {"runner_up": found.runner_up, "fooled": found.fooled, "neighbours": neighbours}
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #cc0dbdde
-def _light_card(survey: SampleStats, row: int) -> Card:
-    return {"row": row, "image": data_uri(picture(survey.split.x[row].numpy(), most=64), "webp")}
+def _light_card(stats: SampleStats, row: int) -> Card:
+    return {"row": row, "image": data_uri(picture(stats.split.x[row].numpy(), most=64), "webp")}
 
 
-def map_recording(survey: SampleStats, state: dict[str, Any], listed: Rows) -> dict[str, Any]:
-    sorts = ["radius", "margin", "row", *(["suspicion"] if survey.has("issues") else [])]
-    sorts += ["duplicates"] if survey.has("duplicates") or len(survey.rows) <= 10_000 else []
-    orders, size = {sort: ordered(survey, sort) for sort in sorts}, per_page(state["sort"])
+def map_recording(stats: SampleStats, state: dict[str, Any], listed: Rows) -> dict[str, Any]:
+    sorts = ["radius", "margin", "row", *(["suspicion"] if stats.has("issues") else [])]
+    sorts += ["duplicates"] if stats.has("duplicates") or len(stats.rows) <= 10_000 else []
+    orders, size = {sort: ordered(stats, sort) for sort in sorts}, per_page(state["sort"])
     first = [state["sample"], *listed[(state["page"] - 1) * size :][:size].tolist()]
     worst = np.column_stack([order for sort, order in orders.items() if sort != "row"]).ravel().tolist()
-    kept = within_budget((_light_card(survey, row) for row in dict.fromkeys(first + worst)), 4_000_000)
+    kept = within_budget((_light_card(stats, row) for row in dict.fromkeys(first + worst)), 4_000_000)
     attacks = [(row, state["attack_eps"]) for row in first]
-    attacks += [(state["sample"], eps) for eps in np.linspace(0, gallery_reach(survey), 7).tolist()]
-    columns = {"radius": survey.radii, "margin": survey.margins, "preferred": survey.preferred}
+    attacks += [(state["sample"], eps) for eps in np.linspace(0, gallery_reach(stats), 7).tolist()]
+    columns = {"radius": stats.radii, "margin": stats.margins, "preferred": stats.preferred}
     return {
         "orders": orders,
-        "values": {sort: map_packed(_values(survey, sort)) for sort in sorts},
+        "values": {sort: map_packed(_values(stats, sort)) for sort in sorts},
         "columns": map_packed(columns),
-        "names": survey.split.names,
-        "source_rows": survey.split.source_rows,
+        "names": stats.split.names,
+        "source_rows": stats.split.source_rows,
         "images": {own["row"]: own["image"] for own in kept},
-        "paths": {own["row"]: map_packed(survey.paths[:, own["row"]]) for own in kept},
-        "twins": {row: twin(survey, row) for row in orders["duplicates"][:50].tolist()}
-        if "duplicates" in sorts
-        else {},
+        "paths": {own["row"]: map_packed(stats.paths[:, own["row"]]) for own in kept},
+        "twins": {row: twin(stats, row) for row in orders["duplicates"][:50].tolist()} if "duplicates" in sorts else {},
         "attacks": [
-            {"why": map_why(survey, row, eps), "close_up": gallery_close_up(survey, row, eps)}
+            {"why": map_why(stats, row, eps), "close_up": gallery_close_up(stats, row, eps)}
             for row, eps in dict.fromkeys(attacks)
         ],
     }
@@ -183,8 +171,8 @@ SORTS = {
 }
 
 
-def _fields(survey: SampleStats) -> dict[str, Value]:
-    classes, radius = survey.classes, partial(parse_radius, norm=survey.norm, name="attack_eps")
+def _fields(stats: SampleStats) -> dict[str, Value]:
+    classes, radius = stats.classes, partial(parse_radius, norm=stats.norm, name="attack_eps")
     return {
         "place": Choice("Place", {"Features": "features", "History": "history"}),
         "color": Choice("Colour", {"Radius": "radius", "Class": "class", "Suspicion": "suspicion"}),
@@ -197,18 +185,29 @@ def _fields(survey: SampleStats) -> dict[str, Value]:
         "search": Value(parse=lambda text: "" if text is None else str(text)),
         "lasso": Value(parse=checked_polygon),
         "page": Value(parse=partial(checked_count, name="page")),
-        "sample": Value(parse=lambda row: None if row is None else survey.position(row)),
-        "attack_eps": Number("attack at ε", 0, gallery_reach(survey), survey.eps / 16, parse=radius),
+        "sample": Value(parse=lambda row: None if row is None else stats.position(row)),
+        "attack_eps": Number("attack at ε", 0, gallery_reach(stats), stats.eps / 16, parse=radius),
     }
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #3cc419bb
-class ListScene(Scene):
-    def __init__(self, survey: SampleStats, log: EditLog, state: dict[str, Any]) -> None:
-        self.survey, self.log, self.places = survey, log, map_places(survey)
-        self._order = cache(partial(ordered, survey))
-        self._last: tuple[Any, Rows] = None, survey.rows
-        super().__init__(_fields(survey), {})
+class MapBackend(Backend):
+    """The state of a `SampleMap`. `source` is the text of its first arguments, and `handle()` its variable's name."""
+
+    handle: Callable[[], str] = str
+
+    def __init__(self, stats: SampleStats, log: EditLog, source: list[str], state: dict[str, Any]) -> None:
+        self.stats, self.log, self.places = stats, log, map_places(stats)
+        self._order = cache(partial(ordered, stats))
+        self._last: tuple[Any, Rows] = None, stats.rows
+        super().__init__(_fields(stats), {})
         self.update(**state)
+        # Each part is made again only when something of its own changes.
+        self._source = source
+        self._fixed = {"overview": map_overview(stats), "places": map_packed(self.places)}
+        self._colorings = cache(partial(map_colorings, stats))
+        self._packed = cache(lambda with_suspicion: map_packed(self._colorings(with_suspicion)))
+        self._why = lru_cache(1)(partial(map_why, stats))
+        self._close_up = lru_cache(1)(partial(gallery_close_up, stats))
 
     def listed(self, state: dict[str, Any]) -> Rows:
         key = [state[name] for name in ("sort", "label", "search", "lasso", "place")], self.log.outcome
@@ -218,16 +217,16 @@ class ListScene(Scene):
         return self._last[1]
 
     def of_the_class(self, label: str | None) -> Rows:
-        survey = self.survey
-        return survey.rows if label is None else np.flatnonzero(survey.labels == survey.classes.index(label))
+        stats = self.stats
+        return stats.rows if label is None else np.flatnonzero(stats.labels == stats.classes.index(label))
 
     def _wanted(self, state: dict[str, Any]) -> Any:
-        wanted, where = np.isin(self.survey.rows, self.of_the_class(state["label"])), self.places[state["place"]]
+        wanted, where = np.isin(self.stats.rows, self.of_the_class(state["label"])), self.places[state["place"]]
         if state["search"]:
-            wanted &= found_by(state["search"], self.survey.split, self.log.outcome)
+            wanted &= found_by(state["search"], self.stats.split, self.log.outcome)
         return wanted & inside(where["x"], where["y"], state["lasso"]) if state["lasso"] else wanted
 
-    def settle(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    def adjust(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         if "lasso" not in changes and state["place"] != self.state["place"]:
             state = state | {"lasso": None}
         rows = self.listed(state)
@@ -243,27 +242,12 @@ class ListScene(Scene):
         up_to = rows[: np.flatnonzero(rows == sample).sum() + 1] if sample in rows else rows[:0]
         return {"sample": np.array([sample]), "up to": up_to, "list": rows}[scope]
 
-# %% ../../nbs/library/widgets/sample_map.ipynb #52c6e4fe
-class MapScene(ListScene):
-    """`source` is the text of the widget's first arguments, and `handle()` what the notebook calls the widget."""
-
-    handle: Callable[[], str] = str
-
-    def __init__(self, survey: SampleStats, log: EditLog, source: list[str], state: dict[str, Any]) -> None:
-        super().__init__(survey, log, state)
-        self._source = source
-        self._fixed = {"overview": map_overview(survey), "places": map_packed(self.places)}
-        self._colorings = cache(partial(map_colorings, survey))
-        self._packed = cache(lambda with_suspicion: map_packed(self._colorings(with_suspicion)))
-        self._why = lru_cache(1)(partial(map_why, survey))
-        self._close_up = lru_cache(1)(partial(gallery_close_up, survey))
-
     def parts(self) -> dict[str, Any]:
         self.log.refresh()
         state, opened = self.state, (self.state["sample"], self.state["attack_eps"])
         return self._fixed | {
-            "colorings": self._packed(state["color"] == "suspicion" or self.survey.has("issues")),
-            "list": map_listing(self.survey, self.listed(state), state["sort"], state["page"]),
+            "colorings": self._packed(state["color"] == "suspicion" or self.stats.has("issues")),
+            "list": map_listing(self.stats, self.listed(state), state["sort"], state["page"]),
             "why": self._why(*opened),
             "close_up": self._close_up(*opened),
             "edits": map_edits(self.log) | {"up_to": len(self.in_scope("up to")), "handle": self.handle()},
@@ -274,8 +258,8 @@ class MapScene(ListScene):
         return self.places[place], self._colorings(color == "suspicion")[color], self.of_the_class(label)
 
     def figures(self) -> dict[str, Callable[[], Any]]:
-        path = self.survey.paths[:, self.state["sample"]]
-        return {"map": lambda: map_spec(*self._map()), "path": lambda: sample_spec(path, self.survey.eps)}
+        path = self.stats.paths[:, self.state["sample"]]
+        return {"map": lambda: map_spec(*self._map()), "path": lambda: sample_spec(path, self.stats.eps)}
 
     def _edit(self, action: str, scope: str = "sample", value: Any = None) -> None:
         if action == "undo":
@@ -287,17 +271,17 @@ class MapScene(ListScene):
     def actions(self) -> dict[str, Callable[..., Any]]:
         return {
             "edit": self._edit,
-            "card": lambda row: next(iter(gallery_cards(self.survey, [row]))),
+            "card": lambda row: next(iter(gallery_cards(self.stats, [row]))),
             "csv": lambda: Download("edits.csv", csv_bytes(to_csv(edits_table(self.log)))),
         }
 
     def recording(self) -> dict[str, Any]:
         parts = self._fixed | {"edits": map_edits(self.log), "colors": list(self.parts()["colorings"])}
-        return map_recording(self.survey, self.state, self.listed(self.state)) | {"parts": parts}
+        return map_recording(self.stats, self.state, self.listed(self.state)) | {"parts": parts}
 
-    def picture(self) -> str:
-        page = map_listing(self.survey, self.listed(self.state), self.state["sort"], self.state["page"])
-        cards, classes = [entry["card"] for entry in page["entries"]], self.survey.classes
+    def static_html(self) -> str:
+        page = map_listing(self.stats, self.listed(self.state), self.state["sort"], self.state["page"])
+        cards, classes = [entry["card"] for entry in page["entries"]], self.stats.classes
         chart = chart_images([still_map_spec(*self._map())])
         return render("map_picture.html", chart=chart, cards=cards, classes=classes)
 
@@ -305,57 +289,6 @@ class MapScene(ListScene):
         return self._source
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #b3ea5d54
-class _Editor(Widget[MapScene]):
-    _log: EditLog
-
-    def drop(self, rows: int | Iterable[int]) -> None:
-        """Leave these rows of `run.data.train` out of the edited data."""
-        self._edit("drop", rows)
-
-    def relabel(self, rows: int | Iterable[int], label: str | int) -> None:
-        """Give these rows another class, by name or by number."""
-        self._edit("relabel", rows, label)
-
-    def tag(self, rows: int | Iterable[int], text: str) -> None:
-        """Attach a few words to these rows. A search finds them, and training ignores them."""
-        self._edit("tag", rows, text)
-
-    def restore(self, rows: int | Iterable[int]) -> None:
-        """Clear every edit of these rows."""
-        self._edit("restore", rows)
-
-    def undo(self) -> None:
-        """Take back the last edit, even one from an earlier kernel."""
-        self._log.undo()
-        self._follow()
-
-    @property
-    def edits(self) -> pd.DataFrame:
-        """A row for each edited sample, with its `source_row` and file name."""
-        return edits_table(self._log)
-
-    def to_csv(self, path: str | Path | None = None) -> str:
-        """The edits as CSV, also written to `path` if there is one."""
-        return to_csv(self.edits, path)
-
-    def read_csv(self, path: str | Path) -> None:
-        """Make the edits in a file that `to_csv` wrote, on those of its samples that this run has."""
-        read_edits(self._log, Path(path))
-        self._follow()
-
-    def edited(self) -> Data:
-        """The run's data with the edits made, ready to train on."""
-        return edited_data(self._log)
-
-    def _edit(self, action: str, rows: Any, value: Any = None) -> None:
-        self._log.add(action, rows, value)
-        self._follow()
-
-    def _follow(self) -> None:
-        if self._open_scene:
-            self.update()
-
-# %% ../../nbs/library/widgets/sample_map.ipynb #dd33ebc8
 def _log_of(data: Data, edits: str | Path | bool | None) -> tuple[EditLog, list[str]]:
     """The log, and the argument that opens it again."""
     if edits is None or edits is True:
@@ -372,7 +305,7 @@ def _log_of(data: Data, edits: str | Path | bool | None) -> tuple[EditLog, list[
     return EditLog(data, path), [f"edits={path.name if path.is_absolute() else str(edits)!r}"]
 
 
-class SampleMap(_Editor):
+class SampleMap(Widget[MapBackend]):
     """A run's training samples as a map and a list, where they can be tagged, relabelled and dropped.
 
     The state is the map's `place` ("features", "history") and `color` ("radius", "class", "suspicion"); the list's
@@ -398,17 +331,64 @@ class SampleMap(_Editor):
         sample: int | None = None,
         attack_eps: float | str | None = None,
     ) -> None:
-        survey = SampleStats(run)
+        stats = SampleStats(run)
         self._log, argument = _log_of(run.data, edits)
         source = [variable_name(run, "run"), *argument]
         state: dict[str, Any] = {"place": place, "color": color}
         state |= {"sort": sort, "label": label, "search": search, "lasso": lasso}
-        state |= {"page": page, "sample": sample, "attack_eps": survey.eps if attack_eps is None else attack_eps}
-        scene = MapScene(survey, self._log, source, state)
+        state |= {"page": page, "sample": sample, "attack_eps": stats.eps if attack_eps is None else attack_eps}
+        backend = MapBackend(stats, self._log, source, state)
         unnamed = f"dt.widgets.SampleMap({', '.join(source)})" if self._log.path else "widget"
-        scene.handle = lambda: variable_name(self, unnamed)
-        super().__init__(scene, view="sample_map", title="Sample map", plotly=True)
+        backend.handle = lambda: variable_name(self, unnamed)
+        super().__init__(backend, view="sample_map", title="Sample map", plotly=True)
 
     def to_frame(self) -> pd.DataFrame:
         """The samples that are listed, in their order, with all that has been measured of them."""
-        return stats_table(self._scene.survey).iloc[self._scene.in_scope("list")].reset_index(drop=True)
+        return stats_table(self._backend.stats).iloc[self._backend.in_scope("list")].reset_index(drop=True)
+
+    def drop(self, rows: int | Iterable[int]) -> None:
+        """Leave these rows of `run.data.train` out of the edited data."""
+        self._edit("drop", rows)
+
+    def relabel(self, rows: int | Iterable[int], label: str | int) -> None:
+        """Give these rows another class, by name or by number."""
+        self._edit("relabel", rows, label)
+
+    def tag(self, rows: int | Iterable[int], text: str) -> None:
+        """Attach a few words to these rows. A search finds them, and training ignores them."""
+        self._edit("tag", rows, text)
+
+    def restore(self, rows: int | Iterable[int]) -> None:
+        """Clear every edit of these rows."""
+        self._edit("restore", rows)
+
+    def undo(self) -> None:
+        """Take back the last edit, even one from an earlier kernel."""
+        self._log.undo()
+        self._refresh()
+
+    @property
+    def edits(self) -> pd.DataFrame:
+        """A row for each edited sample, with its `source_row` and file name."""
+        return edits_table(self._log)
+
+    def to_csv(self, path: str | Path | None = None) -> str:
+        """The edits as CSV, also written to `path` if there is one."""
+        return to_csv(self.edits, path)
+
+    def read_csv(self, path: str | Path) -> None:
+        """Make the edits in a file that `to_csv` wrote, on those of its samples that this run has."""
+        read_edits(self._log, Path(path))
+        self._refresh()
+
+    def edited(self) -> Data:
+        """The run's data with the edits made, ready to train on."""
+        return edited_data(self._log)
+
+    def _edit(self, action: str, rows: Any, value: Any = None) -> None:
+        self._log.add(action, rows, value)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self._open_backend:
+            self.update()

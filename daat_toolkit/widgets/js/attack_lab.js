@@ -54,7 +54,7 @@ export function view(app) {
   const disabled = () => app.state.chart === "regions";
   const steps = row(player(app, "step", { interval: 250, disabled }), slider(app, "step", { disabled }));
   steps.classList.add("daat-steps");
-  const { doubts } = app.parts.overview;
+  const { warnings } = app.parts.overview;
   return [
     row(
       choice(app, "attack", { label: "" }),
@@ -63,8 +63,8 @@ export function view(app) {
       menu(app, "target"),
     ),
     row(subject(app), column(chosenTabs(app, "chart", chart, { beside: steps }))),
-    doubts.length > 0 &&
-    h("div", { class: "daat-doubts", role: "alert" }, doubts.map((text) => note(`Warning. ${text}`))),
+    warnings.length > 0 &&
+    h("div", { class: "daat-lab-warnings", role: "alert" }, warnings.map((text) => note(`Warning. ${text}`))),
   ];
 }
 

@@ -139,9 +139,9 @@ function wall(app) {
 }
 
 function caption(app) {
-  const { total, kept, stand_in } = app.parts.wall, { label, selection: [low, high] } = app.state;
+  const { total, kept, is_fallback } = app.parts.wall, { label, selection: [low, high] } = app.state;
   const { classes, bins } = app.parts.overview, of = label === "all" ? "" : ` of ${classes[label].name}`;
-  if (stand_in) {
+  if (is_fallback) {
     return [h("b", {}, `None${of} is attackable;`), ` these have the smallest radii${app.live ? "" : " in this file"}`];
   }
   const range = high > bins.log.edges.at(-2) && low > 0 ? `from ${short(low)}` : `${short(low)} to ${short(high)}`;
@@ -236,15 +236,15 @@ export function replay(state, recording) {
   const total = countBetween(state, recording), top = Math.max(...cards.map(({ radius }) => radius));
   const smallest = cards.filter(({ radius }) => radius < top).sort((a, b) => a.radius - b.radius).slice(0, SHOWN);
   const isAttackable = !low && high === Math.fround(bins.log.edges[bins.log.kinds.indexOf("between")]);
-  const stand_in = total === 0 && isAttackable && smallest.length > 0;
-  const chosen = stand_in
+  const is_fallback = total === 0 && isAttackable && smallest.length > 0;
+  const chosen = is_fallback
     ? smallest
     : cards.filter(({ radius }) => Math.fround(radius) >= low && Math.fround(radius) < high);
   const pages = Math.ceil(chosen.length / SHOWN), start = (Math.min(state.page, pages) - 1) * SHOWN;
   const [first] = recording.cards, why_not = first.image ? "" : "This file was made without the run's images.";
   return {
     counts: { epoch, log, runs: binsOf(recording.counts, log)[epoch - 1] },
-    wall: { cards: chosen.slice(start, start + SHOWN), total, kept: chosen.length, pages, stand_in, why_not },
+    wall: { cards: chosen.slice(start, start + SHOWN), total, kept: chosen.length, pages, is_fallback, why_not },
     followed: recording.cards.find((card) => card.row === state.sample) ?? first,
   };
 }

@@ -70,7 +70,7 @@ export function columns(app, { width, height }) {
   const curves = [
     { of: "true", label: "true class", color: "var(--daat-robust)" },
     {
-      of: "rival",
+      of: "runner_up",
       label: target === null ? "best other class" : "target",
       color: "var(--daat-attackable)",
       dash: "5 3",

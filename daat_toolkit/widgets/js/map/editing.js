@@ -22,9 +22,10 @@ function classMenu(app) {
   const options = app.parts.overview.classes.map(({ name }) => h("option", {}, name));
   const select = h("select", { "aria-label": "New class", disabled: !app.live }, options);
   app.when(() => [app.parts.why.card.row, app.parts.list.sort], () => {
-    const { card, preferred, rival = preferred } = app.parts.why, { entries, sort } = app.parts.list;
+    const { card, preferred, runner_up = preferred } = app.parts.why, { entries, sort } = app.parts.list;
     const suggested = sort === "suspicion" ? entries.find((entry) => entry.card.row === card.row)?.value : undefined;
-    select.selectedIndex = [suggested, preferred].find((label) => label !== undefined && label !== card.label) ?? rival;
+    select.selectedIndex = [suggested, preferred].find((label) => label !== undefined && label !== card.label) ??
+      runner_up;
   });
   return select;
 }

@@ -17,7 +17,7 @@ function editsOf({ edits, overview }, row) {
 }
 
 function facts(app) {
-  const { card, margin, preferred, rival, fooled, eps } = app.parts.why, { classes, adaptive } = app.parts.overview;
+  const { card, margin, preferred, runner_up, fooled, eps } = app.parts.why, { classes, adaptive } = app.parts.overview;
   const name = (label) => h("b", {}, classes[label].name), done = editsOf(app.parts, card.row);
   const line = (good, ...words) => h("div", { class: good ? "daat-map-good" : "daat-map-bad" }, words);
   return [
@@ -31,8 +31,8 @@ function facts(app) {
         "div",
         {},
         card.wrong ? line(false, "Already wrong: taken for ", name(preferred)) : line(true, "Right without an attack"),
-        rival !== undefined &&
-          line(!fooled, fooled ? "Attacked into " : `Holds at ε = ${short(eps)}; leans to `, name(rival)),
+        runner_up !== undefined &&
+          line(!fooled, fooled ? "Attacked into " : `Holds at ε = ${short(eps)}; leans to `, name(runner_up)),
         h("small", {}, `${adaptive ? "" : "estimated "}radius ${radiusText(card.radius)}, margin ${short(margin, 2)}`),
       ),
     ),

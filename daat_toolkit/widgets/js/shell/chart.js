@@ -6,16 +6,14 @@ const USUAL_FONT_SIZE = 14;
 
 /**
  * Charts are drawn in units of a fourteenth of the font's size, so that full screen enlarges all of them alike.
- * `onWhite()` gives {svg, width, height}, and `hidden()` the names that the legend has switched off.
+ * `onWhite()` gives {svg, width, height}: the chart as it is on screen, from which every format is made.
  */
-export function chartBox(app, name, content, { onWhite, hidden }) {
+export function chartBox(app, name, content, { onWhite }) {
   const savers = {
     PNG: async () => download(`${name}.png`, await toPng(await onWhite())),
     SVG: async () => download(`${name}.svg`, new Blob([(await onWhite()).svg], { type: "image/svg+xml" })),
     PDF: async () =>
-      app.live && app.about.pdf.includes(name)
-        ? app.call("shell.pdf", { name, hidden: hidden() })
-        : print(await onWhite()),
+      app.live && app.about.pdf ? app.call("shell.pdf", { name, ...await onWhite() }) : print(await onWhite()),
   };
   const buttons = Object.entries(savers).map(([kind, save]) =>
     h("button", { "aria-label": `Save as ${kind}`, onclick: () => save().catch((error) => app.fail(error)) }, kind)

@@ -36,7 +36,7 @@ function onWhite(svg, { width, height }) {
 export function drawing(app, name, draw, { label = name, deps, show = refill } = {}) {
   const svg = s("svg", { role: "group", "aria-label": label });
   const hidden = () => [...hiddenEntries(app, name)];
-  const box = chartBox(app, name, svg, { onWhite: () => onWhite(svg, box.size), hidden });
+  const box = chartBox(app, name, svg, { onWhite: () => onWhite(svg, box.size) });
   app.when(() => [box.size, hidden().join(), ...(deps?.() ?? [{}])], () => {
     const { width, height } = box.size;
     if (!width || !height) return;

@@ -67,8 +67,7 @@ export function plotlyChart(app, name, { spec = () => app.parts[name], deps, cli
     }
   }
 
-  const hidden = () => plot.data.filter(({ visible }) => visible === "legendonly").map((trace) => trace.name);
-  const box = chartBox(app, name, plot, { onWhite, hidden });
+  const box = chartBox(app, name, plot, { onWhite });
   app.when(() => [...deps?.() ?? [JSON.stringify(spec())], box.size, app.ink], draw);
   app.onClose(() => Plotly?.purge(plot));
   return box;
