@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack
 from ..attacks.losses import lead, targeted_margin
+from ..data.memmap import PickedRows
 from ..devices import frees_memory
 from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
 from .checks import check_white_box
@@ -105,7 +106,7 @@ def min_radius(
     It is 0 for a sample that is already wrong, and infinite if nothing up to `max_radius` flips it. By default that
     covers the whole pixel range. Reasons to doubt the radii, such as masked gradients, are raised as warnings.
     """
-    x = torch.as_tensor(x).detach()
+    x = x if isinstance(x, PickedRows) else torch.as_tensor(x).detach()
     setting = under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path)
     with setting as (attacked, labels):
         doubts = doubts_about(attacked.model, x, labels, gradients=False)
