@@ -15,7 +15,7 @@ from torch.testing import assert_close
 import daat_toolkit as dt
 from daat_toolkit.attacks.balls import BALLS, take
 from daat_toolkit.attacks.engine import Attack, ascend
-from daat_toolkit.attacks.losses import lead
+from daat_toolkit.attacks.losses import margin_loss
 
 NORMS = ["linf", "l2"]
 
@@ -268,7 +268,7 @@ def test_the_exact_l2_projection_is_feasible_and_all_but_reaches_the_true_one(se
 def test_a_sample_walks_the_same_path_in_any_batch(batch_size, patience, momentum):
     model, x, y = problem(40, (6,))
     model, x, radii, sizes = model.double(), x.double(), torch.linspace(0, 1, 40).double(), []
-    attack = Attack([0.4, 0.3, 0.2, 0.1, 0.05], lead, "l2", "clean", patience, momentum)
+    attack = Attack([0.4, 0.3, 0.2, 0.1, 0.05], margin_loss, "l2", "clean", patience, momentum)
     model.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
     alone = torch.cat([ascend(model, x[[i]], y[[i]], radii[[i]], attack) for i in range(40)])
     work = len(sizes)

@@ -21,7 +21,7 @@ from ..data import Split, load_data, to_float
 from ..data.for_model import samples_for_model
 from ..errors import InputError
 from ..models.adapter import check_size, checked_logits, predict
-from ..models.checks import doubts_about, with_logits
+from ..models.checks import model_warnings, with_logits
 from ..models.fused import frozen
 from ..norms import get_norm
 from ..runs.run import Run, example_models
@@ -213,6 +213,6 @@ def load_models(models: Models | None = None, data: Any = None, classes: Sequenc
     warnings: list[str] = []
     for name, model in networks.items():
         with seeded_noise(model, x, 0):
-            warnings += [f"{name}: {text}" for text in doubts_about(model, x, checked_labels(model, x, y))]
+            warnings += [f"{name}: {text}" for text in model_warnings(model, x, checked_labels(model, x, y))]
     names = [*names[:outputs], *map(str, range(len(names), outputs))]
     return ModelSet(networks, samples.split, names, warnings, run)

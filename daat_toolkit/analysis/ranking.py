@@ -34,7 +34,7 @@ from ..errors import InputError
 from ..evaluation.min_radius import min_radius
 from ..io import atomic_write
 from ..models.adapter import checked_logits, copy_of, predict
-from ..models.checks import doubts_about, warn, with_logits
+from ..models.checks import model_warnings, warn, with_logits
 from ..norms import format_radius, parse_norm, parse_radius
 from ..plots.samples import attackable_and_robust, examples_picture
 from ..plots.style import ATTACKABLE, ROBUST, class_color
@@ -129,7 +129,7 @@ class MeasuredSamples:
         adversary = Adversary("pgd", self.eps if eps is None else parse_radius(eps, self.norm), self.norm)
         heads = self.heads()
         with seeded_noise(heads["f"], x[None], 0):
-            warn(doubts_about(heads["f"], x[None], label[None]))
+            warn(model_warnings(heads["f"], x[None], label[None]))
         return trace_attack(heads, "f", x, int(label), adversary, steps=False)
 
 # %% ../../nbs/library/analysis/ranking.ipynb #3bf43aa4

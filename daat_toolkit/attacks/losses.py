@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Loss', 'TARGETED', 'cross_entropy', 'true_and_runner_up', 'carlini_wagner', 'targeted_cross_entropy',
-           'targeted_carlini_wagner', 'lead', 'targeted_margin', 'soft_margin', 'targeted_soft_margin', 'unsaturated',
-           'kl_divergence']
+           'targeted_carlini_wagner', 'margin_loss', 'targeted_margin', 'soft_margin', 'targeted_soft_margin',
+           'unsaturated', 'kl_divergence']
 
 # %% ../../nbs/library/attacks/losses.ipynb #f465c972
 from collections.abc import Callable
@@ -43,7 +43,7 @@ def targeted_carlini_wagner(logits: Tensor, target: Tensor) -> Tensor:
 TARGETED: dict[Loss, Loss] = {cross_entropy: targeted_cross_entropy, carlini_wagner: targeted_carlini_wagner}
 
 # %% ../../nbs/library/attacks/losses.ipynb #ea76b731
-def lead(logits: Tensor, y: Tensor) -> Tensor:
+def margin_loss(logits: Tensor, y: Tensor) -> Tensor:
     true, rival = true_and_runner_up(logits, y)
     return rival - true
 

@@ -25,7 +25,7 @@ from ..data.memmap import Images, PickedRows
 from ..devices import frees_memory, repeatable_kernels
 from ..errors import InputError
 from ..models.adapter import check_size, checked_logits, classes_of, eval_mode, placement
-from ..models.checks import doubts_about, warn, with_logits
+from ..models.checks import model_warnings, warn, with_logits
 from ..models.fused import frozen
 from ..norms import parse_norm, parse_radius
 from ..rng import fork_rng, global_generators
@@ -167,7 +167,7 @@ def _attack(
     with seeded_noise(model, x, seed), frozen(attacked, x, fast=fast_path) as network:
         y = checked_labels(model, x, y)
         aims = y if target is None else checked_targets(model, x, target)
-        warn(doubts_about(attacked, x, y))
+        warn(model_warnings(attacked, x, y))
         if steps * len(x) >= 40 * checked_count(batch_size, "batch_size"):  # A check costs more than a step.
             network.check(x[:batch_size])
         generator = None if seed is None else torch.Generator(network.device).manual_seed(seed)

@@ -18,7 +18,7 @@ from ..data import Data
 from ..display.html import enlarged, fragment
 from ..errors import InputError
 from ..io import bundled_path
-from ..models.checks import doubts_about, warn, with_logits
+from ..models.checks import model_warnings, warn, with_logits
 from ..norms import parse_radius
 
 # %% ../../nbs/library/course/visuals.ipynb #827fa3ff
@@ -36,7 +36,7 @@ def show_attack(model: nn.Module, data: Data, eps: float | str) -> HTML:
     images, labels = data.test[:_CANDIDATES]
     models = {"f": with_logits(model, images)}
     with seeded_noise(model, images, 0):
-        warn(doubts_about(models["f"], images, labels))
+        warn(model_warnings(models["f"], images, labels))
     traces = [trace_attack(models, "f", x, int(y), adversary, steps=False) for x, y in zip(images, labels, strict=True)]
     right = [trace for trace in traces if _is_right(trace)[0]]
     fooled = [trace for trace in right if not _is_right(trace)[1]]

@@ -21,7 +21,7 @@ from torch import Tensor, nn
 
 from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack, Start, ascend, in_usual_size, pgd_step
-from ..attacks.losses import Loss, carlini_wagner, cross_entropy, lead, targeted_margin
+from ..attacks.losses import Loss, carlini_wagner, cross_entropy, margin_loss, targeted_margin
 from ..attacks.standard import seeded_noise
 from ..errors import InputError
 from .attacked_model import AttackedModel, is_wrong
@@ -92,7 +92,7 @@ class AttackState:
 
     def __init__(self, attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> None:
         self.attacked, self.x, self.radii = attacked, x, radii
-        self.found = attacked.ascend(x, y, radii, annealed(6, attacked.norm, lead))
+        self.found = attacked.ascend(x, y, radii, annealed(6, attacked.norm, margin_loss))
         self.standing = ~attacked.fooled(self.found, y)
 
     def attempt(self, attack: Attack, rows: Tensor, classes: Tensor) -> Tensor:

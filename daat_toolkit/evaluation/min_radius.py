@@ -14,13 +14,13 @@ from torch import Tensor, nn
 
 from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack
-from ..attacks.losses import lead, targeted_margin
+from ..attacks.losses import margin_loss, targeted_margin
 from ..data.memmap import PickedRows
 from ..devices import frees_memory
 from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
 from .checks import check_white_box
 from .ensembles import annealed, runner_up_classes
-from ..models.checks import doubts_about, warn
+from ..models.checks import model_warnings, warn
 from ..norms import get_norm, parse_radius
 
 # %% ../../nbs/library/evaluation/min_radius.ipynb #58e401af
@@ -74,8 +74,8 @@ def _search(attacked: AttackedModel, x: Tensor, y: Tensor, limit: float) -> Tens
     attack = partial(annealed, norm=attacked.norm, patience=None)
     for rung in (3, 2, 1, 0):
         if len(unbroken := everyone[nearest.radii.isinf()]):
-            nearest.improve(unbroken, limit / 5**rung, attack(3, loss=lead))
-    nearest.settle(attack(4, loss=lead))
+            nearest.improve(unbroken, limit / 5**rung, attack(3, loss=margin_loss))
+    nearest.settle(attack(4, loss=margin_loss))
     likeliest, rates = runner_up_classes(clean, y), []
     for rivals in likeliest.T:
         radii, classes = nearest.radii.clamp(max=limit), torch.stack([y, rivals], 1)
@@ -83,7 +83,7 @@ def _search(attacked: AttackedModel, x: Tensor, y: Tensor, limit: float) -> Tens
         rates.append((1 - targeted_margin(logits, classes) / targeted_margin(clean, classes)) / radii)
     for rivals in likeliest.gather(1, torch.stack(rates, 1).argsort(dim=1, descending=True)[:, :3]).T:
         nearest.improve(everyone, limit, attack(10, start="patchwork"), rivals=rivals)
-    nearest.settle(attack(12, loss=lead, first=1))
+    nearest.settle(attack(12, loss=margin_loss, first=1))
     nearest.shrink(everyone[nearest.radii.isfinite()], HALVINGS + 3, attacked.plain())
     return nearest.radii
 
@@ -109,7 +109,7 @@ def min_radius(
     x = x if isinstance(x, PickedRows) else torch.as_tensor(x).detach()
     setting = under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path)
     with setting as (attacked, labels):
-        doubts = doubts_about(attacked.model, x, labels, gradients=False)
+        doubts = model_warnings(attacked.model, x, labels, gradients=False)
         whole_range = get_norm(attacked.norm).diameter(x[0].numel())
         limit = whole_range if max_radius is None else parse_radius(max_radius, attacked.norm, "max_radius")
         result = torch.zeros(len(x), dtype=attacked.dtype)

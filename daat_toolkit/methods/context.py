@@ -184,7 +184,7 @@ class Context(_ModelAndBatches):
     has_ramped = False
 
     @property
-    def rate(self) -> float:
+    def learning_rate(self) -> float:
         """The present learning rate."""
         return float(self.optimizer.param_groups[0]["lr"])
 

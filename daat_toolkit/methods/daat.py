@@ -19,7 +19,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from ..attacks.losses import true_and_runner_up
 from ..data import to_float
 from ..errors import InputError
-from .base import Part, RadiusPolicy, under
+from .base import RadiusPolicy, Stateful, under
 from .context import Batch, Context
 from ..models.adapter import WithHead, copy_of, features_of, find_head, head_weights, logits_of
 from ..optim import build_optimizer, set_learning_rate
@@ -27,7 +27,7 @@ from ..rules import Rule, get_rule, rescale
 from ..settings import Schedule, checked_number, checked_schedule, checked_warmup, stretch, value_at
 
 # %% ../../nbs/library/methods/daat.ipynb #c077d660
-class Calibrator(Part):
+class Calibrator(Stateful):
     def fit(self, context: Context, needed_next: bool) -> None:
         """Learn from natural images, between epochs."""
 
@@ -99,7 +99,7 @@ class SeparateCalibrator(Calibrator):
 
     def fit(self, context: Context, needed_next: bool) -> None:
         optimizer = build_optimizer(self.model, context.settings)
-        set_learning_rate(optimizer, context.rate)
+        set_learning_rate(optimizer, context.learning_rate)
         train_naturally(context, self.model, optimizer)
 
     def logits(self, context: Context, x: Tensor) -> Tensor:

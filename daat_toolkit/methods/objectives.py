@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from ..attacks.balls import lengths
 from ..attacks.losses import cross_entropy, kl_divergence
 from ..errors import InputError
-from .base import Natural, Objective, Part
+from .base import Natural, Objective, Stateful
 from .context import Batch, Context, split_into_batches
 from .daat import train_naturally
 from ..models.adapter import Differentiable, copy_of, eval_mode, logits_of, uncompiled
@@ -178,7 +178,7 @@ class DNR(Objective):
 
     def start(self, context: Context) -> None:
         self.density = checked_number(self.density, "density", least=1e-4, below=1)
-        self._weights, self.masks = _prunable(context), Part()
+        self._weights, self.masks = _prunable(context), Stateful()
         for layer, weight in enumerate(self._weights):
             draws = torch.rand(weight.shape, generator=context.shared_generator).to(context.device)
             setattr(self.masks, str(layer), _highest(draws, max(1, round(self.density * weight.numel()))))

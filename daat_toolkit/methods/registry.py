@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import InputError
 from .adaptive import IAAT, MMA, MMARadii
-from .base import Method, Natural, NoRadius, Objective, Part, RadiusPolicy
+from .base import Method, Natural, NoRadius, Objective, RadiusPolicy, Stateful
 from .daat import DAAT
 from .objectives import CURE, DNR, FAT, HAT, MART, Trades
 from ..settings import suggestion
@@ -51,7 +51,7 @@ def _own_copy(method: str | Method | Objective | RadiusPolicy) -> Method:
     return copy.deepcopy(method)
 
 # %% ../../nbs/library/methods/registry.ipynb #28d132b0
-def options_of(part: Part) -> dict[str, Any]:
+def options_of(part: Stateful) -> dict[str, Any]:
     return {field.name: getattr(part, field.name) for field in fields(part) if field.init} if is_dataclass(part) else {}
 
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['check_finite', 'LogProbabilities', 'with_logits', 'check_predictions', 'gradient_faults', 'check_gradients',
-           'check_layout', 'check_model', 'doubts_about', 'warn']
+           'check_layout', 'check_model', 'model_warnings', 'warn']
 
 # %% ../../nbs/library/models/checks.ipynb #5a98b4bd
 import inspect
@@ -207,7 +207,7 @@ def check_model(model: nn.Module, x: Tensor, *, n_classes: int | None = None, di
     return gradient.flatten(1)
 
 # %% ../../nbs/library/models/checks.ipynb #e1b72f68
-def doubts_about(model: nn.Module, x: Tensor, y: Tensor, *, gradients: bool = True) -> list[str]:
+def model_warnings(model: nn.Module, x: Tensor, y: Tensor, *, gradients: bool = True) -> list[str]:
     """Check a model that is to be attacked. Returns warnings of constant answers, and of missing `gradients`."""
     gradient = check_model(model, x)
     doubts = list(_gradient_warnings(gradient, tolerated=0.5)) if gradients else []

@@ -87,7 +87,7 @@ class BorrowedContext(Context):
         self.shuffled_batches()  # A run's first draw is the epoch's order, which here is the loader's affair.
 
     @property
-    def rate(self) -> float:
+    def learning_rate(self) -> float:
         return value_at(self.settings.lr, self.epoch)
 
     def natural_batches(self) -> Iterator[tuple[Tensor, Tensor]]:

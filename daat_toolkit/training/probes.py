@@ -179,7 +179,7 @@ def _rehearse(data: Data, model: nn.Module, method: Method, settings: Settings, 
         seed_weights(model, epoch)
         context.weights_changed()
         context.enter_epoch(epoch)
-        learner.descent.start_epoch(epoch)
+        learner.weight_update.start_epoch(epoch)
         for part in parts:
             part.start_epoch(context)
         counters = [(part, name, value) for part in parts for name, value in vars(part).items() if type(value) is int]

@@ -27,7 +27,7 @@ from ..data.memmap import blocks, pick, placed, send
 from ..devices import is_accelerator
 from ..distributed import World
 from ..errors import InputError, TrainingError
-from ..methods.base import Method, Natural, Objective, Part, under, with_prefix
+from ..methods.base import Method, Natural, Objective, Stateful, under, with_prefix
 from ..methods.context import Batch, Context, derived_seed, split_into_batches
 from ..models.checks import warn
 from ..models.fused import Frozen
@@ -61,8 +61,8 @@ def _loss_function(context: Context, objective: Objective) -> Callable[[Batch, T
     return lambda batch, x_adv: shared(lambda: batch, x_adv)
 
 # %% ../../nbs/library/training/trainer.ipynb #d7199e22
-class Learner(Part):
-    """The model, the method and the optional extras. Being a `Part`, it can save them all."""
+class Learner(Stateful):
+    """The model, the method and the optional extras. Being a `Stateful`, it can save them all."""
 
     def __init__(self, context: Context, method: Method) -> None:
         self.context, self.objective, self.policy = context, method.objective, method.policy
@@ -75,7 +75,7 @@ class Learner(Part):
         context.weights_changed()
         self.average = Average(context.model, context.settings.average) if context.settings.average else None
         self.warm_start = WarmStart(context) if context.settings.warm_start else None
-        self.descent = WeightUpdate(context)
+        self.weight_update = WeightUpdate(context)
         self._loss = _loss_function(context, self.objective)
 
     def step(self, rows: Tensor) -> Tensor:
@@ -87,14 +87,14 @@ class Learner(Part):
 
         def backward() -> Tensor:
             loss = self._loss(batch, x_adv)
-            self.descent.backward(loss * (len(index) * context.world.size / len(rows)))
+            self.weight_update.backward(loss * (len(index) * context.world.size / len(rows)))
             context.weights_changed()
             return loss
 
         gamma = value_at(context.settings.awp, context.epoch)
         with context.training(), perturbed_weights(context.model, backward, gamma):
             loss = backward()
-            self.descent.step()
+            self.weight_update.step()
         if context.settings.label_smoothing and not context.has_smoothed:
             raise InputError("label_smoothing has no effect on this objective. Call context.cross_entropy in its loss.")
         self.objective.after_step(context)
@@ -124,19 +124,19 @@ class Learner(Part):
     def state_dict(self) -> dict[str, Tensor]:
         """Everything but the published model's weights."""
         state = {name: tensor for name, tensor in super().state_dict().items() if not name.startswith("average.model.")}
-        state |= self.descent.state_dict()
+        state |= self.weight_update.state_dict()
         return state | (with_prefix("unaveraged", self.context.model.state_dict()) if self.average else {})
 
     def restore(self, weights: dict[str, Tensor], state: dict[str, Tensor], epoch: int) -> None:
         self.load_state_dict(state | with_prefix("average.model", weights), self.context.device)
         self.context.model.load_state_dict(under("unaveraged", state) or weights)
-        self.descent.restore(state, epoch)
+        self.weight_update.restore(state, epoch)
         self.context.weights_changed()
 
 # %% ../../nbs/library/training/trainer.ipynb #ddc99ef0
 def merge_per_sample(learner: Learner, seen_here: Tensor) -> None:
     context = learner.context
-    for tensor in Part.state_dict(learner).values() if context.world.size > 1 else ():
+    for tensor in Stateful.state_dict(learner).values() if context.world.size > 1 else ():
         if tensor.shape[:1] == seen_here.shape:
             dtype = torch.uint8 if tensor.dtype == torch.bool else tensor.dtype
             for block in blocks(tensor):
@@ -148,7 +148,7 @@ def merge_per_sample(learner: Learner, seen_here: Tensor) -> None:
 def broadcast_state(learner: Learner) -> None:
     context = learner.context
     if context.world.size > 1:
-        tensors = [*context.model.buffers(), *Part.state_dict(learner).values()]
+        tensors = [*context.model.buffers(), *Stateful.state_dict(learner).values()]
         context.world.broadcast(tensor for tensor in tensors if tensor.device == context.device)
     context.weights_changed()
 
@@ -254,14 +254,14 @@ def train_epoch(
     context, parts, started = learner.context, (learner.objective, learner.policy), time.perf_counter()
     epoch = len(history)
     context.enter_epoch(epoch, history)
-    learner.descent.start_epoch(epoch)
+    learner.weight_update.start_epoch(epoch)
     for part in parts:
         part.start_epoch(context)
     loss = _train_batches(learner, after_batch)
-    row = {"epoch": epoch + 1, "lr": learner.descent.mean_learning_rate, "loss": loss}
+    row = {"epoch": epoch + 1, "lr": learner.weight_update.mean_learning_rate, "loss": loss}
     _check_finite(epoch + 1, row["loss"], context.model.state_dict(), learner.policy.radii)
-    if learner.descent.scale:
-        learner.descent.scale.check(epoch + 1)
+    if learner.weight_update.scale:
+        learner.weight_update.scale.check(epoch + 1)
     extras = {name: float(value) for part in parts for name, value in (part.end_epoch(context) or {}).items()}
     if context.settings.eps_ramp and context.has_ramped:
         extras["eps_share"] = context.eps_share

@@ -22,7 +22,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..errors import InputError, TrainingError
-from ..methods.base import Part
+from ..methods.base import Stateful
 from ..methods.context import Context, split_into_batches
 from ..models.adapter import copy_of
 from ..optim import build_scheduler, set_learning_rate
@@ -201,7 +201,7 @@ class WeightUpdate:
             group.update(values)
 
 # %% ../../nbs/library/training/update.ipynb #4207b738
-class Average(Part):
+class Average(Stateful):
     def __init__(self, model: nn.Module, decay: float) -> None:
         self.model, self.decay, self.steps = copy_of(model), decay, 0
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..attacks.balls import BALLS, per_sample
 from ..data.memmap import PickedRows, Streamed, crowds_memory, temporary_tensor
-from ..methods.base import Part
+from ..methods.base import Stateful
 from ..methods.context import Batch, Context
 
 # %% ../../nbs/library/training/warm_start.ipynb #ea73d1f1
@@ -27,7 +27,7 @@ def _empty_directions(context: Context) -> Tensor:
     return torch.empty(images.shape, dtype=torch.int8)
 
 
-class WarmStart(Part):
+class WarmStart(Stateful):
     def __init__(self, context: Context) -> None:
         self.norm = context.settings.norm
         directions = _empty_directions(context).random_(-127, 128, generator=context.shared_generator)
