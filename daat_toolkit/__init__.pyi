@@ -14,7 +14,8 @@ from .errors import TrainingError
 from .runs.run import Run, example_run, load_run
 from .training.custom_loop import AdaptiveRadii
 from .training.observers import TensorBoard
-from .training.train import interrupted_run, resume, train
+from .training.resume import resume
+from .training.train import interrupted_run, train
 from .training.trainer import Observer, StopTraining
 
 __version__: str

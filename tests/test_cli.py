@@ -152,3 +152,20 @@ def test_the_default_run_meets_its_targets(tmp_path, fashion):
     )
     assert clean >= 0.82 and robust >= 0.6
     assert 0.4 <= (run.radii[-1] == 0.1).float().mean() <= 0.95 and (run.radii[-1] < 0.1 / 310).float().mean() > 0.01
+
+
+@pytest.mark.parametrize("bug", [ValueError, OSError])
+def test_a_bug_keeps_its_traceback(bug, monkeypatch):
+    def fail(*_, **__):
+        raise bug("not one of the toolkit's errors")
+
+    monkeypatch.setattr("daat_toolkit.cli.commands.load_run", fail)
+    with pytest.raises(bug):
+        daat("evaluate", "run")
+
+
+def test_a_place_that_cannot_be_written_to_is_one_message(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    with pytest.raises(SystemExit):
+        daat("lab", tmp_path / "file" / "lessons", "--copy-only")
+    assert "Choose another folder" in capsys.readouterr().err

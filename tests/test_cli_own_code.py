@@ -67,3 +67,16 @@ def test_code_in_the_folder_is_never_run(trained, capsys):
             daat(f"evaluate run {flags}")
         assert message in capsys.readouterr().err
     assert not (trained.parent / "ran").exists()
+
+
+def test_changed_code_is_refused_until_the_flag_allows_it(trained, capsys):
+    (trained.parent / "changed.py").write_text(NETS.replace("x.flatten(1)", "2 * x.flatten(1)"))
+    again = "train --train-size 32 --out run --resume --no-report --optimizer nets.py:adam --model changed.py:Net"
+    source = f"evaluate run --attacks fgsm --samples 8 {OWN} --source run --source-model changed.py:Net"
+    for command in (again, source):
+        with pytest.raises(SystemExit):
+            daat(command)
+        assert "--allow-changed-code" in capsys.readouterr().err
+        daat(f"{command} --allow-changed-code")
+    daat(f"resume run --epochs 3 --precision bf16 --no-report --optimizer nets.py:adam {OWN}")
+    assert dt.load_run(trained).settings.precision == "bf16"

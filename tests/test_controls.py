@@ -71,3 +71,19 @@ def test_a_lead_and_its_interval_use_the_methods_own_control():
 def test_an_argument_that_would_reach_no_run_is_refused(few, options, message):
     with pytest.raises(ValueError, match=message):
         compare(few, ["at", "daat"], **options)
+
+
+def test_a_control_gets_the_default_optimiser_and_attack_of_its_method(few):
+    runs = compare(few, {"default": {}, "with sgd": {"lr": 0.02}}, steps=None).runs
+    expected = [("default", "at 0.05", "muon", 2), ("with sgd", "at 0.05 for with sgd", "sgd", 5)]
+    for arm, label, optimizer, steps in expected:
+        own, control = runs[arm][0].settings, runs[label][0].settings
+        assert (control.optimizer, control.steps, control.eps) == (optimizer, steps, 0.05)
+        assert control.relative_step == pytest.approx(own.relative_step)
+        assert replace(control, eps=own.eps, step_size=own.step_size) == own
+
+
+def test_a_comparison_takes_no_setting_from_its_folder(few, tmp_path):
+    compare(few, ["at"], optimizer="sgd", out=tmp_path)
+    with pytest.raises(ValueError, match="optimizer is sgd there and muon here"):
+        compare(few, ["at"], out=tmp_path)

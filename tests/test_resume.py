@@ -71,3 +71,15 @@ def test_what_a_kill_left_after_the_commit_is_tidied(few, tmp_path):
         shutil.copytree(earlier / kind, folder / kind, dirs_exist_ok=True)
     resume(folder)
     assert set(contents(folder)) == expected
+
+
+def test_settings_that_a_repeated_call_leaves_out_are_the_saved_runs(few, tmp_path):
+    quiet = {"model": "mlp", "progress": False, "device": "cpu"}
+    former_defaults = {"optimizer": "sgd", "epochs": 3, "steps": 3, "eps_ramp": 0}
+    dt.train(few, out=tmp_path, observers=stop_at(0.5), **former_defaults, **quiet)
+    for other in ({"optimizer": "muon"}, {"lr": 0.01}, {"epochs": 4}, {"recipe": "fast"}):
+        with pytest.raises(ValueError, match="different run"):
+            dt.train(few, out=tmp_path, resume=True, **other, **quiet)
+    whole = dt.train(few, **former_defaults, **quiet)
+    for given in ({}, {"epochs": 3, "lr": 0.05}):
+        assert_same_run(dt.train(few, out=tmp_path, resume=True, **given, **quiet), whole)

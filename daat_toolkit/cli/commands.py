@@ -6,7 +6,6 @@
 __all__ = ['names_code', 'NamedCode', 'train', 'resume', 'report', 'export', 'evaluate', 'compare', 'reproduce']
 
 # %% ../../nbs/library/cli/commands.ipynb #76bafc33
-import itertools
 import json
 import os
 import shlex
@@ -23,12 +22,11 @@ from typing import Any
 import torch
 from torch import nn
 
-from .. import training
+import daat_toolkit as dt
 from .parser import DATA_FLAGS, TRAINING_FLAGS
 from ..data import Data, load_data
 from ..errors import InputError, OutOfMemory, TrainingError
-from ..experiments import compare as comparing
-from ..experiments import reproduce as reproducing
+from ..experiments.reproduce import reproduce as run_experiments
 from ..experiments.reproduce import write_page
 from ..experiments.scoring import evaluate_run, folder_name
 from ..rng import fork_rng
@@ -50,20 +48,21 @@ def _imported(file: Path) -> ModuleType:
 
 
 def names_code(value: object) -> bool:
+    """Whether a flag's value is meant as FILE.py:NAME."""
     return isinstance(value, str) and ".py" in value
 
 # %% ../../nbs/library/cli/commands.ipynb #2e197865
 class NamedCode:
+    """Finds what FILE.py:NAME names. It imports each file once, and none from the runs' folders."""
+
     def __init__(self, run_folders: Iterable[str | Path | None]) -> None:
         self.run_folders = [Path(folder).expanduser().resolve() for folder in run_folders if folder]
         self._modules: dict[Path, ModuleType] = {}
 
     def _file(self, text: str) -> Path:
         given = Path(text).expanduser()
-        places = [
-            *given.resolve().parents,
-            *given.parent.resolve().joinpath(given.name).parents,
-        ]  # a link, and its target
+        # Neither a link nor its target may lie there.
+        places = [*given.resolve().parents, *(given.parent.resolve() / given.name).parents]
         if any(folder in places for folder in self.run_folders):
             raise InputError(
                 f"{text} is inside the run's folder, and code from there is never run. If you trust it, copy it out."
@@ -73,6 +72,7 @@ class NamedCode:
         return given.resolve()
 
     def find(self, text: str, *, made: bool = False, seed: int = 0) -> Any:
+        """Return the named object. With `made`, a class or a function is called under `seed`."""
         path, _, name = text.rpartition(":")
         if not path.endswith(".py") or not name.isidentifier():
             raise InputError(f"Name your own code as FILE.py:NAME, such as nets.py:Net, but found {text!r}.")
@@ -98,7 +98,7 @@ def _remark(text: object) -> None:
 
 
 def _given(arguments: Namespace, flags: Iterable[str]) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in flags if getattr(arguments, name) is not None}
+    return {name: getattr(arguments, name) for name in flags if getattr(arguments, name, None) is not None}
 
 
 def _data(arguments: Namespace) -> Data:
@@ -134,11 +134,9 @@ def _observers(arguments: Namespace) -> list[TensorBoard]:
 def _options(arguments: Namespace) -> dict[str, Any]:
     if taken := [name for name, _ in arguments.set if name not in TRAINING_FLAGS and hasattr(arguments, name)]:
         raise InputError(f"Use --{taken[0].replace('_', '-')} for {taken[0]}, not --set.")
-    options = (
-        _given(arguments, TRAINING_FLAGS) | dict(arguments.set) | _given(arguments, {"method"} & set(vars(arguments)))
-    )
+    options = _given(arguments, [*TRAINING_FLAGS, "method", "device", "allow_changed_code"]) | dict(arguments.set)
     own = {name: value for name, value in options.items() if names_code(value)}
-    return options | _own_code(arguments, own) | {"device": arguments.device}
+    return options | _own_code(arguments, own)
 
 # %% ../../nbs/library/cli/commands.ipynb #e2fe7eb8
 def _finish(run: Run, arguments: Namespace) -> None:
@@ -151,22 +149,22 @@ def _finish(run: Run, arguments: Namespace) -> None:
         row = run.history.iloc[-1]
         print(f"Radii: {row['robust_share']:.1%} robust, {row['attackable_share']:.1%} attackable")
     if not arguments.no_report:
-        figures = evaluate_run(run, "strong", arguments.test_size)
-        accuracies = f"{figures.clean:.1%} clean, {figures.robust:.1%} robust under the strong attack"
-        print(f"Test, {len(figures.samples):,} samples: {accuracies}")
+        result = evaluate_run(run, "strong", arguments.test_size)
+        accuracies = f"{result.clean:.1%} clean, {result.robust:.1%} robust under the strong attack"
+        print(f"Test, {len(result.samples):,} samples: {accuracies}")
         if copies := copies_note(run.record):
             print(copies)
         if (page := run.path / "report.html").exists() and not is_our_report(page):
             _remark(f"{page} is a file of your own, so it is left alone. Use `daat report --out FILE`.")
         else:
-            print(f"Report: {write_report(run, page, evaluation=figures)}")
+            print(f"Report: {write_report(run, page, evaluation=result)}")
     own_model = f" --model {shlex.quote(arguments.model)}" if names_code(arguments.model) else ""
     print(f"For the whole test split and other attacks: daat evaluate {shlex.quote(str(run.path))}{own_model}")
 
 # %% ../../nbs/library/cli/commands.ipynb #04e4ac96
 @contextmanager
 def _on_interrupt(folder: str | Path | None = None) -> Iterator[None]:
-    """`folder` is that of a new run."""
+    """Replace the advice to carry on with a command. `folder` is that of a new run."""
     try:
         yield
     except KeyboardInterrupt as stop:
@@ -182,8 +180,12 @@ def _on_interrupt(folder: str | Path | None = None) -> Iterator[None]:
 
 # %% ../../nbs/library/cli/commands.ipynb #9f131d9f
 def _new_folder(method: str) -> Path:
-    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    return next(folder for suffix in suffixes if not (folder := Path("runs", folder_name(method) + suffix)).exists())
+    folder = Path("runs", folder_name(method))
+    number = 1
+    while folder.exists():
+        number += 1
+        folder = Path("runs", f"{folder_name(method)}-{number}")
+    return folder
 
 
 def train(arguments: Namespace) -> None:
@@ -194,7 +196,7 @@ def train(arguments: Namespace) -> None:
     _remark(f"Run folder: {out}.{note if arguments.method.startswith('daat') else ''}")
     existing = {"resume": arguments.resume, "overwrite": arguments.overwrite, "observers": _observers(arguments)}
     with _on_interrupt(out):
-        run = training.train(data, seed=arguments.seed, out=out, **existing, **_options(arguments))
+        run = dt.train(data, seed=arguments.seed, out=out, **existing, **_options(arguments))
     _finish(run, arguments)
 
 
@@ -203,16 +205,17 @@ def resume(arguments: Namespace) -> None:
     options = _given(arguments, ("device", "batch_size", "epochs", "lr", "precision", "allow_changed_code"))
     options["observers"] = _observers(arguments)
     options |= _own_code(arguments, _given(arguments, ("model", "method", "optimizer", "scheduler", "augment")))
-    _finish(training.resume(arguments.run, data=_moved_data(arguments), **options), arguments)
+    _finish(dt.resume(arguments.run, data=_moved_data(arguments), **options), arguments)
 
 
 def report(arguments: Namespace) -> None:
-    run, figures = _opened(arguments), None
+    run = _opened(arguments)
+    result = None
     try:
-        figures = evaluate_run(run, "strong", arguments.test_size)
-    except ValueError as problem:
-        _remark(f"The report has no test figures. {problem}")
-    print(write_report(run, arguments.out or arguments.run, evaluation=figures))
+        result = evaluate_run(run, "strong", arguments.test_size)
+    except InputError as problem:
+        _remark(f"The report has no test results. {problem}")
+    print(write_report(run, arguments.out or arguments.run, evaluation=result))
 
 
 def export(arguments: Namespace) -> None:
@@ -226,8 +229,12 @@ _EVALUATION_FLAGS = ("attacks", "eps", "norm", "split", "best", "epoch", "seed")
 def _source_model(arguments: Namespace) -> nn.Module:
     source = load_run(arguments.source, device=arguments.device)
     named = arguments.source_model or (None if source.record["model"]["built_in"] else arguments.model)
-    own = _own_code(arguments, {"model": named} if named else {})
-    return (load_run(arguments.source, device=arguments.device, **own) if own else source).model
+    if not named:
+        return source.model
+    own = _own_code(arguments, {"model": named})
+    return load_run(
+        arguments.source, device=arguments.device, allow_changed_code=arguments.allow_changed_code, **own
+    ).model
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -237,15 +244,15 @@ def evaluate(arguments: Namespace) -> None:
     source = _source_model(arguments) if arguments.source else None
     if not arguments.json:
         warnings.simplefilter("ignore", UserWarning)  # the printed report carries them
-    figures = evaluate_run(run, source=source, samples=arguments.samples, **_given(arguments, _EVALUATION_FLAGS))
-    print(json.dumps(figures.to_dict(), indent=2) if arguments.json else figures)
+    result = evaluate_run(run, source=source, samples=arguments.samples, **_given(arguments, _EVALUATION_FLAGS))
+    print(json.dumps(result.to_dict(), indent=2) if arguments.json else result)
 
 
 @_on_interrupt()
 def compare(arguments: Namespace) -> None:
     data, out = _data(arguments), Path(arguments.out).expanduser()
     chosen = _given(arguments, ("methods", "seeds", "attacks", "control", "split"))
-    comparison = comparing.compare(data, out=out, **chosen, **_options(arguments))
+    comparison = dt.compare(data, out=out, **chosen, **_options(arguments))
     comparison.to_csv(out / "comparison.csv")
     comparison.to_latex(out / "comparison.tex")
     figures = [*(comparison.tradeoff(attack) for attack in comparison.attacks), comparison.curves()]
@@ -257,4 +264,4 @@ def compare(arguments: Namespace) -> None:
 def reproduce(arguments: Namespace) -> None:
     sources = {"cifar10": arguments.cifar10, "svhn": arguments.svhn}
     stop_after = "plan" if arguments.dry_run else "estimate" if arguments.estimate else None
-    reproducing.reproduce(arguments.experiments, arguments.scale, sources, arguments.out, arguments.device, stop_after)
+    run_experiments(arguments.experiments, arguments.scale, sources, arguments.out, arguments.device, stop_after)

@@ -28,7 +28,7 @@ def setting(text: str) -> tuple[str, Any]:
     name, value = text.split("=", 1)
     try:
         return name.replace("-", "_"), json.loads(value.lower() if value in ("True", "False") else value)
-    except ValueError:
+    except json.JSONDecodeError:
         return name.replace("-", "_"), value
 
 
@@ -58,7 +58,7 @@ def ramp(text: str) -> int | str:
 
 def count(text: str) -> int:
     if int(text) < 1:
-        raise InputError(text)
+        raise argparse.ArgumentTypeError(f"must be at least 1, but it is {text}")
     return int(text)
 
 # %% ../../nbs/library/cli/parser.ipynb #bf9c0651
@@ -91,20 +91,26 @@ TRAINING_FLAGS: Flags = {
     },
     "eps": {"help": "the radius, such as 0.1 or 8/255 (default: 0.1 for grey images, 8/255 for colour)"},
     "norm": {"help": f"{' or '.join(NORMS)} (default: linf)"},
-    "epochs": {"type": int, "help": "default: 15, or the recipe's"},
+    "epochs": {"type": int, "help": "default: 6 to 15 with muon, fewer for more data; otherwise 15"},
     "recipe": {"choices": recipes.NAMES, "help": "one of the paper's recipes, or one of ours"},
-    "lr": {"type": schedule, "help": "the first learning rate, or a schedule such as 0:0.1,60:0.01"},
+    "lr": {
+        "type": schedule,
+        "help": "the first or peak learning rate (default: 0.12 with muon, 0.05 with sgd), or 0:0.1,60:0.01",
+    },
     "rho": {"type": schedule, "help": "DAAT's tolerated overstep: a number or a schedule"},
     "warmup": {"type": int, "help": "epochs before the radii adapt"},
     "eps_ramp": {"type": ramp, "metavar": "EPOCHS", "help": "raise the radius over so many epochs (default: auto)"},
-    "steps": {"type": int, "help": "steps of the training attack (default: 5)"},
+    "steps": {"type": int, "help": "steps of the training attack (default: 2 with muon, otherwise 5)"},
     "batch_size": {"type": int, "help": "over all processes (default: 128)"},
     "val_size": {"type": int, "help": "validation samples attacked after each epoch (default: 1000)"},
     "augment": {"action": argparse.BooleanOptionalAction, "help": "random shifts and flips"},
     "average": {"type": float, "metavar": "DECAY", "help": "keep a moving average of the weights, such as 0.995"},
-    "optimizer": {"help": f"{', '.join(OPTIMIZERS)} or FILE.py:NAME (default: sgd)"},
-    "scheduler": {"help": f"{', '.join(SCHEDULERS)} or FILE.py:NAME (default: step)"},
-    "weight_decay": {"type": float, "help": "default: 0.0002"},
+    "optimizer": {
+        "help": f"{', '.join(OPTIMIZERS)} or FILE.py:NAME (default: muon for a built-in network on images, unless "
+        "--lr, --scheduler, --weight-decay or momentum is given; otherwise sgd)"
+    },
+    "scheduler": {"help": f"{', '.join(SCHEDULERS)} or FILE.py:NAME (default: linear with muon, otherwise step)"},
+    "weight_decay": {"type": float, "help": "default: 0.15 with muon, otherwise 0.0002"},
     "label_smoothing": {"type": float, "metavar": "SHARE", "help": "such as 0.1"},
     "grad_clip": {"type": float, "metavar": "NORM", "help": "the gradient's largest L2 norm"},
     "awp": {"type": schedule, "help": "adversarial weight perturbation: a size such as 0.01, or a schedule"},
@@ -137,7 +143,6 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run folder")
     parser.add_argument("--data", help="where the run's data is now, if it has moved")
     parser.add_argument("--model", metavar="FILE.py:NAME", help="your own model's class, or a function that makes it")
-    parser.add_argument("--allow-changed-code", action="store_true", help="accept code that differs from the run's")
 
 
 def _add_logging(parser: argparse.ArgumentParser) -> None:
@@ -148,7 +153,7 @@ def _add_finish(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--test-size", type=count, default=2000, help="test samples attacked for the report (default: 2000)"
     )
-    parser.add_argument("--no-report", action="store_true", help="skip the test figures and report.html")
+    parser.add_argument("--no-report", action="store_true", help="skip the test results and report.html")
 
 # %% ../../nbs/library/cli/parser.ipynb #cdb031b6
 def _train(parser: argparse.ArgumentParser) -> None:
@@ -167,8 +172,8 @@ def _train(parser: argparse.ArgumentParser) -> None:
 def _resume(parser: argparse.ArgumentParser) -> None:
     _add_run(parser)
     parser.add_argument("--batch-size", type=count, help="a smaller one, after running out of memory")
-    parser.add_argument("--epochs", type=count, help="train on, to so many epochs in all")
-    parser.add_argument("--lr", type=schedule, help="the rate of the epochs to come (default: the run's)")
+    parser.add_argument("--epochs", type=count, help="extend the run, to so many epochs in all")
+    parser.add_argument("--lr", type=schedule, help="the learning rate of the epochs to come (default: the run's)")
     parser.add_argument("--precision", help="float32, bf16, fp16 or auto, for the epochs to come (default: the run's)")
     for name in ("method", "optimizer", "scheduler", "augment"):
         parser.add_argument(f"--{name}", metavar="FILE.py:NAME", help="where the run's is your own")
@@ -246,6 +251,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def make_parser() -> argparse.ArgumentParser:
+    """Build the parser of `daat` and all its commands."""
     about = "Data-Adaptive Adversarial Training (Yang and Xu, ECCV 2022). The update rule is our reconstruction."
     parser = _Parser(prog="daat", description=about, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=__version__)
@@ -254,7 +260,7 @@ def make_parser() -> argparse.ArgumentParser:
         ("lab", _lab, "copy the tour and lessons to a folder, and open JupyterLab"),
         ("doctor", lambda _: None, "check the installation, and say what to do about anything wrong"),
         ("train", _train, "train a model, and write a run folder with report.html"),
-        ("resume", _resume, "finish an interrupted run, or train one on"),
+        ("resume", _resume, "finish an interrupted run, or extend one"),
         ("evaluate", _evaluate, "measure a run's robust accuracy"),
         ("report", _report, "write a run's report.html"),
         ("export", _export, "write a run's model to a file that opens without this package"),
@@ -266,5 +272,8 @@ def make_parser() -> argparse.ArgumentParser:
         if name != "lab":
             command.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: the best there is)")
         if name not in ("lab", "doctor", "reproduce"):
+            command.add_argument(
+                "--allow-changed-code", action="store_true", help="accept own code that differs from a saved run's"
+            )
             _add_flags(command, "reading data", DATA_FLAGS)
     return parser

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..diagnostics import doctor as check_up
+from ..errors import InputError
 
 # %% ../../nbs/library/cli/program.ipynb #663273e8
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
@@ -28,6 +29,7 @@ def _parsed(words: Sequence[str]) -> Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    """Run a command of `daat`. `argv` is the words after the program's name, by default the process's own."""
     for stream in (sys.stdout, sys.stderr):
         # A console that cannot show ε should not cost someone their results.
         getattr(stream, "reconfigure", dict)(errors="replace")
@@ -37,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             arguments = _parsed(sys.argv[1:] if argv is None else argv)
             home = arguments.command if arguments.command in ("lab", "doctor") else "commands"  # these need no torch
             getattr(import_module(f"daat_toolkit.cli.{home}"), arguments.command)(arguments)
-    except (ValueError, OSError) as problem:
+    except InputError as problem:
         print(f"daat: {problem}", file=sys.stderr)
         sys.exit(1)
     except ImportError as error:
@@ -49,6 +51,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 # %% ../../nbs/library/cli/program.ipynb #e125a4b3
 def doctor(arguments: Namespace) -> None:
-    print(checkup := check_up(device=arguments.device))
+    checkup = check_up(device=arguments.device)
+    print(checkup)
     if not checkup.ok:
         sys.exit(1)
