@@ -1,6 +1,8 @@
 """Charts, pictures and tables as files, with names in any script."""
 
+import base64
 import csv
+import io
 import re
 import sys
 from xml.etree import ElementTree
@@ -28,6 +30,7 @@ def by_class(*names):
 
 
 @needs_chrome
+@pytest.mark.integration
 def test_a_png_is_white_even_from_a_dark_chart(tmp_path):
     figure = by_class("a", "b").update_layout(paper_bgcolor="black", plot_bgcolor="black")
     image = Image.open(dt.plots.save(figure, tmp_path / "new" / "chart.PNG", width=400, height=300)).convert("RGBA")
@@ -36,6 +39,7 @@ def test_a_png_is_white_even_from_a_dark_chart(tmp_path):
 
 
 @needs_chrome
+@pytest.mark.integration
 @pytest.mark.full
 def test_an_svg_keeps_names_as_text_and_a_pdf_is_one_page(tmp_path):
     names = ["Café", "猫", "<b>x</b>", "$5 and $6"]
@@ -107,14 +111,21 @@ def test_already_wrong_samples_are_crossed_in_the_picture_and_the_page(tmp_path)
     assert corners.sum() + (np.diff(red[0].astype(int)) == 1).sum() == 3
     grid = example_grid(ranking, ranking.lines(), 6)
     assert sorted(re.findall(r'daat-wrong"><img[^>]*data-sample="(\d)"', grid)) == ["1", "3", "4"]
-    assert "already wrong without any attack" in grid and "already wrong" in ranking.figure().layout.annotations[2].text
+    assert "already wrong without any attack" in grid
 
 
 def test_none_is_attackable_is_said_and_nothing_is_crossed():
     ranking = ranked(["a", "b"])
     grid = example_grid(ranking, ranking.lines(), 6)
     assert "None is attackable" in grid and "smallest radii" in grid and "daat-wrong" not in grid
-    assert len(ranking.figure().layout.annotations) == 2
+
+
+@pytest.mark.parametrize("brightness", [(0.1, 0.4, 0.9, 0.6), (0.1, 0.7, 0.9, 0.2)], ids=["all right", "two wrong"])
+def test_the_saved_examples_are_those_of_the_figure(brightness, tmp_path):
+    ranking = ranked(["a", "b"], brightness)
+    source = ranking.figure().data[0].source
+    shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))))
+    assert np.array_equal(png_of(ranking, tmp_path)[:, -shown.shape[1] :], shown)
 
 
 def test_a_static_chart_by_class_has_a_row_for_each():

@@ -82,7 +82,7 @@ def test_the_chart_of_daat_needs_a_study_of_daat():
 
 def test_the_saved_picture_draws_the_chosen_boundary():
     (source,) = re.findall(r'base64,([^"]+)"', dt.widgets.TheoremExplorer(angle=30)._backend.static_html())
-    lines = ElementTree.fromstring(base64.b64decode(source)).findall("{*}svg/{*}path[@stroke-width='2.5']")
-    start, end = np.reshape(re.findall(r"-?[\d.]+", lines[0].get("d")), (2, 2)).astype(float)
+    lines = ElementTree.fromstring(base64.b64decode(source)).findall("{*}polyline[@stroke-width='2.5']")
+    start, end = np.reshape(re.findall(r"-?[\d.]+", lines[0].get("points")), (2, 2)).astype(float)
     across, down = end - start
     assert down / across == pytest.approx(np.sqrt(3), abs=1e-3)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['picture', 'enlarged', 'data_uri', 'csv_text', 'csv_bytes', 'to_csv', 'html_text', 'to_html', 'to_markdown',
-           'to_latex', 'stylesheet', 'render', 'fragment', 'svg_images', 'to_svg', 'chart_images', 'plane_image']
+           'to_latex', 'stylesheet', 'render', 'fragment', 'to_svg', 'chart_images']
 
 # %% ../../nbs/library/display/html.ipynb #5090ab2b
 import base64
@@ -59,7 +59,8 @@ def picture(sample: ArrayLike, *, most: int | None = None) -> Image.Image:
 # %% ../../nbs/library/display/html.ipynb #f508e364
 def enlarged(sample: ArrayLike) -> Image.Image:
     """A sample 400 pixels wide, with sharp edges."""
-    return (small := picture(sample)).resize((400, 400 * small.height // small.width), Image.Resampling.NEAREST)
+    small = picture(sample)
+    return small.resize((400, 400 * small.height // small.width), Image.Resampling.NEAREST)
 
 # %% ../../nbs/library/display/html.ipynb #cc64d0ab
 def data_uri(image: Image.Image, kind: str = "png") -> str:
@@ -156,12 +157,6 @@ def fragment(name: str, /, **values: Any) -> str:
     return render("fragment.html", template=name, **values)
 
 # %% ../../nbs/library/display/html.ipynb #c27ac65c
-def svg_images(drawings: Iterable[tuple[str, str]]) -> str:
-    """Pairs of a description and an SVG, side by side, as HTML."""
-    sources = [(text, f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}") for text, svg in drawings]
-    return render("charts.html", charts=sources)
-
-# %% ../../nbs/library/display/html.ipynb #1b0ebd4f
 @dataclass(frozen=True)
 class _Scale:
     """From an axis's values to pixels between `start` and `end`."""
@@ -172,58 +167,68 @@ class _Scale:
 
     def __call__(self, values: ArrayLike) -> NDArray[Any]:
         at = np.asarray(values, dtype=float)
-        at = np.log10(at.clip(min=1e-300)) if self.axis["type"] == "log" else at
-        return np.asarray(np.interp(at, self.axis["range"], [self.start, self.end])).round(1)
+        low, high = self.axis["range"]
+        if self.axis.get("type") == "log":
+            at = np.log10(at.clip(min=10.0**low))  # A log axis has no zero, so bars stand on its floor.
+        return np.asarray(self.start + (at - low) / (high - low) * (self.end - self.start)).round(1)
 
     def ticks(self) -> list[tuple[float, str]]:
-        return list(zip(self(self.axis["tickvals"]), self.axis["ticktext"], strict=True))
+        """The place and label of each tick: the axis's own, or else four round values."""
+        if "tickvals" in self.axis:
+            return list(zip(self(self.axis["tickvals"]), self.axis["ticktext"], strict=True))
+        low, high = self.axis["range"]
+        values = np.linspace(low, high, 9)[1::2].round(1 - math.floor(math.log10(high - low)))
+        return [(float(self(value)), f"{value:g}") for value in values]
 
 # %% ../../nbs/library/display/html.ipynb #942a5fcd
-def _in_pixels(trace: Spec, across: _Scale, up: _Scale) -> dict[str, NDArray[Any]]:
+def _in_pixels(trace: Spec, across: _Scale, up: _Scale) -> dict[str, Any]:
+    if trace["type"] == "heatmap":
+        cells = []
+        for (row, column), value in np.ndenumerate(trace["z"]):
+            left, right = across([column - 0.48, column + 0.48])
+            top, bottom = up([row - 0.48, row + 0.48])
+            cells.append((left, top, right - left, bottom - top, value / trace["zmax"], trace["text"][row][column]))
+        return {"cells": cells}
     base = trace.get("base", 0)
     xs, ys = across(trace["x"]), up(np.add(trace["y"], base))
     if trace["type"] == "bar":
         return {"bars": np.column_stack([xs, ys, across(np.add(trace["x"], trace["width"])) - xs, up(base) - ys])}
     dots = np.column_stack([xs, ys])
-    if trace["line"].get("shape") == "hvh":
+    if trace.get("line", {}).get("shape") == "hvh":
         xs, ys = np.r_[xs[0], np.repeat((xs[1:] + xs[:-1]) / 2, 2), xs[-1]], np.repeat(ys, 2)
-    return {"dots": dots, "line": np.column_stack([xs, ys])}
+    unbroken = np.ma.clump_unmasked(np.ma.masked_invalid(xs + ys)) if len(xs) else []
+    return {"dots": dots, "lines": [np.column_stack([xs[part], ys[part]]) for part in unbroken]}
 
 # %% ../../nbs/library/display/html.ipynb #5919535f
 def _lines_of(text: str) -> list[str]:
-    """A label in plotly's markup, as plain lines."""
-    return [html.unescape(line) for line in text.split("<br>")]
+    """Turn a label in plotly's markup into plain lines."""
+    return [html.unescape(re.sub("<[^>]*>", "", line)) for line in text.split("<br>")]
 
 
-def to_svg(chart: Spec, width: int = 470) -> str:
-    """One of the charts of a run, as SVG."""
-    layout, margin = chart["layout"], chart["layout"]["margin"]
-    longest = max(len(html.unescape(label)) for label in layout["yaxis"]["ticktext"])
-    left = max(margin["l"], min(12 + 7 * longest, width // 2)) if layout["yaxis"]["automargin"] else margin["l"]
+def to_svg(chart: Spec) -> str:
+    """Draw a chart of one panel, laid out by `chart_spec`, as SVG."""
+    layout = chart["layout"]
+    margin, yaxis, width, height = layout["margin"], layout["yaxis"], layout.get("width", 470), layout["height"]
+    left = margin["l"]
+    if yaxis.get("automargin"):
+        longest = max(len(html.unescape(label)) for label in yaxis["ticktext"])
+        left = max(left, min(12 + 7 * longest, width // 2))
     across = _Scale(layout["xaxis"], left, width - margin["r"] - 10)
-    bottom = layout["height"] - margin["b"]
-    ups = {f"y{n}": _Scale(layout[f"yaxis{n}"], bottom, margin["t"]) for n in ("", "2") if f"yaxis{n}" in layout}
+    if "scaleanchor" in yaxis:  # A unit is as long on both axes.
+        aspect = np.ptp(yaxis["range"]) / np.ptp(layout["xaxis"]["range"])
+        height = margin["t"] + aspect * (across.end - across.start) + margin["b"]
+    ups = {"y": _Scale(yaxis, height - margin["b"], margin["t"])}
+    if "yaxis2" in layout:
+        ups["y2"] = _Scale(layout["yaxis2"], height - margin["b"], margin["t"])
     traces = [(trace, _in_pixels(trace, across, ups[trace.get("yaxis", "y")])) for trace in chart["data"]]
-    look = {"width": width, "ink": INK, "grid": GRID, "lines_of": _lines_of}
+    look = {"width": width, "height": height, "ink": INK, "grid": GRID, "lines_of": _lines_of}
     return render("chart.svg", layout=layout, across=across, ups=ups, traces=traces, **look)
 
 
 def chart_images(charts: Iterable[Spec]) -> str:
-    """Charts side by side, as HTML."""
-    return svg_images((html.unescape(chart["layout"]["title"]["text"]), to_svg(chart)) for chart in charts)
-
-# %% ../../nbs/library/display/html.ipynb #aa39c2a7
-def _runs(trace: Spec, corner: tuple[float, float], scale: float) -> list[NDArray[np.float64]]:
-    """The unbroken stretches of a trace, in pixels from the top left corner."""
-    pixels = ((np.column_stack([trace["x"], trace["y"]]) - corner) * [scale, -scale]).round(1)
-    runs = np.ma.clump_unmasked(np.ma.masked_invalid(pixels[:, 0])) if len(pixels) else []
-    return [pixels[run] for run in runs]
-
-# %% ../../nbs/library/display/html.ipynb #1b427c4f
-def plane_image(chart: Spec, description: str, width: int = 560) -> str:
-    """A chart of lines, outlines and points, as HTML."""
-    (left, right), (bottom, top) = (chart["layout"][axis]["range"] for axis in ("xaxis", "yaxis"))
-    scale = width / (right - left)
-    traces = [(trace, _runs(trace, (left, top), scale)) for trace in chart["data"]]
-    svg = render("plane.svg", traces=traces, width=width, height=round(scale * (top - bottom)), ink=INK)
-    return svg_images([(description, svg)])
+    """Draw charts side by side, as HTML."""
+    images = []
+    for chart in charts:
+        source = f"data:image/svg+xml;base64,{base64.b64encode(to_svg(chart).encode()).decode()}"
+        images.append((html.unescape(chart["layout"]["title"]["text"]), source))
+    return render("charts.html", charts=images)

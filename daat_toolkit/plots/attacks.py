@@ -8,15 +8,16 @@ __all__ = ['MARKS', 'MOST_CLASSES', 'attacked_into', 'attack_figure', 'transfer_
 
 # %% ../../nbs/library/plots/attacks.ipynb #1ed76c8c
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 from plotly.subplots import make_subplots
 
-from ..display.html import render, svg_images
+from ..display.html import chart_images
 from ..errors import InputError
 from ..norms import as_radii, parse_radius
 from daat_toolkit.plots.style import (
@@ -27,6 +28,7 @@ from daat_toolkit.plots.style import (
     Spec,
     as_figure,
     axis_suffix,
+    chart_spec,
     class_color,
     heading,
     line,
@@ -54,7 +56,7 @@ def _bars_and_curves(model: Mapping[str, Any], step: int, runner_up: str) -> lis
 def attack_figure(
     attack: Mapping[str, Any], frame: Sequence[Sequence[str]], step: int, names: Sequence[str], classes: Sequence[str]
 ) -> go.Figure:
-    """`attack` and `frame` are as `widgets.attack_parts` gives them."""
+    """`attack` and `frame` are as `lab_attack` and `lab_frame` of `widgets.attack_lab` give them."""
     titles, wide = [], [{"colspan": 2}, None] * len(names)
     for n, (name, model) in enumerate(zip(names, attack["models"], strict=True)):
         verdict = f"{plain(shortened(classes[model['answers'][n][step]], 20))}, {model['confidence'][n][step]:.0%}"
@@ -155,15 +157,11 @@ def regions_spec(planes: Mapping[str, Mapping[str, Any]], classes: Sequence[str]
     headings = [heading(plain(name), n) for n, name in enumerate(planes, 1)]
     return spec(traces, images=images, annotations=headings, width=70 + 290 * len(planes), height=330, **layout)
 
-# %% ../../nbs/library/plots/attacks.ipynb #107583d4
-if TYPE_CHECKING:
-    import pandas as pd
-
 # %% ../../nbs/library/plots/attacks.ipynb #33e2b719
 MOST_CLASSES = 20
 
 
-def _busiest(counts: "pd.DataFrame", most: int) -> tuple[list[list[int]], list[str], str]:
+def _busiest(counts: pd.DataFrame, most: int) -> tuple[list[list[int]], list[str], str]:
     """The counts to draw, the names of their classes, and a title."""
     values = np.asarray(counts)
     if values.ndim != 2 or values.shape[0] != values.shape[1]:
@@ -176,8 +174,16 @@ def _busiest(counts: "pd.DataFrame", most: int) -> tuple[list[list[int]], list[s
     return shown.tolist(), [shortened(names[label], 24) for label in kept], title
 
 # %% ../../nbs/library/plots/attacks.ipynb #4d2a206f
-def confusion_spec(counts: "pd.DataFrame", *, most: int = MOST_CLASSES) -> Spec:
-    """Which class was attacked into which, from an evaluation's `report.confusion`, for at most `most` classes."""
+def confusion_spec(counts: pd.DataFrame, *, most: int = MOST_CLASSES) -> Spec:
+    """Draw which class was attacked into which.
+
+    Args:
+        counts: An evaluation's `report.confusion`.
+        most: How many classes to keep, of those that lose and gain the most samples.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     rows, names, title = _busiest(counts, most)
     labels = [plain(name) for name in names]
     cells = {
@@ -196,27 +202,32 @@ def confusion_spec(counts: "pd.DataFrame", *, most: int = MOST_CLASSES) -> Spec:
         "ygap": 1,
     }
     axis = {"tickvals": list(range(len(names))), "ticktext": labels, "showgrid": False, "showline": False}
-    across, down = axis | {"title": {"text": "Attacked into"}}, axis | {"title": {"text": "True class"}}
-    height = 160 + 26 * len(names)
-    return spec([cells], title={"text": title}, xaxis=across, yaxis=down | {"autorange": "reversed"}, height=height)
+    across = axis | {"title": {"text": "Attacked into"}, "range": [-0.5, len(names) - 0.5], "tickangle": -45}
+    down = axis | {"title": {"text": "True class"}, "range": [len(names) - 0.5, -0.5]}
+    room = 7 * max(map(len, names))  # for the longest name, in pixels
+    left, bottom = 36 + room, 40 + round(0.72 * room)
+    size: Spec = {"width": max(470, left + 30 * len(names) + 25), "height": 52 + 30 * len(names) + bottom}
+    return chart_spec([cells], title, left=left, bottom=bottom, showlegend=False, xaxis=across, yaxis=down, **size)
 
 
 attacked_into = as_figure(confusion_spec)
 
 # %% ../../nbs/library/plots/attacks.ipynb #2aa93243
-def confusion_image(counts: "pd.DataFrame") -> str:
+def confusion_image(counts: pd.DataFrame) -> str:
     """The same chart as HTML, or nothing if no sample was broken."""
-    rows, names, title = _busiest(counts, MOST_CLASSES)
-    if not (peak := max(map(max, rows))):
-        return ""
-
-    return svg_images(
-        [(title, render("confusion.svg", rows=rows, peak=peak, names=names, title=title, ink=INK, color=ATTACKABLE))]
-    )
+    return chart_images([confusion_spec(counts)]) if np.any(counts) else ""
 
 # %% ../../nbs/library/plots/attacks.ipynb #7517464c
 def accuracy_against_radius(min_radii: Any, *, eps: float | str | None = None) -> go.Figure:
-    """Robust accuracy at every radius, from `min_radius`'s result or a dict of them. A line marks `eps`."""
+    """Draw robust accuracy at every ε.
+
+    Args:
+        min_radii: The result of `dt.min_radius`, or {name: result} for several models.
+        eps: A budget to mark with a line.
+
+    Returns:
+        A plotly figure.
+    """
     named = min_radii if isinstance(min_radii, Mapping) else {"model": min_radii}
     traces = []
     for name, radii in named.items():
@@ -233,7 +244,15 @@ def accuracy_against_radius(min_radii: Any, *, eps: float | str | None = None) -
 
 # %% ../../nbs/library/plots/attacks.ipynb #bc800a6d
 def learned_against_minimal(learned: Any, minimal: Any) -> go.Figure:
-    """Each training sample's learned radius against its minimal one. Samples that nothing flipped are not drawn."""
+    """Draw each sample's training radius against its distance to the nearest adversarial example.
+
+    Args:
+        learned: The training radii, such as `run.radii[-1]`.
+        minimal: The distances from `dt.min_radius`. Samples with an infinite one are not drawn.
+
+    Returns:
+        A plotly figure.
+    """
     learned, minimal = as_radii(learned, "learned"), as_radii(minimal, "minimal")
     agreement = radius_agreement(learned, minimal)
     groups = [

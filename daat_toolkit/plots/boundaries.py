@@ -106,9 +106,19 @@ def boundaries_spec(
     norm: str = "l2",
     flipped: ArrayLike | None = None,
 ) -> Spec:
-    """A panel for each grid of p(class 1) over the unit square, with the points `x` and the balls in `radii`.
+    """Draw classifiers of the unit square side by side, with the training points and their balls.
 
-    Labels are 0 and 1. A grid's first row is at the bottom. `eps` is the full radius, by default a panel's largest.
+    Args:
+        x: The points, of shape (N, 2).
+        y: Their labels, 0 or 1.
+        grids: For each panel, p(class 1) on a grid whose first row is at the bottom.
+        radii: For some of the panels, a radius for each point.
+        eps: The full radius. The default is a panel's largest.
+        norm: "l2" draws circles, and "linf" squares.
+        flipped: A flag for each point whose label was flipped.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
     """
     points, labels = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
     if points.shape != (labels.size, 2) or not np.isin(labels, (0, 1)).all():
@@ -174,7 +184,15 @@ def boundary_picture(x: Floats, y: NDArray[np.int64], grid: ArrayLike, radii: ND
 
 # %% ../../nbs/library/plots/boundaries.ipynb #81109f1c
 def progress_spec(history: "pd.DataFrame", *, epochs: int | None = None) -> Spec:
-    """Curves from a table with the columns method, epoch, clean, robust and mean_radius."""
+    """Draw clean accuracy, robust accuracy and the mean training radius by epoch.
+
+    Args:
+        history: A table with the columns method, epoch, clean, robust and mean_radius.
+        epochs: The end of the axis.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     columns = {"clean": "Clean test accuracy", "robust": "Under attack at ε", "mean_radius": "Mean training radius"}
     if missing := {"method", "epoch", *columns} - set(history.columns):
         raise InputError(f"The table lacks the columns {', '.join(sorted(missing))}.")

@@ -68,7 +68,14 @@ _SPARE = (("#44AA99", "hexagon"), ("#AA4499", "hourglass"), ("#6699CC", "bowtie"
 
 # %% ../../nbs/library/plots/style.ipynb #787046cf
 def class_color(index: int) -> str:
-    """The colour of a class. They repeat after ten."""
+    """Look up the colour that a class has in every chart.
+
+    Args:
+        index: The number of the class. Colours repeat after ten.
+
+    Returns:
+        A colour as "#rrggbb".
+    """
     return _CLASSES[index % len(_CLASSES)]
 
 
@@ -82,7 +89,14 @@ def _method_style(name: str) -> tuple[str, str]:
 
 
 def method_color(name: str) -> str:
-    """The colour of a training method."""
+    """Look up the colour that a training method has in every chart.
+
+    Args:
+        name: The name of a built-in method, or of your own.
+
+    Returns:
+        A colour as "#rrggbb".
+    """
     return _method_style(name)[0]
 
 
@@ -277,9 +291,23 @@ def image_bytes(figure: go.Figure | Spec, kind: str, width: int | None = None, h
 
 # %% ../../nbs/library/plots/style.ipynb #ecaab922
 def save(figure: go.Figure, path: str | Path, *, width: int | None = None, height: int | None = None) -> Path:
-    """Save a chart on white, as .png, .svg or .pdf. Sizes are in screen pixels; a PNG has three pixels for each."""
+    """Save a chart on white. This needs Kaleido, and Chrome or Chromium.
+
+    Args:
+        figure: Any plotly figure.
+        path: A file whose name ends in .png, .svg or .pdf.
+        width: The width in screen pixels. A PNG has three pixels for each.
+        height: The height, likewise.
+
+    Returns:
+        The path of the file.
+
+    Example:
+        >>> dt.plots.save(dt.plots.learning_curves(run.history), "curves.pdf")
+    """
     target = Path(path).expanduser()
-    if (kind := target.suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+    kind = target.suffix.lower()[1:]
+    if kind not in ("png", "svg", "pdf"):
         raise InputError(f"Cannot tell a format from the name {target.name!r}. End it in .png, .svg or .pdf.")
     for name, pixels in (("width", width), ("height", height)):
         if pixels is not None and not (isinstance(pixels, int) and 100 <= pixels <= 4000):

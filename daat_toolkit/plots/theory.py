@@ -46,7 +46,7 @@ _SIDE_CHART = {"height": 225, "margin": {"l": 62, "r": 170, "t": 26, "b": 42}, "
 
 
 def percent(error: float) -> str:
-    """An error rate, to three figures."""
+    """An error rate, to three significant digits."""
     if error < 1e-5:
         return f"{error:.1e}" if error else "0%"
     return f"{100 * error:#.3g}".rstrip(".") + "%"
@@ -73,7 +73,14 @@ def _curve(name: str, x: Floats, y: Floats, color: str, dash: str = "solid") -> 
 
 # %% ../../nbs/library/plots/theory.ipynb #252ce6f3
 def angle_spec(study: Study) -> Spec:
-    """Error against the angle of w, without and with the attack. The natural minimum is at Σ⁻¹μ."""
+    """Draw the error against the angle of w, without and with the attack. The natural minimum is at Σ⁻¹μ.
+
+    Args:
+        study: The result of `dt.theory.study`.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     curve = study.by_angle
     floor = 0.9 * _round_range(np.clip(curve.natural.min() / 1.25, 1e-12, 0.1))[0]
     traces = [_curve("natural error", curve.at, curve.natural.clip(floor), INK)]
@@ -101,7 +108,14 @@ error_by_angle = as_figure(angle_spec)
 
 # %% ../../nbs/library/plots/theory.ipynb #89f337ad
 def tail_spec(study: Study) -> Spec:
-    """The standard normal density, with the tail Φ(z) shaded."""
+    """Draw the standard normal density, with the tail Φ(z) shaded.
+
+    Args:
+        study: The result of `dt.theory.study`.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     half = max(4, math.ceil(max(abs(study.c_bayes), abs(study.c_attacked)) + 0.5))
 
     def bell(low: float, high: float) -> Floats:
@@ -134,7 +148,14 @@ def _error_scale(*errors: Floats) -> Spec:
 
 
 def radius_spec(study: Study) -> Spec:
-    """The natural error of the logistic and the Gaussian fit, against the radius that they are trained at."""
+    """Draw the natural error of the logistic and the Gaussian fit, against the radius that they are trained at.
+
+    Args:
+        study: The result of `dt.theory.study`.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     traces = []
     for key, curve in study.by_radius.items():
         name, color, dash, _ = LOOKS[key]
@@ -175,7 +196,14 @@ def trade_off_spec(study: Study) -> Spec:
 
 
 def control_spec(study: Study) -> Spec:
-    """DAAT's natural error and error under attack, on the curve that smaller fixed radii trace."""
+    """Draw DAAT's natural error and error under attack, on the curve that smaller fixed radii trace.
+
+    Args:
+        study: The result of `dt.theory.study`, with a `rho`.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     if study.control is None:
         raise InputError(
             "This study has no DAAT fit. Give dt.theory.study a rho, and an eps between 0 and the size of mu."
@@ -242,7 +270,15 @@ def _arrow(tip: Floats) -> list[Spec]:
 
 # %% ../../nbs/library/plots/theory.ipynb #5554d86f
 def clouds_spec(study: Study, *, whiten: bool = False) -> Spec:
-    """The two classes, their ellipses and every boundary, with the chosen boundary's mistakes shaded."""
+    """Draw the two classes, their ellipses and every boundary, with the chosen boundary's mistakes shaded.
+
+    Args:
+        study: The result of `dt.theory.study`.
+        whiten: Whether to use the coordinates in which the classes are round.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     view = study.whitening if whiten else np.eye(2)
     mean, spread = study.mu @ view, np.sqrt(np.diag(view @ study.sigma @ view))
     # Under DAAT the interest lies near the boundary, so the view closes in.

@@ -11,7 +11,7 @@ __all__ = ['learning_curves', 'robust_overfitting', 'radius_histogram', 'MOST_RO
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,10 +46,6 @@ from daat_toolkit.plots.style import (
 from ..radius_stats import Bins, largest
 from ..settings import over_seeds
 
-# %% ../../nbs/library/plots/training.ipynb #6377b660
-if TYPE_CHECKING:
-    import pandas as pd
-
 # %% ../../nbs/library/plots/training.ipynb #019983e5
 def check_history(table: object) -> None:
     if "val_clean" not in getattr(table, "columns", ()):
@@ -60,7 +56,7 @@ def _method_of(name: str) -> str:
     return str(name).split(" ")[0].rstrip(",")
 
 
-def _both_curves(name: str, history: "pd.DataFrame", color: str, alone: bool) -> Iterable[Spec]:
+def _both_curves(name: str, history: pd.DataFrame, color: str, alone: bool) -> Iterable[Spec]:
     check_history(history)
     symbol = method_symbol(_method_of(name)) if name else "circle"
     for kind, dash, fill in (("clean", "solid", ""), ("robust", "dash", "-open")):
@@ -70,8 +66,19 @@ def _both_curves(name: str, history: "pd.DataFrame", color: str, alone: bool) ->
         yield trace if alone else trace | {"name": plain(name), "legendgroup": plain(name), "showlegend": not fill}
 
 # %% ../../nbs/library/plots/training.ipynb #b23b0a4a
-def curves_spec(history: "pd.DataFrame | Mapping[str, pd.DataFrame]", *, epochs: int | None = None) -> Spec:
-    """Clean and robust validation accuracy, from `run.history` or from {name: history}. `epochs` widens the axis."""
+def curves_spec(history: pd.DataFrame | Mapping[str, pd.DataFrame], *, epochs: int | None = None) -> Spec:
+    """Draw clean and robust validation accuracy by epoch.
+
+    Args:
+        history: `run.history`, or {name: history} for several runs.
+        epochs: Widens the axis to this many epochs.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+
+    Example:
+        >>> dt.plots.learning_curves(run.history)
+    """
     histories = history if isinstance(history, Mapping) else {"": history}
     traces, taken, alone = list[Spec](), set(), len(histories) <= 1
     for number, (name, table) in enumerate(histories.items()):
@@ -97,8 +104,15 @@ def curves_spec(history: "pd.DataFrame | Mapping[str, pd.DataFrame]", *, epochs:
 learning_curves = as_figure(curves_spec)
 
 # %% ../../nbs/library/plots/training.ipynb #48129e68
-def overfitting_spec(history: "pd.DataFrame") -> Spec:
-    """Clean and robust accuracy on training and on validation samples, from a run with `train_eval_size`."""
+def overfitting_spec(history: pd.DataFrame) -> Spec:
+    """Draw clean and robust accuracy on training and on validation samples.
+
+    Args:
+        history: `run.history`, of a run that was trained with `train_eval_size`.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     check_history(history)
     if "train_robust" not in history.columns:
         raise InputError("This history has no accuracy on training samples. Train with train_eval_size=1000.")
@@ -171,10 +185,22 @@ def histogram_spec(
     top: float | None = None,
     title: str = "Each sample's radius",
 ) -> Spec:
-    """The histogram of one epoch's radii, such as `run.radii[-1]`.
+    """Draw the histogram of one epoch's training radii.
 
-    `log` and `log_counts` choose the two axes, `overlay` adds {name: radii} as outlines, and `top` is the largest
-    radius to leave room for.
+    Args:
+        radii: A radius for each sample.
+        eps: The attack budget, as a number or text such as "8/255".
+        log: Whether the axis of radii is logarithmic.
+        log_counts: Whether the heights are logarithmic.
+        overlay: {name: radii} of other runs, drawn as outlines.
+        top: The largest radius to leave room for.
+        title: The heading.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+
+    Example:
+        >>> dt.plots.radius_histogram(run.radii[-1], run.eps)
     """
     values, others = as_radii(radii), {name: as_radii(other) for name, other in (overlay or {}).items()}
     bins = Bins(parse_radius(eps, None), log, max(map(largest, [values, *others.values()])) if top is None else top)
@@ -207,7 +233,24 @@ def by_class_spec(
     top: float | None = None,
     title: str = "Each sample's radius",
 ) -> Spec:
-    """A histogram of the radii for each of the first twenty classes. The options are those of `radius_histogram`."""
+    """Draw a histogram of the training radii for each of the first twenty classes.
+
+    Args:
+        radii: A radius for each sample.
+        labels: The class of each sample.
+        classes: The names of the classes.
+        eps: The attack budget, as a number or text such as "8/255".
+        log: Whether the axis of radii is logarithmic.
+        log_counts: Whether the heights are logarithmic.
+        top: The largest radius to leave room for.
+        title: The heading.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+
+    Example:
+        >>> dt.plots.radii_by_class(run.radii[-1], run.labels, run.classes, run.eps)
+    """
     values, labels = as_radii(radii), np.asarray(labels)
     if labels.shape != values.shape:
         raise InputError(f"There are {len(values)} radii, but the labels have shape {labels.shape}. Pass run.labels.")
@@ -231,12 +274,8 @@ def by_class_spec(
 
 radii_by_class = as_figure(by_class_spec)
 
-# %% ../../nbs/library/plots/training.ipynb #cae36304
-if TYPE_CHECKING:
-    import pandas as pd
-
 # %% ../../nbs/library/plots/training.ipynb #727527d3
-def _tolerance(history: "pd.DataFrame") -> tuple[Spec, Spec]:
+def _tolerance(history: pd.DataFrame) -> tuple[Spec, Spec]:
     """The trace of ρ, and its axis."""
     trace = series("ρ", history["epoch"], history["rho"], INK, "dash", mode="lines", yaxis="y2")
     trace["line"] |= {"width": 1.5, "shape": "hvh"}
@@ -252,9 +291,18 @@ def _hollow(kind: str) -> Spec:
 
 
 def shares_spec(
-    history: "pd.DataFrame", *, epoch: int | None = None, overlay: "Mapping[str, pd.DataFrame] | None" = None
+    history: pd.DataFrame, *, epoch: int | None = None, overlay: Mapping[str, pd.DataFrame] | None = None
 ) -> Spec:
-    """The shares of attackable and robust samples by epoch, and ρ where the method has one. `epoch` is marked."""
+    """Draw the shares of attackable and robust samples by epoch, and ρ where the method has one.
+
+    Args:
+        history: `run.history`.
+        epoch: An epoch to mark with a line.
+        overlay: {name: history} of other runs, drawn dotted.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+    """
     traces, histories = [], [("", history), *(overlay or {}).items()]
     for name, table in histories:
         check_history(table)
@@ -285,7 +333,21 @@ def sample_spec(
     overlay: Mapping[str, ArrayLike] | None = None,
     title: str = "One sample's radius",
 ) -> Spec:
-    """One sample's radius by epoch, from `run.radii[:, i]`."""
+    """Draw one sample's training radius by epoch.
+
+    Args:
+        radii: Its radius after each epoch.
+        eps: The attack budget, as a number or text such as "8/255".
+        log: Whether the axis of radii is logarithmic.
+        overlay: {name: radii} of the same sample in other runs.
+        title: The heading.
+
+    Returns:
+        The chart, which `dt.plots` gives as a plotly figure.
+
+    Example:
+        >>> dt.plots.sample_radius(run.radii[:, 7], run.eps)
+    """
     paths = [("this run", as_radii(radii)), *((name, as_radii(other)) for name, other in (overlay or {}).items())]
     bins = Bins(parse_radius(eps, None), log, max(largest(path) for _, path in paths))
     traces = []
@@ -333,7 +395,14 @@ def _curve(label: str, histories: Sequence[pd.DataFrame], column: str, color: st
 
 
 def paired_curves(histories: Mapping[str, Sequence[pd.DataFrame]]) -> go.Figure:
-    """Validation accuracy by epoch. Each method has a list of `run.history` tables, one a seed."""
+    """Draw validation accuracy by epoch for several methods, with a band over the seeds.
+
+    Args:
+        histories: For each method, a list of `run.history` tables, one a seed.
+
+    Returns:
+        A plotly figure.
+    """
     traces = [
         trace
         for label, color in _colors(list(histories)).items()
@@ -378,7 +447,15 @@ def _control_curves(control: pd.DataFrame, attack: str) -> Iterator[Spec]:
 
 
 def clean_against_robust(results: pd.DataFrame, attack: str = "robust") -> go.Figure:
-    """Means and standard deviations over seeds, from a table like `comparison.results`."""
+    """Draw each method's clean against its robust accuracy, with the control's curve and the spread over seeds.
+
+    Args:
+        results: A table like `comparison.results`.
+        attack: The column that holds the robust accuracy.
+
+    Returns:
+        A plotly figure.
+    """
     traces, methods = list(_control_curves(results[results["control"]], attack)), results[~results["control"]]
     for label, color in _colors(list(dict.fromkeys(methods["method"]))).items():
         marker = {"symbol": method_symbol(label), "size": 13, "color": color}

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from .. import theory
-from ..display.html import plane_image
+from ..display.html import chart_images
 from ..errors import InputError
 from ..norms import L2, LINF, parse_norm
-from ..plots.style import Spec, class_color
+from ..plots.style import Spec, chart_spec, class_color
 from daat_toolkit.plots.theory import (
     LOOKS,
     angle_spec,
@@ -93,7 +93,9 @@ class TheoremBackend(Backend):
         }
 
     def static_html(self) -> str:
-        return plane_image(self.figures()["plane"](), "Two Gaussian classes and their boundaries")
+        plane = self.figures()["plane"]()
+        layout = {name: plane["layout"][name] for name in ("xaxis", "yaxis", "legend", "margin")}
+        return chart_images([chart_spec(plane["data"], "Two Gaussian classes and their boundaries", **layout)])
 
 # %% ../../nbs/library/widgets/theorem_explorer.ipynb #ba87a0c9
 class TheoremExplorer(Widget[TheoremBackend]):
