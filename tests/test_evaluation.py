@@ -301,7 +301,7 @@ def test_a_radius_beyond_the_limit_is_infinite():
         ({"source": linear_problem(3)[0]}, "3 classes, but the model has 10"),
         ({"classes": ["one", "two"]}, "2 class names"),
         ({"eps": [0.1, 0.2]}, "2 radii for 60 samples"),
-        ({"eps": torch.linspace(0, 0.1, 60), "attacks": "autoattack"}, "one radius"),
+        ({"eps": torch.linspace(0, 0.1, 60), "attacks": "autoattack"}, "one ε for all"),
     ],
 )
 def test_bad_settings_are_refused_before_any_attack(options, message):

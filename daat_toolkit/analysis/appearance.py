@@ -71,11 +71,14 @@ def difference(groups: Sequence[tuple[Floats, Floats]]) -> tuple[float, float, f
 _COLUMNS = ["measure", "label", "class", "n_attackable", "n_robust", "difference", "low", "high", "verdict"]
 
 
-def difference_table(looks: Mapping[int, Sequence[pd.DataFrame]], classes: Sequence[str]) -> pd.DataFrame:
-    """`looks` holds, for each label, the measures of its attackable images and those of its robust ones."""
-    groups = [(None, "all classes", list(looks.values())), *((k, classes[k], [pair]) for k, pair in looks.items())]
+def difference_table(measures: Mapping[int, Sequence[pd.DataFrame]], classes: Sequence[str]) -> pd.DataFrame:
+    """`measures` holds, for each label, the measures of its attackable images and those of its robust ones."""
+    groups = [
+        (None, "all classes", list(measures.values())),
+        *((k, classes[k], [pair]) for k, pair in measures.items()),
+    ]
     rows = []
-    for name, (label, title, pairs) in product(("background", "blur") if looks else (), groups):
+    for name, (label, title, pairs) in product(("background", "blur") if measures else (), groups):
         estimate, low, high = difference([(left[name].to_numpy(), right[name].to_numpy()) for left, right in pairs])
         sizes = np.sum([list(map(len, pair)) for pair in pairs], axis=0)
         verdict = "agrees" if low > 0 else "opposite" if high < 0 else "unclear"
@@ -101,7 +104,7 @@ def _sentence(rows: pd.DataFrame) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Appearance:
-    """How attackable images differ in looks from robust ones of the same class.
+    """How attackable images differ in appearance from robust ones of the same class.
 
     `table` has a row for each measure and class; a row without a `label` is for all classes. `basis` says what was
     compared, or why nothing could be.
@@ -116,12 +119,12 @@ class Appearance:
         return [_sentence(rows) for _, rows in self.table.groupby("measure")]
 
     def figure(self) -> go.Figure:
-        """The differences and their intervals."""
+        """Return a plotly figure of the differences and their intervals."""
         return appearance_differences(self.table)
 
     def __repr__(self) -> str:
         table = self.table.drop(columns="label").to_string(index=False, float_format="{:+.2f}".format)
-        return "\n".join([*self.findings, self.basis, *[table] * bool(len(self.table))])
+        return "\n".join([*self.findings, self.basis] + ([table] if len(self.table) else []))
 
     def _repr_html_(self) -> str:
         return fragment("appearance.html", appearance=self)
@@ -137,10 +140,12 @@ class ImageStats:
         self._split, self._table = split, pd.DataFrame(np.nan, range(len(split)), ["background", "blur"])
 
     def of(self, rows: Rows) -> pd.DataFrame:
+        """Return both measures of these rows, or of a sample of them if there are very many."""
         rows = np.sort(rows)
         rows = rows[stratified_sample(self._split.y[rows], MOST_MEASURED)]
         missing = rows[self._table["blur"].isna().to_numpy()[rows]]
-        for batch in (missing[start : start + 64] for start in range(0, len(missing), 64)):
+        for start in range(0, len(missing), 64):
+            batch = missing[start : start + 64]
             self._table.iloc[batch] = pd.DataFrame(measure(self._split[batch][0].numpy()))
         return self._table.iloc[rows]
 
@@ -149,14 +154,16 @@ class ImageStats:
         if self._split.x.ndim != 4 or min(self._split.x.shape[2:]) < SMALLEST_SIDE:
             reason = f"This needs images of at least {SMALLEST_SIDE}×{SMALLEST_SIDE} pixels."
             return Appearance(difference_table({}, []), reason)
-        looks = {label: list(map(self.of, pair)) for label, pair in enumerate(sides) if min(map(len, pair)) >= FEWEST}
+        measures = {
+            label: list(map(self.of, pair)) for label, pair in enumerate(sides) if min(map(len, pair)) >= FEWEST
+        }
         enough = f"at least {FEWEST} images of each kind"
         basis = (
-            f"{radii}, in the {len(looks)} of {len(classes)} classes with {enough}. Both measures are proxies: the "
+            f"{radii}, in the {len(measures)} of {len(classes)} classes with {enough}. Both measures are proxies: the "
             "background is the image's outer eighth, and blur is measured inside that."
         )
-        table = difference_table(looks, classes)
-        return Appearance(table, basis if looks else f"No class has {enough}. Move the thresholds.")
+        table = difference_table(measures, classes)
+        return Appearance(table, basis if measures else f"No class has {enough}. Move the thresholds.")
 
 # %% ../../nbs/library/analysis/appearance.ipynb #b5709fd9
 def _pairs(samples: pd.DataFrame) -> dict[tuple[str, str], tuple["pd.Series[bool]", "pd.Series[bool]"]]:
@@ -172,7 +179,7 @@ def _pairs(samples: pd.DataFrame) -> dict[tuple[str, str], tuple["pd.Series[bool
     }
 
 # %% ../../nbs/library/analysis/appearance.ipynb #6da749dd
-def differences_by_group(samples: pd.DataFrame, looks: ImageStats, classes: Sequence[str]) -> pd.DataFrame:
+def differences_by_group(samples: pd.DataFrame, stats: ImageStats, classes: Sequence[str]) -> pd.DataFrame:
     """`samples` has the columns `label`, `radius`, `kind` and `already_wrong`, and rows of the data as its index."""
 
     def by_class(chosen: "pd.Series[bool]") -> list[Rows]:
@@ -180,7 +187,7 @@ def differences_by_group(samples: pd.DataFrame, looks: ImageStats, classes: Sequ
 
     rows = []
     for (name, against), (left, right) in _pairs(samples).items():
-        table = looks.compare(zip(by_class(left), by_class(right), strict=True), classes, "").table
+        table = stats.compare(zip(by_class(left), by_class(right), strict=True), classes, "").table
         row: dict[str, Any] = {"group": name, "against": against, "n": int(left.sum()), "n_against": int(right.sum())}
         row["classes"], overall = table["label"].nunique(), table[table["label"].isna()].set_index("measure")
         for measure in ("background", "blur"):

@@ -182,7 +182,7 @@ def _outputs(models: dict[str, nn.Module], x: Tensor) -> int:
         try:
             with seeded_noise(model, x, 0):
                 counts[name] = checked_logits(model, x).shape[1]
-        except ValueError as error:
+        except InputError as error:
             raise InputError(f"{name}: {error}") from error
     if len(set(counts.values())) > 1:
         found = ", ".join(f"{name} has {count}" for name, count in counts.items())

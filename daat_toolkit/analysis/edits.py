@@ -27,12 +27,14 @@ from ..errors import InputError
 from ..io import atomic_write, lock_for, read
 from ..runs.migrations import old_edit_files, old_edits
 
-# %% ../../nbs/library/analysis/edits.ipynb #39e0bf65
+# %% ../../nbs/library/analysis/edits.ipynb #6988cd80
 Step = dict[str, Any]
 
 
 @dataclass
 class Outcome:
+    """What a list of steps comes to: the dropped rows, the new labels and the tags."""
+
     dropped: set[int] = field(default_factory=set)
     labels: dict[int, int] = field(default_factory=dict)
     tags: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -125,6 +127,7 @@ _ACTIONS = ("drop", "relabel", "tag", "restore")
 
 
 def default_path() -> Path:
+    """Return the file that holds the user's edits unless another is named."""
     folder = os.environ.get("DAAT_EDITS_DIR") or user_data_path("daat-toolkit", appauthor=False) / "edits"
     return Path(folder) / "edits.json"
 
@@ -132,8 +135,10 @@ def default_path() -> Path:
 def _checked_value(action: str, value: Any, classes: list[str]) -> str | None:
     if action not in _ACTIONS:
         raise InputError(f"{action!r} is not an edit. Use drop, relabel, tag or restore.")
-    if action == "tag" and not (isinstance(value, str) and (value := " ".join(value.split()))):
-        raise InputError(f"A tag is a few words, such as 'blurry', but this one is {value!r}.")
+    if action == "tag":
+        if not isinstance(value, str) or not value.strip():
+            raise InputError(f"A tag is a few words, such as 'blurry', but this one is {value!r}.")
+        return " ".join(value.split())
     return classes[class_number(value, classes)] if action == "relabel" else value
 
 
@@ -149,7 +154,8 @@ class EditLog:
     """The edits of `data.train`, kept in the file `path`, or in memory if that is None."""
 
     def __init__(self, data: Data, path: Path | None) -> None:
-        self.data, self.path, self._labels = data, path and path.expanduser().absolute(), data.train.y.tolist()
+        self.data, self._labels = data, data.train.y.tolist()
+        self.path = path and path.expanduser().absolute()
         self.index, self._content = SampleIndex(data), b""
         self._take({"format": FORMAT, "steps": [], "imported": []})
         self.refresh()
@@ -166,6 +172,7 @@ class EditLog:
             raise InputError(f"Cannot read {self.path}: {error.strerror}. Pass another file as edits=.") from None
 
     def add(self, action: str, rows: Any, value: Any = None) -> None:
+        """Log one edit: "drop", "relabel", "tag" or "restore"."""
         self.add_all([(action, rows, value)])
 
     def add_all(self, edits: Iterable[tuple[str, Any, Any]]) -> None:
@@ -238,6 +245,7 @@ def _with_imported(saved: dict[str, Any], name: str, steps: list[Step]) -> dict[
 
 # %% ../../nbs/library/analysis/edits.ipynb #ba7307c2
 def edits_table(log: EditLog) -> pd.DataFrame:
+    """Return a row for each edited sample."""
     log.refresh()
     outcome, split, classes = log.outcome, log.data.train, log.data.classes
     rows = np.array(outcome.rows, dtype=np.int64)
@@ -254,6 +262,7 @@ def edits_table(log: EditLog) -> pd.DataFrame:
 
 
 def edited_data(log: EditLog) -> Data:
+    """Return the data with the log's samples dropped and relabelled."""
     log.refresh()
     relabel = {row: log.data.classes[label] for row, label in log.outcome.labels.items()}
     return log.data.edited(drop=log.outcome.dropped, relabel=relabel)
@@ -283,9 +292,11 @@ def read_edits(log: EditLog, path: Path) -> None:
     for cells in table.to_dict("records"):
         # `to_csv` puts an apostrophe before text that a spreadsheet would run.
         line = {str(key): re.sub(r"^'(?=\s*[=+\-@]|[\t\r\n])", "", cell) for key, cell in cells.items()}
-        if (dropped := line.get("dropped", "").casefold()) not in ("true", "1", "false", "0", ""):
+        dropped = line.get("dropped", "").casefold()
+        if dropped not in ("true", "1", "false", "0", ""):
             raise InputError(f"The column dropped of {path} has {line['dropped']!r}. Write True or False.")
-        if (row := _row_of(line, log.index, by_name)) is None:
+        row = _row_of(line, log.index, by_name)
+        if row is None:
             continue
         found += 1
         if dropped in ("true", "1"):

@@ -90,7 +90,7 @@ def _filters(x: Tensor, count: int, generator: torch.Generator) -> Tensor:
 _GRID = 3
 
 
-def _answers(x: Tensor, filters: Tensor) -> Tensor:
+def _responses(x: Tensor, filters: Tensor) -> Tensor:
     strong = (_patches(x) @ filters).sub_(0.5).relu_().permute(0, 3, 1, 2)
     cells = [F.adaptive_avg_pool2d(strong, _GRID).sqrt(), F.adaptive_avg_pool2d(x, _GRID)]
     return torch.cat(cells, 1).flatten(1)
@@ -108,7 +108,7 @@ def fixed_features(splits: list[Split]) -> Tensor:
         return torch.cat([torch.cdist(x.flatten(1).double(), some.flatten(1).double()).float() for x in batches])
     affordable = _MOST_NUMBERS // (sum(map(len, splits)) * _GRID**2)
     filters = _filters(some, min(max(affordable, 32), 192), generator)
-    return torch.cat([_answers(x, filters) for x in batches])
+    return torch.cat([_responses(x, filters) for x in batches])
 
 # %% ../../nbs/library/analysis/label_issues.ipynb #2afa30f5
 _WIDEST = 2048
@@ -133,18 +133,27 @@ def _probabilities(run: Run, train: Split) -> Tensor:
     fixed = left_out_probabilities(fixed_features(splits), y, classes)
     try:
         model = run.model
-    except ValueError as error:
+    except InputError as error:
         warn([f"The labels are judged without the model's features. {error}"])
         return fixed
     return _combined(fixed, left_out_probabilities(_learned_features(model, splits), y, classes), run.data.val.y)
 
 # %% ../../nbs/library/analysis/label_issues.ipynb #e3600961
 def label_issues(run: Run) -> pd.DataFrame:
-    """A row for every training sample, the likeliest to have a wrong label first.
+    """Find the training samples that are likeliest to have a wrong label.
 
-    `index` is its row in `run.data.train`, `source_row` its row in what was loaded, and `class` its label. `score`,
-    from 0 to 1, is the probability that the other samples give to other classes, and `suggested` is the likeliest of
-    those. Hard samples score high too, so look before you change a label.
+    Hard samples score high too, so look before you change a label.
+
+    Args:
+        run: A run, from `dt.train` or `dt.load_run`.
+
+    Returns:
+        A row for every training sample, the most suspect first. `index` is its row in `run.data.train`, `source_row`
+        its row in what was loaded, and `class` its label. `score`, from 0 to 1, is the probability that the other
+        samples give to other classes, and `suggested` is the likeliest of those.
+
+    Example:
+        >>> dt.label_issues(dt.example_run()).head(10)
     """
     if not isinstance(run, Run):
         raise InputError(f"Pass a run, from dt.train or dt.load_run. Found a {type(run).__name__}.")

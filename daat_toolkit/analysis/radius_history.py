@@ -40,6 +40,7 @@ def rows_between(radii: NDArray[Any], low: float, high: float, among: NDArray[np
 
 # %% ../../nbs/library/analysis/radius_history.ipynb #af97d24b
 def second_name(run: Run, other: Run) -> str:
+    """Name a second run by its method and, if there is just one, the setting that sets it apart."""
     apart = [
         f"{'ρ' if name == 'rho' else name} {setting_text(value)}"
         for name, value in own_choices(other.record, run.record).items()
@@ -51,9 +52,9 @@ class RadiusHistory:
     """The radii of a run, and of a second one, through training."""
 
     def __init__(self, run: Run, other: Run | None = None) -> None:
-        for given in [run] if other is None else [run, other]:
-            if not isinstance(given, Run):
-                raise InputError(f"Expected a run, from dt.train or dt.load_run, but found a {type(given).__name__}.")
+        if not isinstance(run, Run) or not isinstance(other, Run | None):
+            found = type(other if isinstance(run, Run) else run).__name__
+            raise InputError(f"Expected a run, from dt.train or dt.load_run, but found a {found}.")
         self.run, self.radii, self.labels = run, run.radii.numpy(), run.labels.numpy()
         self.others = {} if other is None else {second_name(run, other): other}
         self.runs = {run.method: run} | self.others
@@ -68,7 +69,8 @@ class RadiusHistory:
         """Each run's radii after this epoch, with their labels where those are the first run's classes."""
         found = {}
         for name, run in self.runs.items():
-            if own := min(epoch, len(run.radii)):
+            own = min(epoch, len(run.radii))
+            if own:
                 labels = run.labels.numpy() if run.classes == self.run.classes else None
                 found[name if own == epoch else f"{name}, epoch {own}"] = run.radii[own - 1].numpy(), labels
         return found
@@ -97,6 +99,7 @@ class RadiusHistory:
 
 # %% ../../nbs/library/analysis/radius_history.ipynb #40d04bf3
 def one_of_each(history: RadiusHistory, epoch: int, most: int) -> Rows:
+    """Return up to `most` rows, taken from each bin of each class in turn."""
     cells = pd.DataFrame({"bin": history.bins(log=True).index(history.radii[epoch - 1]), "label": history.labels})
     turn = cells.groupby(["bin", "label"]).cumcount().to_numpy()
     return np.argsort(turn, kind="stable")[:most]
@@ -110,12 +113,12 @@ class TrainingSamples:
         self.split: Split | None = None
         try:
             self.split, self.why_not = (run.data.train, "") if images else (None, "Opened with images=False.")
-        except ValueError as error:
+        except InputError as error:
             self.why_not = f"The images cannot be shown. {error}"
 
     @cached_property
     def _has_model(self) -> bool:
-        with suppress(ValueError):
+        with suppress(InputError):
             return self._run.model is not None
         return False
 

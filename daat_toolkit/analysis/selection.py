@@ -33,6 +33,7 @@ def ordered(stats: SampleStats, by: str) -> Rows:
 
 # %% ../../nbs/library/analysis/selection.ipynb #348194da
 def checked_polygon(corners: Any) -> list[list[float]] | None:
+    """Return a lasso's corners as a list of [x, y], or None if there is no lasso."""
     if corners is None:
         return None
     try:
@@ -45,6 +46,7 @@ def checked_polygon(corners: Any) -> list[list[float]] | None:
 
 
 def inside(x: NDArray[Any], y: NDArray[Any], corners: list[list[float]]) -> NDArray[np.bool_]:
+    """Return which points lie inside the polygon."""
     odd, x, y = np.zeros(len(x), dtype=bool), x.astype(float), y.astype(float)
     for (x0, y0), (x1, y1) in zip(corners, [*corners[1:], corners[0]], strict=True):
         if y0 != y1:
@@ -57,6 +59,7 @@ def _folded(text: str) -> str:
 
 
 def found_by(text: str, split: Split, edits: Outcome) -> NDArray[np.bool_]:
+    """Return which samples a search for this text finds."""
     text, rows = _folded(text.strip()), np.arange(len(split))
     digits = text.removeprefix("#")
     number = int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 16 else None

@@ -54,21 +54,25 @@ def gradient_fidelity(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tens
     logits, rows = attacked.logits(x[:n]), torch.arange(n, device=x.device).repeat(SEGMENTS // n + 1)
     classes = torch.stack([y[:n], runner_up_classes(logits, y[:n])[:, 0]], 1)[rows]
     corners = _corners(x[rows], radii[rows], attacked.norm, torch.Generator(x.device).manual_seed(0))
-    leads = targeted_margin(attacked.logits(corners), classes).view(-1, n).nan_to_num(0, 0, 0)
-    real = leads.diff(dim=0)
+    margins = targeted_margin(attacked.logits(corners), classes).view(-1, n).nan_to_num(0, 0, 0)
+    real = margins.diff(dim=0)
     rounding = max(1e-4, 4 * torch.finfo(attacked.network.dtype).eps) * logits.gather(1, classes[:n]).abs().amax(1)
-    if not (moves := real.abs().amax(0) > rounding).any():
+    moves = real.abs().amax(0) > rounding
+    if not moves.any():
         return 1.0
     for points in (1, 4, 16):
         predicted = _predicted_change(attacked, corners[:-n], corners[n:], classes[n:], points).view(-1, n)
         cosines = F.cosine_similarity(predicted.cpu().double(), real.cpu().double(), dim=0, eps=1e-100)
-        if (fidelity := float(cosines[moves.cpu()].mean())) >= enough:
+        fidelity = float(cosines[moves.cpu()].mean())
+        if fidelity >= enough:
             break
     return fidelity
 
 
 def check_fidelity(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor) -> Iterator[str]:
-    if (fidelity := gradient_fidelity(attacked, x, y, radii)) < TRUSTED:
+    """Yield a warning if the gradients do not predict how the logits change."""
+    fidelity = gradient_fidelity(attacked, x, y, radii)
+    if fidelity < TRUSTED:
         yield (
             "The gradients are partly masked: their prediction of how the logits change near the images correlates "
             f"{fidelity:.2f} with the real change, where a true gradient gives over {TRUSTED}. Gradient attacks then "
@@ -78,25 +82,28 @@ def check_fidelity(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor)
 
 # %% ../../nbs/library/evaluation/checks.ipynb #f6384373
 def check_reach(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor, others: Tensor) -> Iterator[str]:
+    """Yield a warning if the attacks missed an easy adversarial example, such as a grey image within ε."""
     others = torch.cat([others, torch.full_like(others[:1], 0.5)])
     distances = torch.cdist(x.flatten(1), others.flatten(1), p=get_norm(attacked.norm).order)
-    if not (inside := distances <= radii[:, None]).any():
+    inside = distances <= radii[:, None]
+    if not inside.any():
         return
     missed = int((inside & (attacked.logits(others).argmax(1) != y[:, None])).any(1).sum())
     if missed >= 2:
         yield (
             f"For {missed} of {len(x)} surviving samples checked, the ball holds another sample, or plain grey, that "
-            "the model puts in another class. The attacks missed these, so the figure is too high. The gradients may "
+            "the model puts in another class. The attacks missed these, so the result is too high. The gradients may "
             "be masked, the attacks too weak, or eps larger than you meant."
         )
 
-# %% ../../nbs/library/evaluation/checks.ipynb #dcd2fb82
+# %% ../../nbs/library/evaluation/checks.ipynb #e91f045c
 def check_repeatable(attacked: AttackedModel, x: Tensor) -> Iterator[str]:
+    """Yield a warning if the same images give different logits."""
     first, second = (attacked.logits(x).nan_to_num(0, 0, 0) for _ in range(2))
     if (first - second).abs().max() > 1e-4 * first.abs().max():
         yield (
             "The model's outputs are random: the same images gave different logits in eval mode. These attacks "
-            "assume a deterministic model, so the figure cannot be trusted. Fix the noise, or use an attack that "
+            "assume a deterministic model, so the result cannot be trusted. Fix the noise, or use an attack that "
             "averages over it."
         )
 
@@ -111,6 +118,7 @@ def check_white_box(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor
 
 # %% ../../nbs/library/evaluation/checks.ipynb #7c8dd949
 def check_order(attacks: Sequence[NamedAttack], survived: Mapping[str, Tensor]) -> Iterator[str]:
+    """Yield a warning for each one-step or black-box attack that beats the best iterated one."""
     left = {name: int(flags.sum()) for name, flags in survived.items()}
     best = min((attack.name for attack in attacks if attack.kind == "iterated"), key=left.__getitem__, default=None)
     for attack in attacks:
@@ -119,11 +127,12 @@ def check_order(attacks: Sequence[NamedAttack], survived: Mapping[str, Tensor]) 
             yield (
                 f"{attack.name}, a {attack.kind} attack, leaves {left[attack.name] / n:.1%}, and so beats the best "
                 f"iterated white-box attack, {best}, which leaves {left[best] / n:.1%}. The gradients may be masked, "
-                "or the steps too few, and the figure cannot be trusted. Confirm it with 'autoattack'."
+                "or the steps too few, and the result cannot be trusted. Confirm it with 'autoattack'."
             )
 
 # %% ../../nbs/library/evaluation/checks.ipynb #51ec8b39
 def check_normalisation(attacked: AttackedModel, x: Tensor, y: Tensor, clean: float) -> None:
+    """Refuse a model that does far better on normalised images than on those in [0, 1]."""
     if len(x) < 10 or clean > 0.6:
         return
     if any(isinstance(part, Normalize) or is_from_a_run(part) for part in attacked.model.modules()):
@@ -133,16 +142,17 @@ def check_normalisation(attacked: AttackedModel, x: Tensor, y: Tensor, clean: fl
         plain, normalised = attacked.fooled(x, y), attacked.fooled((x - mean) / std.clamp_min(1e-3), y)
     except Exception:  # A model that refuses values outside [0, 1] does not expect normalised images.
         return
-    mended, spoilt = int((plain & ~normalised).sum()), int((normalised & ~plain).sum())
-    if mended - spoilt > max(0.1 * len(x), 3 * (mended + spoilt) ** 0.5):
+    fixed, broken = int((plain & ~normalised).sum()), int((normalised & ~plain).sum())
+    if fixed - broken > max(0.1 * len(x), 3 * (fixed + broken) ** 0.5):
         raise InputError(
             f"Clean accuracy is {clean:.1%}, and normalising the images adds about "
-            f"{100 * (mended - spoilt) / len(x):.0f} points, so the model expects normalised images. Wrap it: "
+            f"{100 * (fixed - broken) / len(x):.0f} points, so the model expects normalised images. Wrap it: "
             "dt.models.normalized(model, mean, std). A mean of 0 and a std of 1 evaluate it as it is."
         )
 
 # %% ../../nbs/library/evaluation/checks.ipynb #68b14721
 def check_accuracy(clean: float, samples: int, n_classes: int) -> Iterator[str]:
+    """Yield a warning if clean accuracy is near chance."""
     chance = 1 / n_classes
     if samples >= 10 and clean <= min(2 * chance, chance + 0.1):
         yield (

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['as_floats', 'as_covariance', 'as_classes', 'as_direction', 'as_prior', 'as_negative_covariance', 'as_boundary',
-           'overlap', 'dual_norm', 'scores', 'standard_score', 'linear_error', 'whitening', 'bayes_direction',
+           'dual_norm', 'scores', 'standard_score', 'linear_error', 'whitening', 'bayes_direction', 'overlap',
            'bayes_error', 'sample', 'Estimate', 'monte_carlo_error', 'robust_covariance', 'robust_direction',
            'matching_radius']
 
@@ -88,6 +88,97 @@ def as_boundary(w: ArrayLike, intercept: float, dimension: int) -> tuple[Floats,
     unit = as_direction(w, dimension)
     return unit, float(intercept / (unit @ as_floats(w, "w", 1)))
 
+# %% ../../nbs/library/theory/gaussian.ipynb #094c9d5c
+def dual_norm(w: Floats, norm: str) -> Floats:
+    """How much an adversary with radius 1 can change xᵀw, for each w along the last axis."""
+    return np.asarray(np.linalg.norm(w, get_norm(norm).dual, axis=-1))
+
+
+def scores(w: Floats, mu: Floats, sigma: Floats, eps: float = 0.0, norm: str = "l2") -> Floats:
+    """z for each w along the last axis. The inputs are not checked."""
+    return np.asarray((eps * dual_norm(w, norm) - w @ mu) / np.sqrt((w @ sigma * w).sum(-1)))
+
+
+def standard_score(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | str = 0.0, norm: str = "l2") -> float:
+    """Compute Theorem 1's z, whose Φ(z) is the error of sign(xᵀw).
+
+    Args:
+        w: The classifier's weights. Only their direction matters.
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+        eps: The attack budget.
+        norm: "l2" or "linf".
+
+    Returns:
+        Where the boundary lies, in standard deviations from a class's mean.
+    """
+    mu, sigma = as_classes(mu, sigma)
+    return float(scores(as_direction(w, len(mu)), mu, sigma, parse_radius(eps, None), norm))
+
+# %% ../../nbs/library/theory/gaussian.ipynb #f5a2cb51
+def linear_error(
+    w: ArrayLike,
+    mu: ArrayLike,
+    sigma: ArrayLike,
+    eps: float | str = 0.0,
+    norm: str = "l2",
+    *,
+    intercept: float = 0.0,
+    prior: float = 0.5,
+    sigma_negative: ArrayLike | None = None,
+) -> float:
+    """Compute the exact error of sign(xᵀw + intercept) on x ~ N(±μ, Σ), under the worst attack within `eps`.
+
+    Args:
+        w: The classifier's weights.
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+        eps: The attack budget.
+        norm: "l2" or "linf".
+        intercept: The classifier's intercept.
+        prior: The probability of class +1.
+        sigma_negative: A covariance of its own for class −1.
+
+    Returns:
+        The probability of a mistake.
+
+    Example:
+        >>> dt.theory.linear_error([1, 1], mu=[2, 0.4], sigma=[[2, 0], [0, 0.04]], eps=0.3)
+    """
+    mu, sigma = as_classes(mu, sigma)
+    w, b = as_boundary(w, intercept, len(mu))
+    prior, eps = as_prior(prior), parse_radius(eps, None)
+    positive = ndtr(scores(w, mu + b * w, sigma, eps, norm))
+    negative = ndtr(scores(w, mu - b * w, as_negative_covariance(mu, sigma, sigma_negative), eps, norm))
+    return float(prior * positive + (1 - prior) * negative)
+
+# %% ../../nbs/library/theory/gaussian.ipynb #e73d491b
+def whitening(sigma: ArrayLike) -> Floats:
+    """Compute the linear map that makes the classes round.
+
+    Args:
+        sigma: The covariance of each class.
+
+    Returns:
+        The symmetric matrix Σ^(−1/2).
+    """
+    variances, axes = np.linalg.eigh(as_covariance(sigma))
+    return np.asarray(axes / np.sqrt(variances) @ axes.T)
+
+
+def bayes_direction(mu: ArrayLike, sigma: ArrayLike) -> Floats:
+    """Find the w with the least natural error.
+
+    Args:
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+
+    Returns:
+        Σ⁻¹μ.
+    """
+    mu, sigma = as_classes(mu, sigma)
+    return np.asarray(np.linalg.solve(sigma, mu))
+
 # %% ../../nbs/library/theory/gaussian.ipynb #339ba301
 def overlap(gap: Floats, first: Floats, second: Floats, prior: float) -> float:
     """∫ min(prior·p, (1 − prior)·q), for Gaussians whose means are `gap` apart and whose covariances are given."""
@@ -101,63 +192,27 @@ def overlap(gap: Floats, first: Floats, second: Floats, prior: float) -> float:
     heights = np.exp(log_product).real / np.cosh(u)
     return float(np.clip(2 / np.pi * (heights.sum() - heights[0] / 2) * u[1], 0, min(prior, 1 - prior)))
 
-# %% ../../nbs/library/theory/gaussian.ipynb #b68f31f6
-def dual_norm(w: Floats, norm: str) -> Floats:
-    """How much an adversary with radius 1 can change xᵀw, for each w along the last axis."""
-    return np.asarray(np.linalg.norm(w, get_norm(norm).dual, axis=-1))
-
-
-def scores(w: Floats, mu: Floats, sigma: Floats, eps: float = 0.0, norm: str = "l2") -> Floats:
-    """z for each w along the last axis. The inputs are not checked."""
-    return np.asarray((eps * dual_norm(w, norm) - w @ mu) / np.sqrt((w @ sigma * w).sum(-1)))
-
-
-def standard_score(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | str = 0.0, norm: str = "l2") -> float:
-    """Theorem 1's z: where the boundary lies, in standard deviations from a class's mean."""
-    mu, sigma = as_classes(mu, sigma)
-    return float(scores(as_direction(w, len(mu)), mu, sigma, parse_radius(eps, None), norm))
-
-# %% ../../nbs/library/theory/gaussian.ipynb #483bd667
-def linear_error(
-    w: ArrayLike,
-    mu: ArrayLike,
-    sigma: ArrayLike,
-    eps: float | str = 0.0,
-    norm: str = "l2",
-    *,
-    intercept: float = 0.0,
-    prior: float = 0.5,
-    sigma_negative: ArrayLike | None = None,
-) -> float:
-    """The error of sign(xᵀw + intercept) on x ~ N(±μ, Σ), under the worst attack of radius `eps`.
-
-    `prior` is the probability of class +1, and `sigma_negative` gives class −1 a covariance of its own.
-    """
-    mu, sigma = as_classes(mu, sigma)
-    (w, b), prior, eps = as_boundary(w, intercept, len(mu)), as_prior(prior), parse_radius(eps, None)
-    positive = ndtr(scores(w, mu + b * w, sigma, eps, norm))
-    negative = ndtr(scores(w, mu - b * w, as_negative_covariance(mu, sigma, sigma_negative), eps, norm))
-    return float(prior * positive + (1 - prior) * negative)
-
-# %% ../../nbs/library/theory/gaussian.ipynb #71ea6391
-def whitening(sigma: ArrayLike) -> Floats:
-    """The symmetric matrix Σ^(−1/2), which makes the classes round."""
-    variances, axes = np.linalg.eigh(as_covariance(sigma))
-    return np.asarray(axes / np.sqrt(variances) @ axes.T)
-
-
-def bayes_direction(mu: ArrayLike, sigma: ArrayLike) -> Floats:
-    """Σ⁻¹μ, the w with the least natural error."""
-    mu, sigma = as_classes(mu, sigma)
-    return np.asarray(np.linalg.solve(sigma, mu))
-
-# %% ../../nbs/library/theory/gaussian.ipynb #7fbfe048
+# %% ../../nbs/library/theory/gaussian.ipynb #0c57d02a
 def bayes_error(
     mu: ArrayLike, sigma: ArrayLike, *, prior: float = 0.5, sigma_negative: ArrayLike | None = None
 ) -> float:
-    """The least error that any classifier can have on x ~ N(±μ, Σ). The options are those of `linear_error`."""
-    (mu, sigma), prior = as_classes(mu, sigma), as_prior(prior)
-    if not np.array_equal(sigma, negative := as_negative_covariance(mu, sigma, sigma_negative)):
+    """Compute the least error that any classifier can have on x ~ N(±μ, Σ).
+
+    Args:
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+        prior: The probability of class +1.
+        sigma_negative: A covariance of its own for class −1.
+
+    Returns:
+        The probability of a mistake.
+
+    Example:
+        >>> dt.theory.bayes_error(mu=[2, 0.4], sigma=[[2, 0], [0, 0.04]])
+    """
+    mu, sigma = as_classes(mu, sigma)
+    prior, negative = as_prior(prior), as_negative_covariance(mu, sigma, sigma_negative)
+    if not np.array_equal(sigma, negative):
         return overlap(2 * mu, sigma, negative, prior)
     distance = np.linalg.norm(whitening(sigma) @ mu)
     if not distance:
@@ -165,7 +220,7 @@ def bayes_error(
     shift = np.log(prior / (1 - prior)) / 2 / distance
     return float(prior * ndtr(-distance - shift) + (1 - prior) * ndtr(shift - distance))
 
-# %% ../../nbs/library/theory/gaussian.ipynb #3fec3310
+# %% ../../nbs/library/theory/gaussian.ipynb #39cc7305
 def sample(
     mu: ArrayLike,
     sigma: ArrayLike,
@@ -175,7 +230,19 @@ def sample(
     prior: float = 0.5,
     sigma_negative: ArrayLike | None = None,
 ) -> tuple[Floats, Floats]:
-    """`n` points x ~ N(yμ, Σ) and their labels y = ±1. `prior` and `sigma_negative` are as in `linear_error`."""
+    """Draw points x ~ N(yμ, Σ), with each class in its exact share.
+
+    Args:
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+        n: How many points to draw.
+        seed: The seed of the draw.
+        prior: The probability of class +1.
+        sigma_negative: A covariance of its own for class −1.
+
+    Returns:
+        The points, one to a row, and their labels y = ±1.
+    """
     mu, sigma = as_classes(mu, sigma)
     y = 2 * np.diff(np.ceil(np.arange(checked_count(n, "n") + 1) * as_prior(prior))) - 1
     x = np.random.default_rng(seed).standard_normal((n, len(mu)))
@@ -205,7 +272,23 @@ def monte_carlo_error(
     prior: float = 0.5,
     sigma_negative: ArrayLike | None = None,
 ) -> Estimate:
-    """`linear_error`, estimated from `n` random points."""
+    """Estimate `linear_error` by counting mistakes on random points.
+
+    Args:
+        w: The classifier's weights.
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+        eps: The attack budget.
+        norm: "l2" or "linf".
+        n: How many points to draw.
+        seed: The seed of the draw.
+        intercept: The classifier's intercept.
+        prior: The probability of class +1.
+        sigma_negative: A covariance of its own for class −1.
+
+    Returns:
+        An `Estimate`: the share of mistakes, and its 95% interval.
+    """
     x, y = sample(mu, sigma, n, seed=seed, prior=prior, sigma_negative=sigma_negative)
     w, b = as_boundary(w, intercept, x.shape[1])
     wrong = int((y * (x @ w + b) <= parse_radius(eps, None) * dual_norm(w, norm)).sum())
@@ -215,7 +298,15 @@ def monte_carlo_error(
 
 # %% ../../nbs/library/theory/gaussian.ipynb #98ca0127
 def robust_covariance(sigma: ArrayLike, eps: float | str) -> Floats:
-    """The covariance of a Gaussian fitted against an L2 adversary whose mean squared step is `eps`²."""
+    """Fit a Gaussian against an L2 adversary, as in Ilyas et al. (2019).
+
+    Args:
+        sigma: The covariance of each class.
+        eps: The root of the adversary's mean squared step.
+
+    Returns:
+        The fitted covariance.
+    """
     variances, axes = np.linalg.eigh(as_covariance(sigma))
     radius = parse_radius(eps, None)
 
@@ -245,8 +336,22 @@ def _against_box(mu: Floats, sigma: Floats, radius: float) -> Floats:
 
 
 def robust_direction(mu: ArrayLike, sigma: ArrayLike, eps: float | str, norm: str = "l2") -> Floats:
-    """The w with the least error under attack; zero if the ball around μ holds the origin, when no w beats chance."""
-    (mu, sigma), radius, ball = as_classes(mu, sigma), parse_radius(eps, None), get_norm(norm)
+    """Find the w with the least error under attack, which adversarial training reaches with unlimited data.
+
+    Args:
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+        eps: The attack budget.
+        norm: "l2" or "linf".
+
+    Returns:
+        That w. It is zero if the ball around μ holds the origin, when no w beats chance.
+
+    Example:
+        >>> dt.theory.robust_direction(mu=[2, 0.4], sigma=[[2, 0], [0, 0.04]], eps=0.4)
+    """
+    mu, sigma = as_classes(mu, sigma)
+    radius, ball = parse_radius(eps, None), get_norm(norm)
     reach = float(np.linalg.norm(mu, ball.order))
     if radius >= reach * (1 - 1e-9):
         return np.zeros_like(mu)
@@ -256,7 +361,18 @@ def robust_direction(mu: ArrayLike, sigma: ArrayLike, eps: float | str, norm: st
 
 # %% ../../nbs/library/theory/gaussian.ipynb #6955cf4a
 def matching_radius(w: ArrayLike, mu: ArrayLike, sigma: ArrayLike, eps: float | str, norm: str = "l2") -> float:
-    """A radius up to `eps` whose `robust_direction` is as good as w or better, both naturally and under attack."""
+    """Find the fixed training radius that does as well as w or better, both naturally and under attack.
+
+    Args:
+        w: The classifier's weights. Only their direction matters.
+        mu: The mean of class +1. Class −1 has the mean −μ.
+        sigma: The covariance of each class.
+        eps: The attack budget.
+        norm: "l2" or "linf".
+
+    Returns:
+        A radius from 0 to `eps`, for `robust_direction`.
+    """
     eps = parse_radius(eps, None)
     if not robust_direction(mu, sigma, eps, norm).any():
         raise InputError(f"No direction beats chance against eps={eps:g}, which reaches the origin from mu. Lower it.")
