@@ -312,8 +312,7 @@ def front_end_finding() -> Finding:
     ]
     summary = f"{found.name}, with {', '.join(shown) or 'no widget packages'}. {' '.join(found.notes)}".strip()
     if found.problems:
-        faults, _, commands = zip(*(each.partition(" Run: pip ") for each in found.problems), strict=True)
-        return problem("Front end", " ".join(faults), "Widgets need this:", *map(pip, filter(None, commands)))
+        return problem("Front end", " ".join(found.problems), "Widgets need this:", *map(pip, found.problems.values()))
     if not found.brings_own_script and (folders := _server_folders()) and (lacking := " and ".join(_lacking(folders))):
         home, versions = folders[0].parents[1], f"anywidget=={found.versions['anywidget']} jupyterlab_widgets"
         advice = (

@@ -7,7 +7,9 @@ import base64
 import csv
 import io
 import json
+import re
 from dataclasses import dataclass
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -267,8 +269,13 @@ def test_a_fault_shows_and_the_saved_picture_follows_the_scene(lab, request):
 @pytest.mark.full
 @pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
 def test_a_chart_saves_as_pdf(lab):
-    lab.run("dt.widgets.RadiusExplorer(dt.example_run())")
-    assert lab.save("histogram", "PDF").startswith(b"%PDF")
+    lab.run("dt.widgets.RadiusExplorer(dt.example_run(), images=False)")
+    assert "images=False" in lab.copy_code()
+    pdf, svg = lab.save("histogram", "PDF"), ElementTree.fromstring(lab.save("histogram", "SVG"))
+    # One page in the shape of the chart on screen, with text and shapes that are not turned into pixels.
+    ((width, height),) = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", pdf)
+    assert float(width) / float(height) == pytest.approx(float(svg.get("width")) / float(svg.get("height")), rel=0.02)
+    assert pdf.startswith(b"%PDF") and b"/Font" in pdf and b"/Subtype /Image" not in pdf
 
 
 SLOW = """

@@ -57,7 +57,7 @@ def test_a_widget_names_colabs_manager_without_the_hook(colab, monkeypatch):
     monkeypatch.setattr(base, "display", lambda data, **options: shown.append(options))
     Demo()._ipython_display_()
     assert shown[0]["metadata"] == {VIEW: {"colab": {"custom_widget_manager": {"url": MANAGER}}}}
-    assert (front_end().name, front_end().problems) == ("Colab", [])
+    assert (front_end().name, front_end().problems) == ("Colab", {})
 
 
 def watched_lab(data, **options):

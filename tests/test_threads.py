@@ -77,12 +77,13 @@ def test_an_interrupt_waits_for_the_turn_to_end():
 
     threading.Thread(target=work, daemon=True).start()
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    started = time.monotonic()
     try:
         with pytest.raises(KeyboardInterrupt):
-            turns.give(5)
+            turns.give(60)
     finally:
         signal.signal(signal.SIGINT, before)
-    assert steps == ["batch ended"]
+    assert steps == ["batch ended"] and time.monotonic() - started < 5
 
 
 with_subshells = pytest.mark.parametrize(

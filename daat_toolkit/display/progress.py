@@ -139,11 +139,11 @@ class FrontEnd:
         return self.name in ("Colab", "VS Code")
 
     @property
-    def problems(self) -> list[str]:
-        """What would leave a widget blank, and what to do about it."""
-        found = [f"{name} is missing. Run: pip install {name}" for name in _NEEDED if not self.versions.get(name)]
+    def problems(self) -> dict[str, str]:
+        """What would leave a widget blank, each with the arguments of pip that mend it."""
+        found = {f"{name} is missing.": f"install {name}" for name in _NEEDED if not self.versions.get(name)}
         if (self.versions.get("ipywidgets") or "").startswith("7.") and not self.brings_own_script:
-            found.append('JupyterLab 4 may show no widgets with ipywidgets 7. Run: pip install "ipywidgets>=8.1"')
+            found["JupyterLab 4 may show no widgets with ipywidgets 7."] = 'install "ipywidgets>=8.1"'
         return found
 
     @property

@@ -234,8 +234,10 @@ class PlaygroundBackend(Backend):
             state["shape"] = "own"
         if "selected" not in changes and any(state[name] != self.state[name] for name in ("shape", "points", "seed")):
             state["selected"] = None
-        if changes.get("selected") is not None and state["selected"] >= (count := len(_experiment_for(state).x)):
-            raise InputError(f"selected={state['selected']} is out of range: there are {count} points, counted from 0.")
+        if changes.get("selected") is not None:
+            selected, count = state["selected"], len(_experiment_for(state).x)
+            if selected >= count:
+                raise InputError(f"selected={selected} is out of range: there are {count} points, counted from 0.")
         return state
 
     def parts(self) -> dict[str, Any]:
@@ -262,11 +264,23 @@ class PlaygroundBackend(Backend):
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #477670f9
 class BoundaryPlayground(Widget[PlaygroundBackend]):
-    """Natural training, AT, DAAT and its control, side by side on "moons", "blobs", "rings" or your "own" points.
+    """Train naturally, with AT, with DAAT and with its control, side by side on points in the plane.
 
-    `points` is a pair (x, y), of two coordinates and two classes. `noise` is the share of training labels that are
-    flipped, and `selected` the point whose attack is on show. The runs are seeded, so `epoch` restores the state by
-    training up to it. The figures are "boundaries" and "progress".
+    The figures are "boundaries" and "progress".
+
+    Args:
+        points: Your own points, as a pair (x, y) with two coordinates and two classes.
+        shape: "moons", "blobs", "rings" or "own". The default is "own" with `points`, and "moons" without.
+        noise: The share of training labels that are flipped.
+        eps: The attack budget, in the unit square.
+        norm: "l2" or "linf".
+        rho: DAAT's tolerance.
+        seed: Decides the points, the first weights and the batches.
+        epoch: The epoch on show. The runs are trained up to it.
+        selected: The number of the point whose attack is on show.
+
+    Example:
+        >>> dt.widgets.BoundaryPlayground(shape="rings", noise="10%")
     """
 
     def __init__(

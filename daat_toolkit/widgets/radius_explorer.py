@@ -133,6 +133,8 @@ def _recording(history: RadiusHistory, samples: TrainingSamples, state: dict[str
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #607d55a0
 class RadiusBackend(Backend):
+    """The state of a `RadiusExplorer`."""
+
     def __init__(self, history: RadiusHistory, images: bool = True, **state: Any) -> None:
         last = history.radii[-1] if len(history.radii) else np.zeros(1)
         usual = {
@@ -180,12 +182,25 @@ class RadiusBackend(Backend):
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #5dd2bffe
 class RadiusExplorer(Widget[RadiusBackend]):
-    """A run's radii, epoch by epoch. A second run, `other`, is overlaid.
+    """Play a run's training radii, epoch by epoch.
 
-    `log` and `log_counts` choose the histogram's axes, `by_class` splits it, and `label` keeps one class, by number.
-    `selection` is the range of radii, [low, high), whose images are shown, and `sample` is the row of `data.train` that
-    is followed. The figures are "histogram", "shares" and "sample"; a run without adaptive radii has only "curves".
-    With `images=False` the run's data is not read, and so not downloaded.
+    The figures are "histogram", "shares" and "sample". A run without adaptive radii has only "curves".
+
+    Args:
+        run: The run to show.
+        other: A second run, which is overlaid.
+        images: With False the run's data is not read, and so not downloaded.
+        epoch: The epoch on show. The default is the last.
+        log: Whether the axis of radii is logarithmic.
+        log_counts: Whether the heights are logarithmic.
+        by_class: Whether each class has its own histogram.
+        label: The number of the one class to keep, or "all".
+        selection: The range of radii, [low, high), whose images are shown. The default is the attackable ones.
+        page: The page of those images.
+        sample: The row of `data.train` that is followed. The default has the smallest last radius.
+
+    Example:
+        >>> dt.widgets.RadiusExplorer(dt.example_run())
     """
 
     def __init__(

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['KEPT_PAGES', 'gallery_cards', 'gallery_sheet', 'gallery_overview', 'gallery_reach', 'gallery_close_up',
-           'gallery_is_plane', 'gallery_looks', 'gallery_recording', 'GalleryBackend', 'SampleGallery']
+           'gallery_is_plane', 'gallery_appearance', 'gallery_recording', 'GalleryBackend', 'SampleGallery']
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #2629901a
 import math
@@ -28,6 +28,7 @@ from daat_toolkit.analysis.ranking import (
     rank_samples,
 )
 from ..display.html import csv_bytes, data_uri, picture, render
+from ..errors import InputError
 from ..norms import get_norm, parse_radius
 from ..plots.samples import appearance_spec, plane_spec, probabilities_spec
 from ..plots.style import Spec, class_color
@@ -60,7 +61,7 @@ def gallery_sheet(ranking: Ranking, page: int, class_page: int) -> dict[str, Any
         "first": (class_page - 1) * CLASSES_PER_PAGE,
         "rows": _sides(lines),
         "totals": [line.totals for line in lines],
-        "pages": -(-max(max(line.totals) for line in lines) // PER_ROW),
+        "pages": math.ceil(max(max(line.totals) for line in lines) / PER_ROW),
         "cards": {own["row"]: own for own in gallery_cards(ranking, rows)},
         "counts": [int(attackable.sum()), int((kinds == "robust").sum())],
         "wrong": int((attackable & ranking.already_wrong).sum()),
@@ -81,7 +82,7 @@ def gallery_close_up(ranking: MeasuredSamples, row: int, eps: float) -> dict[str
     opened = {"card": next(iter(gallery_cards(ranking, [row]))), "eps": eps}
     try:
         found = ranking.attack(row, eps)
-    except ValueError as error:
+    except InputError as error:
         return opened | {"why_not": f"It cannot be attacked. {error}"}
     views = found.clean, found.perturbation, found.adversarial
     return opened | {
@@ -96,7 +97,7 @@ def gallery_is_plane(ranking: Ranking) -> bool:
     return ranking.split.x.shape[1:] == (2,)
 
 
-def gallery_looks(ranking: Ranking) -> dict[str, Any]:
+def gallery_appearance(ranking: Ranking) -> dict[str, Any]:
     thresholds = {"thresholds": [ranking.attackable_below, ranking.robust_from]}
     if gallery_is_plane(ranking):
         shown = stratified_sample(ranking.split.y[ranking.rows], 1500)
@@ -142,8 +143,11 @@ def _limits(ranking: Ranking) -> dict[str, float]:
 
 
 def _fields(ranking: Ranking) -> dict[str, Value]:
-    eps, (top, reach) = ranking.eps, _limits(ranking).values()
-    radius = partial(partial, parse_radius, norm=ranking.norm)
+    def radius(name: str) -> Callable[[Any], float]:
+        return partial(parse_radius, norm=ranking.norm, name=name)
+
+    eps = ranking.eps
+    top, reach = _limits(ranking).values()
     least = eps / 1000 * (1 - 1e-9)
     return {
         "attackable_below": Number(
@@ -157,7 +161,7 @@ def _fields(ranking: Ranking) -> dict[str, Value]:
     }
 
 
-def _usual(ranking: Ranking) -> dict[str, Any]:
+def _defaults(ranking: Ranking) -> dict[str, Any]:
     robust = [row for line in ranking.lines() for row in line.robust]
     thresholds = {"attackable_below": ranking.attackable_below, "robust_from": ranking.robust_from}
     return thresholds | {"attack_eps": ranking.eps, "sample": [*robust, ranking.rows[0]][0]}
@@ -180,12 +184,14 @@ def _figures(ranking: Ranking, state: dict[str, Any]) -> dict[str, Callable[[], 
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #861742e7
 class GalleryBackend(Backend):
+    """The state of a `SampleGallery`."""
+
     def __init__(self, ranking: Ranking, note: str, source: list[str], **state: Any) -> None:
-        state |= {name: value for name, value in _usual(ranking).items() if state[name] is None}
+        state |= {name: value for name, value in _defaults(ranking).items() if state[name] is None}
         super().__init__(_fields(ranking), state)
         self._overview, self._source = gallery_overview(ranking) | {"note": note}, source
         self._thresholded = lru_cache(1)(ranking.with_thresholds)
-        self._sheet, self._looks = lru_cache(2)(gallery_sheet), lru_cache(1)(gallery_looks)
+        self._sheet, self._appearance = lru_cache(2)(gallery_sheet), lru_cache(1)(gallery_appearance)
         self._description = lru_cache(1)(lambda cut: cut.description)
         self._close_up = lru_cache(1)(partial(gallery_close_up, ranking))
         self.update()
@@ -209,7 +215,7 @@ class GalleryBackend(Backend):
             "overview": self._overview,
             "sheet": self._sheet(ranking, state["page"], state["class_page"]),
             "close_up": self._close_up(state["sample"], state["attack_eps"]),
-            "looks": self._looks(ranking) | {"description": self._description(ranking)},
+            "looks": self._appearance(ranking) | {"description": self._description(ranking)},
         }
 
     def figures(self) -> dict[str, Callable[[], Any]]:
@@ -240,11 +246,27 @@ def _source(run: Run | None, given: dict[str, Any]) -> list[str]:
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #ef8ed849
 class SampleGallery(Widget[GalleryBackend]):
-    """Attackable against robust samples, of a run or of any `model` and `data`, as `dt.rank_samples` ranks them.
+    """Show attackable against robust samples, as `dt.rank_samples` ranks them. A click attacks a sample.
 
-    The state is the thresholds `attackable_below` and `robust_from`, the `page` and `class_page`, the open `sample` (a
-    row of the data) and the radius `attack_eps` of the attack on it. The figures are "gallery", "probabilities" and
-    "appearance", or "plane" for 2-D points.
+    The figures are "gallery", "probabilities" and "appearance", or "plane" for 2-D points.
+
+    Args:
+        run: The run whose samples are ranked.
+        model: A model to rank samples for, in place of a run's.
+        data: The samples to rank, in place of a run's.
+        classes: The names of the classes, where the data has none.
+        eps: The attack budget.
+        norm: "linf" or "l2".
+        limit: The most samples to measure by attack, or None for all.
+        attackable_below: Samples with a smaller radius than this are attackable.
+        robust_from: Samples with at least this radius are robust.
+        page: The page of samples on show.
+        class_page: The page of classes on show.
+        sample: The row of the open sample.
+        attack_eps: The budget of the attack on the open sample. The default is `eps`.
+
+    Example:
+        >>> dt.widgets.SampleGallery(dt.example_run())
     """
 
     def __init__(
@@ -286,13 +308,28 @@ class SampleGallery(Widget[GalleryBackend]):
         return self._backend.ranking
 
     def to_frame(self) -> pd.DataFrame:
-        """A row a sample, with its radius, its kind and the class that c prefers."""
+        """Tabulate the ranking.
+
+        Returns:
+            A row for each sample, with its radius, its kind and the class that the calibrator prefers.
+        """
         return self.ranking.to_frame()
 
     def to_csv(self, path: str | Path | None = None) -> str:
-        """The table as CSV, also written to `path` if there is one."""
+        """Write the table of samples as CSV.
+
+        Args:
+            path: A file to write it to as well.
+
+        Returns:
+            The text of the CSV file.
+        """
         return self.ranking.to_csv(path)
 
     def to_png(self, path: Any) -> None:
-        """Save the page on show."""
+        """Save the page on show as an image.
+
+        Args:
+            path: A path, or an open file.
+        """
         self.ranking.to_png(path, page=self.state["page"], class_page=self.state["class_page"])

@@ -99,12 +99,19 @@ class TheoremBackend(Backend):
 
 # %% ../../nbs/library/widgets/theorem_explorer.ipynb #ba87a0c9
 class TheoremExplorer(Widget[TheoremBackend]):
-    """Theorem 1 on two Gaussian classes, with an adversary and with DAAT.
+    """Explore Theorem 1 on two Gaussian classes, with an adversary and with DAAT.
 
-    `preset` is "round", "correlated", "proof", "fragile", "linf", "daat" or "limit". These override its values: `mu1`,
-    `mu2`, `spread1`, `spread2`, `correlation`, `angle` (of w, in whole degrees), `eps`, `norm`, `whiten`, `daat`,
-    `rho`, `seed` (of the Monte Carlo points) and `chart` (the open tab). The figures are "plane", "error", "radius",
-    "trade-off" and "cost", which is the trade-off under DAAT and "radius" otherwise.
+    The figures are "plane", "error", "radius", "trade-off" and "cost", which is the trade-off under DAAT and "radius"
+    otherwise.
+
+    Args:
+        preset: "round", "correlated", "proof", "fragile", "linf", "daat" or "limit".
+        **state: Values in place of the preset's: `mu1`, `mu2`, `spread1`, `spread2`, `correlation`, `angle` (of w, in
+            whole degrees), `eps`, `norm`, `whiten`, `daat`, `rho`, `seed` (of the Monte Carlo points) and `chart` (the
+            open tab).
+
+    Example:
+        >>> dt.widgets.TheoremExplorer(preset="fragile", eps=0.3)
     """
 
     def __init__(self, *, preset: str = "correlated", **state: Any) -> None:

@@ -395,9 +395,25 @@ class TrainingBackend(Backend):
 class TrainingLab(Widget[TrainingBackend]):
     """Train in the background, with live charts. `run` is the latest result, `runs` all of them, and `code` the call.
 
-    `method` and `model` are names or objects of your own; `methods` and `models` add more of those to the menus. Other
-    options, such as `steps=3`, go to `dt.train`. The figures are "curves" and "histogram". `code` fetches an object
-    that no variable holds from `given`.
+    Each control starts at the value that `dt.train` would choose. The figures are "curves" and "histogram". `code`
+    fetches an object that no variable holds from `given`.
+
+    Args:
+        data: Anything that `dt.load_data` takes.
+        method: The name of a method, or one of your own.
+        model: The name of an architecture, or a module of your own.
+        eps: The attack budget.
+        rho: DAAT's tolerance: a number, or {epoch: value}.
+        epochs: How long each run is.
+        seed: The seed of each run.
+        methods: More methods of your own, for the menu.
+        models: {name: module} of more models, for the menu.
+        **options: Other arguments of `dt.train`, such as `steps=3`.
+
+    Example:
+        >>> lab = dt.widgets.TrainingLab(data, method="at")
+        >>> lab.start()
+        >>> run = lab.wait()
     """
 
     given = UNNAMED_OBJECTS
@@ -466,7 +482,14 @@ class TrainingLab(Widget[TrainingBackend]):
         self._control(Job.stop)
 
     def wait(self, timeout: float | None = None) -> Run | None:
-        """Block until training ends, or for `timeout` seconds, and return `run`. A fault in training is raised here."""
+        """Block until training ends. A fault in training is raised here.
+
+        Args:
+            timeout: The most seconds to wait.
+
+        Returns:
+            `run`: the latest run that has ended with at least one epoch, or None.
+        """
         if job := self._training.jobs.latest:
             if job.status == "paused" and timeout is None:
                 raise InputError("Training is paused, so it would never end. Call resume() or stop() first.")
