@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Facts', 'SECONDS_ALLOWED', 'TORCH_BUILDS', 'pip', 'Finding', 'problem', 'as_text', 'look_at_torch', 'take_a_step',
-           'Outcome', 'report_trials', 'run_trials', 'Card', 'gpu_finding', 'front_end_finding', 'show_trial_widget',
+           'Outcome', 'report_trials', 'run_trials', 'Gpu', 'gpu_finding', 'front_end_finding', 'show_trial_widget',
            'packages_finding', 'torch_finding', 'torchvision_finding', 'Checkup', 'doctor']
 
 # %% ../nbs/library/diagnostics.ipynb #fe4c40b0
@@ -37,6 +37,7 @@ from .io import bundled_path, cache_folder
 
 # %% ../nbs/library/diagnostics.ipynb #b1b1ad0e
 def pip(arguments: str) -> str:
+    """Return a pip command that installs into this Python."""
     if in_notebook():
         return f"%pip {arguments}"
     python = (subprocess.list2cmdline if os.name == "nt" else shlex.join)([sys.executable])
@@ -90,8 +91,8 @@ def look_at_torch(device: str | None) -> Facts:
     try:
         if torch.cuda.is_available():
             for index in range(torch.cuda.device_count()):
-                card = torch.cuda.get_device_properties(index)
-                facts["gpus"].append(f"{card.name} ({card.total_memory / 2**30:.0f} GiB)")
+                gpu = torch.cuda.get_device_properties(index)
+                facts["gpus"].append(f"{gpu.name} ({gpu.total_memory / 2**30:.0f} GiB)")
             (torch.ones(2, device="cuda") + 1).sum().item()
         elif torch.backends.mps.is_available():
             facts["gpus"].append("Apple's GPU (MPS)")
@@ -173,7 +174,7 @@ def run_trials(names: list[str], device: str | None = None) -> dict[str, Outcome
     return dict(zip(names, [*outcomes, Outcome(error=ending)], strict=False))
 
 # %% ../nbs/library/diagnostics.ipynb #a7e3ee5b
-class Card(NamedTuple):
+class Gpu(NamedTuple):
     """A capability of 7.5 is 75. Drivers before 510 do not tell it."""
 
     name: str
@@ -181,8 +182,8 @@ class Card(NamedTuple):
     capability: int | None
 
 
-def _ask_the_driver() -> tuple[list[Card], str]:
-    """The cards, or else the driver's complaint."""
+def _ask_the_driver() -> tuple[list[Gpu], str]:
+    """The GPUs, or else the driver's complaint."""
     for fields in ("name,driver_version,compute_cap", "name,driver_version"):
         command = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"]
         try:
@@ -192,7 +193,7 @@ def _ask_the_driver() -> tuple[list[Card], str]:
         except subprocess.TimeoutExpired:
             return [], "nvidia-smi does not answer"
         if rows := re.findall(r"^(.+?), (\d+)\.[\d.]+(?:, (\d+)\.(\d))?", done.stdout, re.MULTILINE):
-            return [Card(name, int(driver), int(a + b) if a else None) for name, driver, a, b in rows], ""
+            return [Gpu(name, int(driver), int(a + b) if a else None) for name, driver, a, b in rows], ""
     return [], (done.stdout + done.stderr).strip().partition("\n")[0]
 
 # %% ../nbs/library/diagnostics.ipynb #3a69eef2
@@ -206,49 +207,49 @@ def _has_code_for(capability: int, architectures: list[str]) -> bool:
     return any(own <= capability and (kind == "compute" or own // 10 == capability // 10) for kind, own in builds)
 
 
-def _remedy(card: Card) -> list[str]:
+def _remedy(gpu: Gpu) -> list[str]:
     """Advice, and then commands."""
-    capability = card.capability or 0
+    capability = gpu.capability or 0
     if 0 < capability < 50:
-        return ["No build of torch supports this card. Pass device='cpu' or --device cpu, or use Colab's GPU."]
-    needs_13, allows_13 = capability >= 100, capability >= 75 and card.driver >= _OLDEST_DRIVER[13]
+        return ["No build of torch supports this GPU. Pass device='cpu' or --device cpu, or use Colab's GPU."]
+    needs_13, allows_13 = capability >= 100, capability >= 75 and gpu.driver >= _OLDEST_DRIVER[13]
     build, driver = ("cu130", _OLDEST_DRIVER[13]) if needs_13 or allows_13 else ("cu126", _OLDEST_DRIVER[12])
-    first = f"Update the driver to {driver} or later from {_DRIVERS}, and restart. " if card.driver < driver else ""
+    first = f"Update the driver to {driver} or later from {_DRIVERS}, and restart. " if gpu.driver < driver else ""
     return [
-        f"{first}Install the build of torch that suits this card and driver (a download of about 3 GB):",
+        f"{first}Install the build of torch that suits this GPU and driver (a download of about 3 GB):",
         pip("uninstall -y torch torchvision"),
         pip(f"install torch torchvision --index-url {TORCH_BUILDS}/{build}"),
     ]
 
 # %% ../nbs/library/diagnostics.ipynb #6d46dfed
-def _unused_card(card: Card, torch: Facts) -> Finding:
+def _unused_gpu(gpu: Gpu, torch: Facts) -> Finding:
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) in ("", "-1"):
         return Finding(
-            "GPU", f"{card.name} is hidden by CUDA_VISIBLE_DEVICES={visible!r}. Unset that to use it.", "note"
+            "GPU", f"{gpu.name} is hidden by CUDA_VISIBLE_DEVICES={visible!r}. Unset that to use it.", "note"
         )
     if not torch["cuda"]:
         cause = "this torch was built for the CPU only, as pip's usual one for Windows is"
-    elif card.driver < (needed := _OLDEST_DRIVER.get(int(torch["cuda"].partition(".")[0]), 0)):
-        cause = f"its driver, {card.driver}, is too old for this torch, which needs {needed}"
-    elif card.capability and torch["architectures"] and not _has_code_for(card.capability, torch["architectures"]):
-        newer = _has_code_for(card.capability, [re.sub("sm", "compute", each) for each in torch["architectures"]])
-        cause = f"it is too {'new' if newer else 'old'} for this torch (compute capability {card.capability / 10})"
+    elif gpu.driver < (needed := _OLDEST_DRIVER.get(int(torch["cuda"].partition(".")[0]), 0)):
+        cause = f"its driver, {gpu.driver}, is too old for this torch, which needs {needed}"
+    elif gpu.capability and torch["architectures"] and not _has_code_for(gpu.capability, torch["architectures"]):
+        newer = _has_code_for(gpu.capability, [re.sub("sm", "compute", each) for each in torch["architectures"]])
+        cause = f"it is too {'new' if newer else 'old'} for this torch (compute capability {gpu.capability / 10})"
     else:
         advice = (
-            "Close other programs that use the card, which `nvidia-smi` lists. If there are none, restart the computer."
+            "Close other programs that use the GPU, which `nvidia-smi` lists. If there are none, restart the computer."
         )
         check = f"Check CUDA_VISIBLE_DEVICES, which is {visible!r}. " if visible else ""
-        return problem("GPU", f"{card.name} does not start: {torch['failure']}", check + advice)
-    return problem("GPU", f"{card.name} cannot be used: {cause}.", *_remedy(card))
+        return problem("GPU", f"{gpu.name} does not start: {torch['failure']}", check + advice)
+    return problem("GPU", f"{gpu.name} cannot be used: {cause}.", *_remedy(gpu))
 
 
-def _no_card(complaint: str) -> Finding:
+def _no_gpu(complaint: str) -> Finding:
     if on_colab():
         how = "To get one, choose Runtime > Change runtime type > T4 GPU."
     elif "mismatch" in complaint:
         return problem("GPU", complaint, "NVIDIA's driver was updated while it was running. Restart the computer.")
     elif complaint:
-        how = f"If there is an NVIDIA card, install its driver again from {_DRIVERS}. nvidia-smi says: {complaint}"
+        how = f"If there is an NVIDIA GPU, install its driver again from {_DRIVERS}. nvidia-smi says: {complaint}"
     elif (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         how = "This Mac has one, which torch can use after an update of macOS."
     else:
@@ -259,13 +260,13 @@ def _no_card(complaint: str) -> Finding:
 def gpu_finding(torch: Facts) -> Finding:
     if torch["gpus"] and not torch["failure"]:
         return Finding("GPU", ", ".join(torch["gpus"]))
-    cards, complaint = _ask_the_driver()
-    if cards:
-        return _unused_card(cards[0], torch)
+    gpus, complaint = _ask_the_driver()
+    if gpus:
+        return _unused_gpu(gpus[0], torch)
     if torch["gpus"]:
         advice = "Restart the computer. Until it works, pass device='cpu' or --device cpu."
         return problem("GPU", f"{torch['gpus'][0]} does not start: {torch['failure']}", advice)
-    return _no_card(complaint)
+    return _no_gpu(complaint)
 
 # %% ../nbs/library/diagnostics.ipynb #c4496b70
 _SERVER = re.compile(r"jupyter-?(lab|notebook|labhub|server|hub-singleuser)(-script)?|notebook|jupyter_server")
@@ -425,22 +426,27 @@ def _trial_finding(topic: str, outcome: Outcome, success: str, earlier: list[Fin
 
 def _torch_findings(device: str | None, packages: Finding) -> Iterator[Finding]:
     outcomes = run_trials(["torch", "step", "torchvision"], device)
-    yield torch_finding(torch := outcomes["torch"])
+    torch = outcomes["torch"]
+    yield torch_finding(torch)
     if torch.error:
         yield Finding("Training", "It cannot be tried without torch.", "skipped")
         return
     if "torchvision" in outcomes:
         yield torchvision_finding(outcomes["torchvision"], torch.facts["version"])
-    yield (gpu := gpu_finding(torch.facts))
+    gpu = gpu_finding(torch.facts)
+    yield gpu
     yield _trial_finding("Training", outcomes["step"], "A step of DAAT ran on {device}.", [packages, gpu])
 
 # %% ../nbs/library/diagnostics.ipynb #194f00d8
 @dataclass(frozen=True, repr=False)
 class Checkup:
+    """The result of `dt.doctor`. It prints its `findings`, and what to do about each problem."""
+
     findings: list[Finding]
 
     @property
     def ok(self) -> bool:
+        """Whether no problem was found."""
         return all(each.verdict != "PROBLEM" for each in self.findings)
 
     def __repr__(self) -> str:
@@ -456,13 +462,23 @@ class Checkup:
 def doctor(*, device: str | None = None) -> Checkup:
     """Look at the installation, try a training step and a widget, and say what to do about anything wrong.
 
-    The result shows itself, and its `ok` says whether there were no problems. The step runs on `device`, or on the best
-    there is. It needs no working torch, uses no network and changes nothing.
+    It needs no working torch, uses no network and changes nothing.
+
+    Args:
+        device: Where the training step runs. The default is the best that there is.
+
+    Returns:
+        A `Checkup`, which shows itself. Its `ok` says whether there were no problems.
+
+    Example:
+        >>> dt.doctor()
     """
     print("Checking. This can take a minute.", flush=True)
     system = f"{platform.python_version()} on {platform.system()} {platform.machine()}, at {sys.executable}"
-    findings = [Finding("daat-toolkit", __version__), Finding("Python", system), packages := packages_finding()]
+    packages = packages_finding()
+    findings = [Finding("daat-toolkit", __version__), Finding("Python", system), packages]
     findings += _torch_findings(device and str(device), packages)
-    findings.append(front_end := front_end_finding())
-    widget, success = run_trials(["widget"])["widget"], "TheoremExplorer was built, changed and saved as a page."
-    return Checkup([*findings, _trial_finding("Widget", widget, success, [packages, front_end]), _cache_finding()])
+    jupyter = front_end_finding()
+    success = "TheoremExplorer was built, changed and saved as a page."
+    widget = _trial_finding("Widget", run_trials(["widget"])["widget"], success, [packages, jupyter])
+    return Checkup([*findings, jupyter, widget, _cache_finding()])

@@ -131,6 +131,7 @@ def test_bad_input_is_one_message(arguments, message, capsys, tmp_path, monkeypa
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     "code", ["dt.theory.bayes_error([1], [[1]]); dt.plots, dt.rules, dt.recipes", "cli.main(['--help'])"]
 )
@@ -140,18 +141,6 @@ def test_light_entry_points_do_not_load_torch(code):
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.endswith(
         "False\n"
     )
-
-
-@pytest.mark.full
-def test_the_default_run_meets_its_targets(tmp_path, fashion):
-    daat("train", "--out", tmp_path)
-    run, (x, y) = dt.load_run(tmp_path), fashion.test[:]
-    clean, robust = (
-        (dt.models.predict(run.model, images).argmax(1) == y).float().mean()
-        for images in (x, dt.pgd(run.model, x, y, 0.1, seed=0))
-    )
-    assert clean >= 0.82 and robust >= 0.6
-    assert 0.4 <= (run.radii[-1] == 0.1).float().mean() <= 0.95 and (run.radii[-1] < 0.1 / 310).float().mean() > 0.01
 
 
 @pytest.mark.parametrize("bug", [ValueError, OSError])

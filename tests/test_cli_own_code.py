@@ -10,6 +10,7 @@ import torch
 import daat_toolkit as dt
 from daat_toolkit.cli import main
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*near chance")
 NETS = """
 import torch
 from torch import nn

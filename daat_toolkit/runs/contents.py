@@ -48,6 +48,7 @@ from ..settings import Function, Settings, checked_count
 
 # %% ../../nbs/library/runs/contents.ipynb #70de1dd7
 def needs(argument: str, reason: str) -> InputError:
+    """Return the error that asks for an argument which a folder cannot hold."""
     flag = f"--{argument} {'PATH' if argument == 'data' else 'FILE.py:NAME'}"
     return InputError(
         f"{reason}, which a run folder cannot hold. Pass {argument}= to dt.load_run or dt.resume, or {flag} to daat."
@@ -102,6 +103,8 @@ def _as_first_resolved(option: Any) -> Any:
 # %% ../../nbs/library/runs/contents.ipynb #da66f9a3
 @dataclass
 class Contents:
+    """What a run's folder holds, and the data and code that the user has supplied, if any."""
+
     record: Record
     samples: SampleList
     checkpoint: Checkpoint
@@ -112,8 +115,8 @@ class Contents:
 
     @property
     def settings(self) -> Settings:
-        stand_ins = {setting: NotSaved(setting, name) for setting, name in function_names(self.record).items()}
-        return Settings(**self.record["settings"] | stand_ins | self.functions)
+        placeholders = {setting: NotSaved(setting, name) for setting, name in function_names(self.record).items()}
+        return Settings(**self.record["settings"] | placeholders | self.functions)
 
     @property
     def labels(self) -> Tensor:
@@ -127,7 +130,7 @@ class Contents:
         for source in self.samples.existing_sources():
             try:
                 return _data_of_run(source, saved, self.samples)
-            except ValueError as error:
+            except InputError as error:
                 errors.append(str(error))
         cause = errors[0] if errors else f"Found no data where {saved['name']} was."
         advice = "If it has moved, or you have a copy, pass it as data= where you open the run."
@@ -150,12 +153,14 @@ class Contents:
         self.method = method or self.method
 
     def architecture(self) -> nn.Module:
+        """Return the user's model, or build the built-in one. Its weights are not yet the run's."""
         saved, data = self.record["model"], self.record["data"]
         if self.model is None and not saved["built_in"]:
             raise needs("model", f"This run's model is your own {saved['name']}")
         return build(saved["name"], data["shape"], len(data["classes"])) if self.model is None else self.model
 
     def model_with(self, weights: Tensors) -> nn.Module:
+        """Return a new copy of the model with these weights, in eval mode."""
         model = copy_of(self.architecture())
         set_mode(model, training=False)  # Weights are saved in eval mode, in which an adapter may be folded into them.
         try:
@@ -166,6 +171,7 @@ class Contents:
         return model
 
     def weights_at(self, epoch: int) -> Tensors:
+        """Return the weights after an epoch, counted from 1."""
         checkpoint = self.checkpoint
         last, best = checkpoint.epoch, best_epoch(checkpoint.history)
         epoch = checked_count(epoch, "epoch", min(1, last), last)
@@ -179,6 +185,7 @@ class Contents:
         return checkpoint.kept[epoch - 1]()
 
     def fresh_method(self) -> Method:
+        """Return the run's method as it was before the first epoch."""
         saved = self.record["method"]
         if self.method is None and not saved["built_in"]:
             raise needs("method", f"This run's method, {saved['name']}, has code of your own")
@@ -186,9 +193,11 @@ class Contents:
             return get(saved["name"], **saved["options"])
         method = get(self.method)
         # A default such as "a third of the run" stays what it was when the run began.
-        for part in (method.objective, method.policy) if "changes" in self.record else ():
-            for name in (name for name, value in options_of(part).items() if value is None):
-                setattr(part, name, _as_first_resolved(saved["options"].get(name)))
+        if "changes" in self.record:
+            for part in (method.objective, method.policy):
+                for name, value in options_of(part).items():
+                    if value is None:
+                        setattr(part, name, _as_first_resolved(saved["options"].get(name)))
         return method
 
 # %% ../../nbs/library/runs/contents.ipynb #93f8dd5b
@@ -201,6 +210,7 @@ class RunFolder(ExitStack):
         self.writer: RunWriter | None = None
 
     def start(self, contents: Contents, overwrite: bool) -> None:
+        """Begin a new run. It is refused where there is one already, unless `overwrite`."""
         if path := self.path:
             self.world.from_rank_zero(lambda: self._start(path, contents, overwrite))
 
@@ -208,15 +218,13 @@ class RunFolder(ExitStack):
         self.enter_context(locked(path))
         if holds_run(path) and not overwrite:
             raise InputError(f"{path} already holds a run. Choose another folder, resume it, or ask to overwrite it.")
-        with explained(path):
-            discard_replacement(path)
-        self.writer = RunWriter(path / REPLACEMENT, contents.record)
         self.callback(lambda: None if replacement_epochs(path) else discard_replacement(path))
-        self.writer.create(contents.samples, contents.checkpoint)
+        self._write_replacement(path, contents)
         if not holds_run(path):
             self._publish()
 
     def reopen(self, is_meant: Callable[[Record], bool]) -> Contents:
+        """Read the folder's run, or the one that is to replace it if `is_meant` accepts its record."""
         return self.world.from_rank_zero(lambda: self._reopen(Path(self.path or ""), is_meant))
 
     def _reopen(self, path: Path, is_meant: Callable[[Record], bool]) -> Contents:
@@ -239,18 +247,22 @@ class RunFolder(ExitStack):
             raise InputError(
                 f"Another run is about to take this one's place. Finish it first: dt.resume({str(path)!r})."
             )
+        self.callback(discard_replacement, path)
+        self._write_replacement(path, contents)
+        self._publish()
+
+    def _write_replacement(self, path: Path, contents: Contents) -> None:
         with explained(path):
             discard_replacement(path)
         self.writer = RunWriter(path / REPLACEMENT, contents.record)
-        self.callback(discard_replacement, path)
         self.writer.create(contents.samples, contents.checkpoint)
-        self._publish()
 
     def keeps(self, checkpoint: Checkpoint) -> bool:
         """False for an overwrite that has finished no epoch, which is dropped."""
         return bool(checkpoint.epoch) or self.writer is None or self.writer.folder == self.path
 
     def publish(self) -> None:
+        """Put the new run in the old one's place."""
         self.world.from_rank_zero(self._publish)
 
     def _publish(self) -> None:

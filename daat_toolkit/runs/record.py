@@ -30,10 +30,12 @@ _DEFAULTS = {field.name: field.default for field in fields(Settings) if field.na
 
 
 def recorded_settings(settings: Settings) -> Record:
+    """Return the settings as run.json holds them."""
     return {name: value for name, value in vars(settings).items() if (name, value) not in _DEFAULTS.items()}
 
 
 def settings_of(record: Record) -> Record:
+    """Return a record's settings, with the optional ones filled in."""
     return {**_DEFAULTS, **record["settings"]}
 
 
@@ -85,15 +87,15 @@ def differences(saved: Record, wanted: Record, ignoring: tuple[str, ...] = ()) -
 
 # %% ../../nbs/library/runs/record.ipynb #380d50df
 def as_first_recorded(record: Record) -> Record:
+    """Return the record as it was before the run was extended."""
     earlier = record["changes"][0]["before"] if "changes" in record else {}
-    return {key: value for key, value in record.items() if key != "changes"} | {
-        "settings": record["settings"] | earlier
-    }
+    first = {key: value for key, value in record.items() if key != "changes"}
+    return first | {"settings": record["settings"] | earlier}
 
 # %% ../../nbs/library/runs/record.ipynb #cdbe874a
 Tensors = dict[str, Tensor]
 
-# %% ../../nbs/library/runs/record.ipynb #d191505d
+
 def _copy(tensor: Tensor) -> Tensor:
     if is_mapped(tensor) or crowds_memory(tensor.nbytes):
         return temporary_copy(tensor)
@@ -101,11 +103,14 @@ def _copy(tensor: Tensor) -> Tensor:
 
 
 def snapshot(tensors: Mapping[str, Tensor]) -> Tensors:
+    """Copy tensors to the CPU, where training cannot change them."""
     return {name: _copy(tensor.detach()) for name, tensor in tensors.items()}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A run at the end of an epoch. `state` is the optimiser's and the method's."""
+
     history: list[dict[str, float]]
     radii: Tensor
     weights: Tensors
@@ -121,6 +126,7 @@ class Checkpoint:
 
 # %% ../../nbs/library/runs/record.ipynb #4d14acff
 def history_table(checkpoint: Checkpoint) -> pd.DataFrame:
+    """Return the history as a table, whose main columns exist even before the first epoch."""
     always = ["epoch", "lr", "loss", "val_clean", "val_robust", "seconds"]
     table = pd.DataFrame(checkpoint.history)
     return table.reindex(columns=list(dict.fromkeys([*always, *table.columns])))

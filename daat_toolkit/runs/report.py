@@ -37,7 +37,7 @@ def _examples(run: Run) -> _Examples:
         return _Examples("No epoch has finished, so there are no examples yet.")
     try:
         ranking = rank_samples(run, limit=min(500, max(20, len(run.labels) // 25)), progress=False)
-    except ValueError as error:
+    except InputError as error:
         print(f"The report has no examples. {error}", file=sys.stderr)  # It may name a path, which the page must not.
         return _Examples("The examples need the run's data and its model. Pass data= or model= where you open the run.")
     x = ranking.split.x
@@ -73,7 +73,16 @@ def _page(run: Run, evaluation: Report | None) -> str:
 
 
 def write_report(run: Run, path: str | Path, *, evaluation: Report | None = None) -> Path:
-    """Write a run's report to `path`, or to report.html in that folder. `evaluation` comes from `dt.evaluate`."""
+    """Write a run's report as one HTML file.
+
+    Args:
+        run: The run.
+        path: The file, or a folder in which to write report.html.
+        evaluation: Test results to show, from `dt.evaluate`.
+
+    Returns:
+        The file's path.
+    """
     target = Path(path).expanduser()
     target = target / "report.html" if target.is_dir() else target
     if target.name == "report.html" and target.exists() and not is_our_report(target):

@@ -34,12 +34,28 @@ from .record import Record, best_epoch, collapse, history_table
 from .storage import REPLACEMENT, discard_replacement, read_run, replacement_epochs
 from .summary import display_bundle
 
-# %% ../../nbs/library/runs/run.ipynb #a40e5952
-class _Described:
+# %% ../../nbs/library/runs/run.ipynb #75954bb4
+class Run:
+    """The result of training. Get one from `dt.train`, `dt.resume` or `dt.load_run`.
+
+    Attributes:
+        history: A DataFrame with a row for each finished epoch.
+        radii: Each training sample's radius after each epoch, with shape (epochs, samples).
+        labels: The training samples' labels, which index `classes`.
+        eps, norm, settings, method, model_name: What was asked for.
+        best_epoch: The epoch, counted from 1, with the highest robust accuracy on the validation samples.
+        finished: Whether every epoch has been trained.
+        warnings: What was found to be wrong, such as a collapse.
+        path: The run's folder, or None.
+    """
+
     def __init__(self, contents: Contents, path: Path | None, device: torch.device) -> None:
         record, checkpoint = contents.record, contents.checkpoint
-        self._contents, self._device = contents, device
-        self.path, self.labels, self.radii = path, contents.labels, checkpoint.radii
+        self._contents = contents
+        self._device = device
+        self.path = path
+        self.labels = contents.labels
+        self.radii = checkpoint.radii
         self.settings = contents.settings
         self.eps, self.norm = self.settings.eps, self.settings.norm
         self.method: str = record["method"]["name"]
@@ -73,10 +89,6 @@ class _Described:
         done = f"{len(self.history)} of {self.settings.epochs} epochs"
         return f"<Run {self.method}, {self.model_name}, eps={self.eps:.4g}, {done}>"
 
-# %% ../../nbs/library/runs/run.ipynb #e16bf400
-class Run(_Described):
-    """The result of training. Get one from `dt.train`, `dt.resume` or `dt.load_run`."""
-
     def _ready(self, model: nn.Module) -> nn.Module:
         return remember_training(model.to(self._device).eval(), self.classes, self._contents.record["data"]["shape"])
 
@@ -91,11 +103,26 @@ class Run(_Described):
         return self._ready(self._contents.model_with(self._contents.checkpoint.best_weights))
 
     def model_at(self, epoch: int) -> nn.Module:
-        """The model after this epoch, counted from 1. Any but the last and the best needs `keep_weights="all"`."""
+        """Return the model as it was after an epoch.
+
+        Args:
+            epoch: Counted from 1. Any but the last and the best needs a run with `keep_weights="all"`.
+
+        Returns:
+            A new module, in eval mode.
+        """
         return self._ready(self._contents.model_with(self._contents.weights_at(epoch)))
 
     def export(self, path: str | Path, *, epoch: int | None = None) -> Path:
-        """Write the last epoch's model, or another's, to a .pt2 file that `torch.export.load(path).module()` opens."""
+        """Write the model to a file that `torch.export.load(path).module()` opens without this package.
+
+        Args:
+            path: A file whose name ends in .pt2.
+            epoch: Which epoch's model, as for `model_at`. The default is the last.
+
+        Returns:
+            The file's path.
+        """
         weights = self._contents.weights_at(len(self.history) if epoch is None else epoch)
         return export_model(self._contents.model_with(weights).cpu(), self._contents.record["data"]["shape"], path)
 
@@ -115,7 +142,12 @@ class Run(_Described):
         return self._contents.data
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Write the run to a folder, as `out=` would have."""
+        """Write the run to a folder, as `out=` would have.
+
+        Args:
+            path: A new or empty folder.
+            overwrite: Whether to replace a run that is already there.
+        """
         with RunFolder(path, World()) as folder:
             folder.start(self._contents, overwrite)
             folder.callback(discard_replacement, Path(path).expanduser())
@@ -123,9 +155,10 @@ class Run(_Described):
 
 
 def contents_of(run: Run) -> Contents:
+    """Return a shallow copy of what a run holds."""
     return copy.copy(run._contents)
 
-# %% ../../nbs/library/runs/run.ipynb #198f0074
+# %% ../../nbs/library/runs/run.ipynb #4d8014a5
 def load_run(
     path: str | Path,
     *,
@@ -147,6 +180,9 @@ def load_run(
 
     Returns:
         The `Run`.
+
+    Example:
+        >>> run = dt.load_run("runs/daat")
     """
     folder = Path(path).expanduser()
     contents = Contents(*read_run(folder))
@@ -160,10 +196,19 @@ def load_run(
 
 # %% ../../nbs/library/runs/run.ipynb #8d123d4d
 def example_run(name: str = "fashion-mnist", *, data: Any = None) -> Run:
-    """A finished run of DAAT, on the CPU: on the bundled Fashion-MNIST sample, or on all of "cifar10".
+    """Return a finished run of DAAT that comes with the package, on the CPU.
 
-    The second needs no network for its model, radii and history. CIFAR-10 is downloaded when its images are first
-    needed, unless `data` is your own copy: anything that `dt.load_data` takes, in any order and split in any way.
+    Args:
+        name: "fashion-mnist" for the bundled sample, or "cifar10" for all of CIFAR-10. The second needs no network
+            for its model, radii and history. Its images are downloaded when they are first needed.
+        data: Your own copy of the data: anything that `dt.load_data` takes. CIFAR-10 may be in any order, and split
+            in any way.
+
+    Returns:
+        The `Run`.
+
+    Example:
+        >>> dt.example_run().history
     """
     standard = standard_name(name) if isinstance(name, str) else None
     if standard == "fashion-mnist":
@@ -181,7 +226,7 @@ def example_run(name: str = "fashion-mnist", *, data: Any = None) -> Run:
 def _copy_of_cifar10(data: Any) -> Data:
     try:
         return load_data(data)
-    except ValueError as error:
+    except InputError as error:
         raise InputError(
             f"{error} For a folder that torchvision downloaded CIFAR-10 to, pass "
             "data={'train': CIFAR10(folder), 'test': CIFAR10(folder, train=False)}."
@@ -189,7 +234,11 @@ def _copy_of_cifar10(data: Any) -> Data:
 
 # %% ../../nbs/library/runs/run.ipynb #affb5bb3
 def example_models() -> dict[str, nn.Module]:
-    """The models by name, in eval mode. The two defences were trained at ε = 0.1 in L∞."""
+    """Load three small networks that were trained on the bundled images, the two defences at ε = 0.1 in L∞.
+
+    Returns:
+        The models "natural", "AT" and "DAAT", in eval mode.
+    """
     daat, models = example_run().model, {}
     for name in ("natural", "AT"):
         models[name] = copy_of(daat)

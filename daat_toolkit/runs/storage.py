@@ -56,18 +56,23 @@ REPLACEMENT, INCOMING = ".replacement", ".incoming"
 
 
 def located(folder: Path, name: str | Path) -> Path:
-    return incoming if (incoming := folder / INCOMING / name).exists() else folder / name
+    """Return where one of the run's files lies now."""
+    incoming = folder / INCOMING / name
+    return incoming if incoming.exists() else folder / name
 
 
 def holds_run(folder: Path) -> bool:
+    """Whether the folder has a run in it."""
     return located(folder, "run.json").exists()
 
-# %% ../../nbs/library/runs/storage.ipynb #d6deb9ad
+# %% ../../nbs/library/runs/storage.ipynb #61f186ab
 def damaged(path: Path, reason: object) -> InputError:
+    """Return the error for a damaged file."""
     return InputError(f"{path} is damaged ({reason}). Restore it from a copy, or train the run again.")
 
 
 def checksum(tensors: Tensors) -> str:
+    """Return a CRC-32 of the tensors' names, types, shapes and values."""
     total = 0
     for name, tensor in sorted(tensors.items()):
         total = zlib.crc32(f"{name} {tensor.dtype} {list(tensor.shape)}".encode(), total)
@@ -77,6 +82,7 @@ def checksum(tensors: Tensors) -> str:
 
 
 def write_tensors(path: Path, tensors: Tensors, stamp: str = "") -> None:
+    """Write a safetensors file atomically, with its checksum and stamp."""
     metadata = {"crc32": checksum(tensors), "stamp": stamp}
     path.parent.mkdir(exist_ok=True)  # and no further up: a run whose folder has gone must not be half made again
     if not is_large(sum(tensor.nbytes for tensor in tensors.values())):
@@ -84,6 +90,7 @@ def write_tensors(path: Path, tensors: Tensors, stamp: str = "") -> None:
         return
 
     def save(file: Path) -> None:
+        """Commit the checkpoint's new epochs."""
         try:
             safetensors.torch.save_file(tensors, file, metadata)
         except SafetensorError as error:  # its name for a full disk
@@ -135,6 +142,7 @@ def read_tensors(path: Path, stamps: Collection[str | None] = ("", None)) -> Ten
 
 
 def is_our_tensor_file(path: Path) -> bool:
+    """Whether `write_tensors` wrote this file."""
     try:
         # safetensors does not say why it cannot open a file, so Python opens it first, and waits if it is held.
         with retry_if_locked(path.open, "rb"), safe_open(path, "numpy") as file:
@@ -175,10 +183,10 @@ def record_as_saved(folder: Path) -> Record:
     if not holds_run(folder):
         raise InputError(f"There is no run in {folder}: it has no run.json. Give the folder that was passed as `out`.")
     path = located(folder, "run.json")
-    foreign = ValueError(f"{path} is damaged, or is another program's. Restore it, or choose another folder.")
+    foreign = InputError(f"{path} is damaged, or is another program's. Restore it, or choose another folder.")
     try:
         record = _read_json(path, "format")
-    except ValueError:
+    except InputError:
         raise foreign from None
     if record["format"] > FORMAT:
         raise InputError(
@@ -208,10 +216,13 @@ def _stamp(kind: str, run_crc: int, history_crc: int) -> str:
 
 
 class Stamps:
+    """The checksums of a run's record, and of its history up to each epoch."""
+
     def __init__(self, record: Record) -> None:
         self.run, self.history = json_checksum(record), [0]
 
     def follow(self, history: History) -> None:
+        """Take in the epochs that are new in `history`."""
         for row in history[len(self.history) - 1 :]:
             self.history.append(json_checksum(row, self.history[-1]))
 
@@ -221,7 +232,7 @@ class Stamps:
 # %% ../../nbs/library/runs/storage.ipynb #27aac9fc
 def _kept_weights(folder: Path, epoch: int, history_crc: int) -> Tensors:
     name = epoch_file(Path(), "weights", epoch)
-    with suppress(ValueError, FileNotFoundError):
+    with suppress(InputError, FileNotFoundError):
         return _stamped_weights(folder / REPLACEMENT, name, history_crc)
     try:
         return _stamped_weights(folder, name, history_crc)
@@ -234,6 +245,7 @@ def _stamped_weights(folder: Path, name: Path, history_crc: int) -> Tensors:
 
 
 def kept_in(folder: Path, stamps: Stamps, epochs: int) -> tuple[Callable[[], Tensors], ...]:
+    """Return, for each epoch, a function that reads its weights."""
     home = final_place(folder)
     return tuple(partial(_kept_weights, home, epoch, stamps.history[epoch]) for epoch in range(1, epochs + 1))
 
@@ -281,7 +293,7 @@ def read_run(folder: Path) -> tuple[Record, SampleList, Checkpoint]:
         except FileNotFoundError as error:
             if progress == tried:
                 raise damaged(Path(error.filename), "it is missing") from None
-        except ValueError:
+        except InputError:
             if progress == tried:
                 raise
         tried = progress
@@ -308,13 +320,14 @@ def is_our_report(path: Path) -> bool:
 
 def _recorded_files(folder: Path) -> list[Path]:
     report = [Path("report.html")] if is_our_report(folder / "report.html") else []
-    with suppress(ValueError, OSError):
+    with suppress(InputError, OSError):
         progress = read_progress(folder / "progress.json")
         return report + run_files(progress["epochs_done"], progress["best_epoch"], progress.get("all_weights", False))
     return report
 
 
 def refuse_to_write_over(paths: Iterable[Path]) -> None:
+    """Raise FileExistsError if one of these tensor files exists and is the user's."""
     for path in paths:
         if path.suffix == ".safetensors" and path.exists() and not is_our_tensor_file(path):
             raise FileExistsError(f"{path} is in the way, and this run did not write it")
@@ -333,6 +346,7 @@ def _move_in(folder: Path) -> None:
 
 
 def install_replacement(folder: Path) -> None:
+    """Make the run in `.replacement` the folder's own."""
     added = set(_recorded_files(folder / REPLACEMENT)) - set(_recorded_files(folder))
     refuse_to_write_over(folder / name for name in added)
     move(folder / REPLACEMENT, folder / INCOMING)
@@ -363,6 +377,7 @@ def _check_it_is_ours(folder: Path) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Hold the folder's lock, making the folder if need be."""
     with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -381,7 +396,8 @@ def _new_files(checkpoint: Checkpoint, epochs_saved: int, epochs: int) -> dict[t
     last, best = checkpoint.epoch, best_epoch(checkpoint.history)
     needless = ("warm_start.",) if last == epochs else ()
     files = {("radii", row + 1): {"radii": checkpoint.radii[row].clone()} for row in range(epochs_saved, last)}
-    files |= {("weights", best): checkpoint.best_weights} if best > epochs_saved else {}
+    if best > epochs_saved:
+        files["weights", best] = checkpoint.best_weights
     state = {name: tensor for name, tensor in checkpoint.state.items() if not name.startswith(needless)}
     files |= {("weights", last): checkpoint.weights, ("state", last): state}
     kept = {("weights", epoch): fetch for epoch, fetch in enumerate(checkpoint.kept, 1) if epoch > epochs_saved}
@@ -403,6 +419,7 @@ def _write_from(path: Path, position: int, content: bytes) -> None:
 
 @contextmanager
 def explained(folder: Path) -> Iterator[None]:
+    """Turn a failure to write into a `TrainingError`."""
     try:
         yield
     except OSError as error:
@@ -413,11 +430,15 @@ class RunWriter:
     """Adds epochs to the run in `folder`, whose lock the caller holds."""
 
     def __init__(self, folder: Path, record: Record) -> None:
-        self.folder, self.record, self.stamps = folder, record, Stamps(record)
-        self._all_stamped, self._saved = True, (0, 0, 0)
+        self.folder = folder
+        self.record = record
+        self.stamps = Stamps(record)
+        self._all_stamped = True
+        self._saved = (0, 0, 0)  # the last epoch, the best one, and the length of history.jsonl in bytes
         self._all_weights = settings_of(record)["keep_weights"] == "all"
 
     def create(self, samples: SampleList, checkpoint: Checkpoint) -> None:
+        """Write a new run's files, with run.json last."""
         with explained(self.folder):
             retry_if_locked(self.folder.mkdir)
             tensors = samples.to_tensors(final_place(self.folder), self.record["data"]["fingerprint"])
@@ -442,19 +463,21 @@ class RunWriter:
         files = _new_files(checkpoint, last_saved, self.record["settings"]["epochs"])
         lines = b"".join(map(_json_bytes, history[last_saved:]))
         self.stamps.follow(history)
-        progress = {"epochs_done": len(history), "best_epoch": best_epoch(history)}
-        progress |= {"all_weights": True} if self._all_weights else {}
-        checks = {
+        progress = {
+            "epochs_done": len(history),
+            "best_epoch": best_epoch(history),
             "history_crc32": self.stamps.history[-1],
             "run_crc32": self.stamps.run,
             "all_stamped": self._all_stamped,
         }
+        if self._all_weights:
+            progress["all_weights"] = True
         with explained(self.folder):
             refuse_to_write_over(epoch_file(self.folder, *key) for key in files)
             for key, fetch in files.items():
                 write_tensors(epoch_file(self.folder, *key), fetch(), self.stamps.of(*key))
             retry_if_locked(_write_from, self.folder / "history.jsonl", position, lines)
-            atomic_write(self.folder / "progress.json", _json_bytes(progress | checks, indent=2))
+            atomic_write(self.folder / "progress.json", _json_bytes(progress, indent=2))
             self._saved = len(history), best_epoch(history), position + len(lines)
             self._delete_superseded(last_saved, best_saved)
 
