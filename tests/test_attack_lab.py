@@ -115,7 +115,8 @@ def test_a_picture_gives_the_same_pixels_however_it_comes(tmp_path):
 
 def test_runs_bring_their_data_and_radius_and_models_are_left_as_they_were():
     points = torch.rand(32, 2, generator=torch.Generator().manual_seed(0)), torch.arange(32) % 2
-    run = dt.train(dt.Data(points, points, points), "at", eps=0.07, epochs=1, progress=False)
+    with pytest.warns(UserWarning, match="collapsed or not begun"):
+        run = dt.train(dt.Data(points, points, points), "at", eps=0.07, epochs=1, progress=False)
     model = dt.models.build("mlp", (2,), 2).train()
     lab = AttackLab({"trained": run, "raw": model}, chart="regions")
     assert lab.state["eps"] == 0.07 and lab.examples["raw"].shape == (2,)

@@ -107,7 +107,8 @@ def test_the_gallery_leaves_the_model_and_the_generator_alone(own, tmp_path):
     gallery = dt.widgets.SampleGallery(model=model, data=data)
     gallery.update(sample=3)
     gallery.to_png(tmp_path / "gallery.png")
-    assert gallery.to_frame()["name"][3] == "<i>3</i>.png" and Image.open(tmp_path / "gallery.png").format == "PNG"
+    with Image.open(tmp_path / "gallery.png") as saved:
+        assert gallery.to_frame()["name"][3] == "<i>3</i>.png" and saved.format == "PNG"
     assert parts(gallery)["close_up"]["card"]["name"] == "<i>3</i>.png"
     assert not any(tag in gallery._picture() for tag in ("<b>x", "<i>"))
     assert model.training and all(parameter.grad is None for parameter in model.parameters())
