@@ -166,6 +166,7 @@ def test_a_checker_accepts_another_right_answer(exercise, code):
     assert verdict, verdict
 
 
+@pytest.mark.filterwarnings("ignore:The .grad attribute of a Tensor that is not a leaf")  # The slip under test.
 @pytest.mark.parametrize("copy", ["pass", "x = x.clone()", "x = x.detach()", "x = x.clone().detach()"])
 @pytest.mark.parametrize("record", ["x.requires_grad = True", "x.requires_grad_()"])
 @pytest.mark.parametrize("ending", ["", ".detach()"])
@@ -188,6 +189,7 @@ def test_a_lesson_imports_what_an_answer_may_need_and_folds_its_predictions(less
     assert any(cell.source.startswith("dt.course.predict(") for cell in notebook.cells)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("name", RUNNABLE, ids=lambda name: name.stem)
 def test_a_notebook_runs_with_its_exercises_unsolved_and_then_solved(name, tmp_path, request):
     full = request.config.getoption("--full")
@@ -250,11 +252,13 @@ def copy_to(folder):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+@pytest.mark.integration
 def test_links_resolve_in_the_checkout_and_in_a_students_folder(tmp_path):
     copy_to(tmp_path / "my lab")
     assert broken_links(ROOT / "nbs") == broken_links(tmp_path / "my lab") == []
 
 
+@pytest.mark.integration
 def test_daat_lab_keeps_edits_and_restores_what_was_deleted(tmp_path):
     copy_to(tmp_path)
     edited, deleted = tmp_path / LESSONS[0], tmp_path / LESSONS[1]
