@@ -49,8 +49,6 @@ docs: setup
 export: setup
 	$(BIN)/ruff format --quiet .
 	$(DENO) fmt --quiet
-	$(BIN)/jupyter nbconvert --log-level WARN --clear-output $$(find nbs -name "*.ipynb" -not -path "*/.*")
-	$(BIN)/nbdev-clean
 	$(BIN)/python scripts/export.py
 
 lint: setup

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from build_book import contents
 from pages import ROOT, write_notebooks
-from reference import reference
+from reference import as_markdown, reference
 
 NOTEBOOKS = sorted(path for path in ROOT.glob("nbs/**/*.ipynb") if ".ipynb_checkpoints" not in path.parts)
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,7 +51,36 @@ def test_the_reference_links_each_name_to_its_chapter():
     assert {link for link in links(page) if link.startswith("nbs/")} <= set(contents())
 
 
+def test_the_reference_renders_a_docstrings_sections():
+    docstring = """Attack a batch.
+
+Args:
+    x: The images,
+        in [0, 1].
+    **options: Passed on.
+
+Returns:
+    The attacked images.
+
+Example:
+    for x in batches:
+        attack(x)
+
+It changes no weight."""
+    assert re.split(r"\n\n+", as_markdown(docstring)) == [
+        "Attack a batch.",
+        "**Args**",
+        "- `x`: The images, in [0, 1].\n- `**options`: Passed on.",
+        "**Returns**",
+        "The attacked images.",
+        "**Example**",
+        "```python\nfor x in batches:\n    attack(x)\n```",
+        "It changes no weight.",
+    ]
+
+
 @pytest.mark.full
+@pytest.mark.integration
 def test_a_page_is_executed_with_its_widgets_beside_it(tmp_path):
     write_notebooks([page := "nbs/lessons/02_theorem_1.ipynb"], tmp_path)
     frames = re.findall(r'<iframe class=\\"widget\\" src=\\"([^\\]+)', (tmp_path / page).read_text(encoding="utf-8"))

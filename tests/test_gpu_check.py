@@ -34,6 +34,7 @@ def test_the_parts_fit_into_eight_minutes():
     assert all(callable(work) for work in WORK.values())
 
 
+@pytest.mark.integration
 def test_no_part_stops_the_rest(tmp_path):
     programs = {
         "raises": "print('So far'); raise ValueError('a | b')",
@@ -51,6 +52,7 @@ def test_no_part_stops_the_rest(tmp_path):
     assert all(text in report for text in ["1 of 4 parts passed, 1 skipped", "So far", "Traceback", r"a \| b", "ε"])
 
 
+@pytest.mark.integration
 def test_a_part_that_hangs_is_ended_with_its_children(tmp_path):
     child = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])"
     programs = {"hangs": f"import subprocess, sys; child = {child}; print(child.pid); child.wait()", "next": "pass"}
@@ -61,6 +63,7 @@ def test_a_part_that_hangs_is_ended_with_its_children(tmp_path):
             raise psutil.NoSuchProcess(int(hung.text))
 
 
+@pytest.mark.integration
 def test_there_is_a_report_where_torch_is_broken(tmp_path, monkeypatch):
     (tmp_path / "torch.py").write_text("raise ImportError('no libcudnn')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
@@ -70,6 +73,7 @@ def test_there_is_a_report_where_torch_is_broken(tmp_path, monkeypatch):
 
 
 @pytest.mark.full
+@pytest.mark.integration
 def test_a_missing_package_fails_only_the_parts_that_need_it(tmp_path, monkeypatch):
     (tmp_path / "pandas.py").write_text("raise ImportError('no pandas\\nGeneral advice')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
@@ -127,12 +131,13 @@ def test_a_whole_epoch_is_projected_in_both_precisions(monkeypatch, capsys):
     monkeypatch.setattr(epoch, "CIFAR_IMAGES", 10)
     with Accelerator(T4) as gpu:
         epoch.paper_epoch(Check(gpu.device, replace(REDUCED, epoch_images=10), time.time() + 600))
-    rows = re.findall(r"\| (\w+) \|.*\| a whole epoch \|.*\| ([\d.]+) s \| (\d+) minutes", capsys.readouterr().out)
+    rows = re.findall(r"\| (\w+) \| fast \| a whole epoch \|.*\| ([\d.]+) s \| (\d+) minutes", capsys.readouterr().out)
     assert [precision for precision, _, _ in rows] == ["float32", "fp16"]
     assert all(int(minutes) == pytest.approx(120 * float(seconds) / 60, abs=0.6) for _, seconds, minutes in rows)
 
 
 @pytest.mark.full
+@pytest.mark.integration
 def test_it_runs_reduced_on_a_cpu(tmp_path):
     flags = ["--device", "cpu", "--out", tmp_path, "--slack", "900"]  # Other tests share the processor.
     done = subprocess.run([sys.executable, SCRIPT, *flags], capture_output=True)

@@ -17,6 +17,7 @@ def test_it_needs_no_private_name():
     assert [node.module for node in nodes if isinstance(node, ast.ImportFrom) and "daat" in node.module] == []
 
 
+@pytest.mark.integration
 @pytest.mark.skipif(find_browser() is None, reason="Kaleido needs Chromium")
 def test_it_ends_with_a_table_and_a_figure(tmp_path):
     notebook = read(HOW_TO)

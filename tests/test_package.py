@@ -48,6 +48,7 @@ def wheel(source, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+@pytest.mark.integration
 def test_the_wheel_holds_the_library_the_course_and_the_data(source, wheel):
     def files(*patterns):
         found = (path for pattern in patterns for path in source.glob(pattern) if path.is_file())
@@ -99,6 +100,7 @@ def git_url(source, folder):
 
 
 @pytest.mark.full
+@pytest.mark.integration
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_a_new_environment_trains_and_runs_every_notebook(origin, source, wheel, environment, tmp_path):
     variables = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}

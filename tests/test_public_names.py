@@ -19,8 +19,8 @@ FOR_CONTRIBUTORS = {"architecture.md", "contributing.md"}
 # The docs always give these names to objects of these classes.
 VARIABLES = {"run": "dt.Run", "data": "dt.Data", "report": "dt.Report", "comparison": "dt.Comparison"}
 FILE_NAME = re.compile(r"\.(json|html|csv|npz|pt|md|lock|zip|tex)$")
-# Arguments of other libraries that the docs mention without their function.
-NOT_OURS = {"fused=", "track_running_stats="}
+# Arguments of PyTorch and pip, and the option of the example method in own-method.md.
+NOT_OURS = {"fused=", "requires_grad=", "track_running_stats=", "--editable", "dt.train(memory=)"}
 
 
 def user_docs(root):
@@ -122,7 +122,7 @@ def exists(name):
     if name.startswith("--"):
         return name in every_flag()
     if name.endswith("="):
-        return name in NOT_OURS or name.removesuffix("=") in every_keyword()
+        return name.removesuffix("=") in every_keyword()
     path, _, keyword = name.removesuffix("=)").partition("(")
     try:
         value = reduce(attribute, path.split(".")[1:], dt)
@@ -136,7 +136,7 @@ def exists(name):
 
 
 def missing(code):
-    return sorted({name for snippet in code for name in names_in(snippet) if not exists(name)})
+    return sorted({name for snippet in code for name in names_in(snippet) if not exists(name)} - NOT_OURS)
 
 
 @pytest.mark.parametrize("page", user_docs(ROOT), ids=lambda page: page.name)
@@ -151,7 +151,15 @@ def test_what_a_release_showed_still_exists():
 
 def test_a_wrong_name_is_noticed():
     code = ["dt.pgd(f(inner=1), x, y, eps=0.1, stpes=)", "dt.trian", "run.radi", "daat train --epochs 1 --epcohs 2"]
-    wrong = ["--epcohs", "daat train --epcohs", "dt.Run.radi", "dt.pgd(stpes=)", "dt.train(epcohs=)", "dt.trian", "stpes="]
+    wrong = [
+        "--epcohs",
+        "daat train --epcohs",
+        "dt.Run.radi",
+        "dt.pgd(stpes=)",
+        "dt.train(epcohs=)",
+        "dt.trian",
+        "stpes=",
+    ]
     assert missing([*code, "dt.train(epcohs=1)", "stpes=3", "--epcohs", "run.json"]) == wrong
 
 
