@@ -126,7 +126,7 @@ def test_the_parts_work_on_a_device(name, platform, capsys):
 @pytest.mark.full
 def test_a_whole_epoch_is_projected_in_both_precisions(monkeypatch, capsys):
     recipe = dt.recipes.get("cifar10")
-    small = replace(recipe, arguments=recipe.arguments | {"model": "mlp"})
+    small = replace(recipe, arguments=recipe.arguments | {"model": "small_cnn"})
     monkeypatch.setattr(dt.recipes, "get", lambda *names: small)
     monkeypatch.setattr(epoch, "CIFAR_IMAGES", 10)
     with Accelerator(T4) as gpu:
