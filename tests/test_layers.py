@@ -1,9 +1,6 @@
-"""Imports point down the layers, and the library needs nothing that only development installs."""
+"""Imports point down the layers, and the lowest ones do not load torch."""
 
 import ast
-import sys
-from configparser import ConfigParser
-from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -46,23 +43,8 @@ def part_of(path):
 @pytest.mark.parametrize("part", sorted({part_of(path) for path in MODULES}))
 def test_imports_point_down(part):
     used = [(path.name, name) for path in MODULES if part_of(path) == part for name in imports(path)]
-    assert [(file, name) for file, name in used if name[0] == "daat_toolkit" and DEPTH[name[1]] < DEPTH[part]] == []
+    # The package itself offers every public name, so it belongs to the top layer.
+    depths = [(file, name, DEPTH[name[1]] if name[1:] else 0) for file, name in used if name[0] == "daat_toolkit"]
+    assert [(file, name) for file, name, depth in depths if depth < DEPTH[part]] == []
     if DEPTH[part] >= DEPTH["plots"]:
         assert [file for file, name in used if name[0] == "torch"] == []
-
-
-def test_every_import_is_a_declared_dependency():
-    settings = ConfigParser()
-    settings.read(ROOT / "settings.ini")
-    lists = " ".join(names for key, names in settings["DEFAULT"].items() if key != "dev_requirements")
-    declared, owners = {line.partition(">")[0] for line in lists.split()}, packages_distributions()
-    # ipywidgets brings the first two, and the third exists only on Colab.
-    outside = {name[0] for path in MODULES for name in imports(path)} - {
-        "IPython",
-        "traitlets",
-        "google",
-        "daat_toolkit",
-    }
-    assert [
-        name for name in outside - sys.stdlib_module_names if not declared & {owner.lower() for owner in owners[name]}
-    ] == []

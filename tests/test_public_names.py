@@ -178,6 +178,13 @@ def public(name, value):
         yield name, value
 
 
+def overridden(method):
+    """Return the method and those that it overrides. A hook's parameters are described once, in its base class."""
+    owner = getattr(inspect.getmodule(method), method.__qualname__.partition(".")[0])
+    bases = our_classes(owner) if inspect.isclass(owner) else []
+    return [method, *(getattr(base, method.__name__) for base in bases if hasattr(base, method.__name__))]
+
+
 def docstring_faults(value):
     """Return what the docstring lacks. A method may inherit its docstring, but a class needs its own."""
     text = value.__doc__ if inspect.isclass(value) else inspect.getdoc(value)
@@ -189,7 +196,9 @@ def docstring_faults(value):
             return []
         # A base class describes the arguments that it takes.
         text = " ".join(f"{base.__doc__} {base.__init__.__doc__}" for base in our_classes(value))
-    elif not callable(value):
+    elif callable(value):
+        text = " ".join(inspect.getdoc(method) or "" for method in overridden(value))
+    else:
         return []
     parameters = [name for name in inspect.signature(value).parameters if name != "self" and not name.startswith("_")]
     return [name for name in parameters if not re.search(rf"\b{name}\b", text)]
