@@ -11,7 +11,7 @@ from typing import Any
 
 import daat_toolkit as dt
 from daat_toolkit.training.setup import prepare
-from daat_toolkit.training.trainer import Validation
+from daat_toolkit.training.validation import Validation
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 stand_in_device = import_module("stand_in_device")

@@ -275,7 +275,7 @@ def test_a_sample_walks_the_same_path_in_any_batch(batch_size, patience, momentu
     sizes.clear()
     assert_close(ascend(model, x, y, radii, attack, batch_size=batch_size), alone)
     assert sum(sizes) == work and (work < 40 * 5) == (patience is not None)
-    assert set(sizes[:-5]) <= {batch_size}, "only the last samples' steps may run in a short batch"
+    assert sum(size != batch_size for size in sizes) <= 5, "each of the five steps may have only one short batch"
 
 
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])

@@ -10,7 +10,7 @@ from torch.testing import assert_close
 import daat_toolkit as dt
 from daat_toolkit.attacks.engine import Attack, ascend
 from daat_toolkit.training.setup import prepare
-from daat_toolkit.training.trainer import Validation
+from daat_toolkit.training.validation import Validation
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*collapse")
 

@@ -96,7 +96,7 @@ def test_any_form_is_attacked(form):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_any_form_trains_resumes_and_opens(form, tmp_path):
-    warnings.filterwarnings("ignore", ".*collapsed|.*graph's constants cannot be inspected")
+    warnings.filterwarnings("ignore", ".*collapsed")
     model, options = FORMS[form](), {"warmup": 0, "average": 0.5}
     head = {"head": "logits"} if form == "scripted" else {}
     options |= head

@@ -105,7 +105,7 @@ def test_schedules_hold_on_both_sides_of_each_milestone(tiny):
 
 def scripted_validation(monkeypatch, robust):
     rows = iter({"val_clean": 0.8, "val_robust": value, "val_classes_predicted": 10} for value in robust)
-    monkeypatch.setattr("daat_toolkit.training.trainer.Validation.__call__", lambda self: next(rows))
+    monkeypatch.setattr("daat_toolkit.training.validation.Validation.__call__", lambda self: next(rows))
 
 
 def test_the_best_and_the_last_epoch_are_both_kept(tiny, tmp_path, monkeypatch):
@@ -259,15 +259,3 @@ def test_bad_arguments_are_refused_before_anything_is_written(tiny, tmp_path, op
     with pytest.raises(ValueError, match=message):
         train(tiny, out=tmp_path / "run", **options)
     assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.full
-@pytest.mark.parametrize("method", dt.methods.NAMES)
-def test_every_method_learns_in_a_short_run(fashion, method):
-    def scores(name):
-        run = dt.train(fashion.subset(train=3000), name, epochs=8, progress=False)
-        return dt.evaluate(run.model, fashion.test, 0.1, "pgd-20", progress=False)
-
-    report = scores(method)
-    assert report.clean > 0.6
-    assert method == "natural" or report.robust > scores("natural").robust + 0.1

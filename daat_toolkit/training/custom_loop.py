@@ -32,10 +32,11 @@ from ..models.adapter import checked_logits, eval_mode, placement
 from ..models.fused import Frozen
 from ..runs.record import Checkpoint, snapshot
 from ..runs.run import Run
-from ..settings import MOST_STEPS, SETTING_NAMES, Settings, checked_count, value_at
+from ..settings import DEFAULTS, MOST_STEPS, SETTING_NAMES, Settings, checked_count, value_at
 from .describe import describe
 from .setup import check_trainable, step_decay, trainable_copy
-from .trainer import BATCHES_BETWEEN_CHECKS, Trainer, Validation, radius_summary
+from .trainer import BATCHES_BETWEEN_CHECKS, Trainer, radius_summary
+from .validation import Validation
 
 # %% ../../nbs/library/training/custom_loop.ipynb #edcf1e10
 @contextmanager
@@ -154,15 +155,15 @@ def _mean_where(world: World, values: Tensor, known: Tensor) -> Tensor:
     return torch.where(count > 0, total / count, values.double())
 
 
-def merge_processes(ledger: SampleIndices, radii: Tensor, world: World) -> None:
+def merge_processes(indices: SampleIndices, radii: Tensor, world: World) -> None:
     """Make the labels and `radii` the same in every process."""
     if world.size > 1:
-        own = ledger.labels.to(radii.device)
+        own = indices.labels.to(radii.device)
         labels = _mean_where(world, own, own != UNSEEN)
         if (wrong := world.all_reduce(((own != UNSEEN) & (own != labels)).long())).any():
             raise _two_labels(wrong.argmax())
-        ledger.labels = labels.long().cpu()
-        radii.copy_(_mean_where(world, radii, ledger.visits.to(radii.device) > 0))
+        indices.labels = labels.long().cpu()
+        radii.copy_(_mean_where(world, radii, indices.visits.to(radii.device) > 0))
 
 # %% ../../nbs/library/training/custom_loop.ipynb #212cd623
 def matching_data(source: Any, labels: Tensor, model: nn.Module) -> Data:
@@ -183,8 +184,8 @@ def matching_data(source: Any, labels: Tensor, model: nn.Module) -> Data:
 
 # %% ../../nbs/library/training/custom_loop.ipynb #78a06d32
 _NOTE = (
-    "This run was trained in your own loop. Only its last epoch was validated, and the recorded optimiser, rate, "
-    "batch size and augmentation are defaults, not that loop's."
+    "This run was trained in your own loop. Only its last epoch was validated, and the recorded optimiser, "
+    "learning rate, batch size and augmentation are defaults, not that loop's."
 )
 
 
@@ -203,16 +204,136 @@ def run_of_loop(
     return Run(replace(contents, record=contents.record | {"own_loop": True}, checkpoint=checkpoint), None, device)
 
 # %% ../../nbs/library/training/custom_loop.ipynb #00aa48c9
-class _RadiiState:
+def _unwrapped(model: nn.Module) -> nn.Module:
+    with eval_mode(model):  # refuses what is no module
+        inner = getattr(model, "_orig_mod", model)
+    return _unwrapped(inner.module) if isinstance(inner, DistributedDataParallel | nn.DataParallel) else inner
+
+
+def _check_choices(method: str, options: Mapping[str, Any]) -> None:
+    names = [name for name, (_, policy) in BUILT_IN.items() if policy is DAAT]
+    if method not in names:
+        raise InputError(f"method must be one of {', '.join(names)}, but it is {method!r}.")
+    if yours := [name for name in options if name in (*SETTING_NAMES, "beta")]:
+        raise InputError(f"AdaptiveRadii takes no {yours[0]}: the data, the loss and the optimiser are your loop's.")
+
+# %% ../../nbs/library/training/custom_loop.ipynb #cb756d9a
+class AdaptiveRadii:
+    """DAAT's radii, by a reconstructed rule, for a training loop of your own.
+
+    Args:
+        model: Your model, which takes inputs in [0, 1]. It is used as it is, not copied.
+        samples: The size of the dataset.
+        eps: The largest radius, as 0.1 or "8/255".
+        epochs: The length of the loop, which places the warm-up and the schedule of rho.
+        method: "daat", "daat-trades" or "daat-mart", which chooses the attack's loss and start.
+        norm: "linf" or "l2".
+        steps: How many steps the attack takes.
+        step_size: The step of a sample at the full eps. None is 2.5 eps / steps.
+        seed: Seeds the attack's random starts.
+        fast_path: Whether to attack a fused, faster equivalent of the model.
+        check_labels: False allows an index's label to change.
+        **options: The options of `dt.methods.DAAT`: rho, warmup, calibrator, temperature, rule and head.
+
+    Example:
+        >>> radii = dt.AdaptiveRadii(model, len(dataset), eps="8/255", epochs=30)
+        >>> for x, y, index in loader:
+        ...     loss = F.cross_entropy(model(radii.attack(x, y, index)), y)
+        >>> radii.end_epoch(loader)
+    """
+
     def __init__(
-        self, model: nn.Module, ledger: SampleIndices, settings: Settings, method: str, options: dict[str, Any]
+        self,
+        model: nn.Module,
+        samples: int,
+        eps: float | str,
+        epochs: int,
+        *,
+        method: str = "daat",
+        norm: str = DEFAULTS["norm"],
+        steps: int = DEFAULTS["steps"],
+        step_size: float | str | None = None,
+        seed: int = DEFAULTS["seed"],
+        fast_path: bool = True,
+        check_labels: bool = True,
+        **options: Any,
     ) -> None:
-        self._model, self._ledger, self._settings, self._method = model, ledger, settings, get(method, **options)
+        _check_choices(method, options)
+        given: dict[str, Any] = {"eps": eps, "norm": norm, "step_size": step_size, "seed": seed, "fast_path": fast_path}
+        given |= {"steps": checked_count(steps, "steps", most=MOST_STEPS), "epochs": checked_count(epochs, "epochs")}
+        self._settings = Settings(lr=step_decay(DEFAULTS["lr"], epochs), **given)
+        self._indices = SampleIndices(checked_count(samples, "samples, which is len(dataset),"), check_labels)
+        self._model = _unwrapped(model)
+        self._method = get(method, **options)
         self._context: BorrowedContext | None = None
-        self._waiting: dict[str, Tensor] = {}
+        self._waiting: dict[str, Tensor] = {}  # A state that was loaded before the policy could start.
         self._rows: list[dict[str, float]] = []
         self._radii: list[Tensor] = []
         self._batches, self._started = 0, 0.0
+
+    def attack(self, x: Tensor, y: Tensor, index: Tensor) -> Tensor:
+        """Attack each sample at its radius, then update that radius.
+
+        Args:
+            x: A batch of inputs in [0, 1].
+            y: Their labels.
+            index: Their rows in the dataset.
+
+        Returns:
+            The adversarial examples, on the device of `x`.
+        """
+        with borrowed(self._model):
+            images, labels = checked_batch(self._model, x, y)
+            context = self._context_for(images)
+            rows = self._indices.note(index, labels).to(context.device)
+            self._count_batch(context, images)
+            batch = Batch(rows, context.network.arrange(images), labels, self._method.policy.radii[rows])
+            x_adv = self._method.objective.perturb(context, batch).detach()
+            self._method.policy.after_attack(context, batch, x_adv)
+            context.weights_changed()
+            return torch.empty_like(torch.as_tensor(x), dtype=x_adv.dtype).copy_(x_adv)
+
+    def end_epoch(self, loader: Iterable[Any]) -> dict[str, float]:
+        """Refit the calibration head c on natural images. Call this after each pass over the data.
+
+        Args:
+            loader: The training images, in batches that start with (x, y).
+
+        Returns:
+            The epoch's row of the history, such as `mean_radius`.
+        """
+        if not isinstance(loader, Iterable):
+            raise InputError(f"end_epoch needs the DataLoader of the training images, but found {loader!r:.80}.")
+        with borrowed(self._model):
+            example = self._context.x[:2] if self._context else next(loader_batches(self._model, loader))[0]
+            context = self._context_for(example)
+            merge_processes(self._indices, self._method.policy.radii, context.world)
+            context.loader = loader
+            row = {"epoch": self.epoch + 1, **(self._method.policy.end_epoch(context) or {})}
+            context.world.broadcast(each for each in self._policy_state().values() if each.device == context.device)
+        row |= {"seconds": time.perf_counter() - (self._started or time.perf_counter())}
+        self._rows.append(row | radius_summary(self.values, self._settings.eps))
+        self._radii.append(self.values)
+        context.enter_epoch(self.epoch)
+        self._indices.visits.zero_()
+        self._batches, self._started, context.loader = 0, 0.0, ()
+        return dict(self._rows[-1])
+
+    def to_run(self, data: Any) -> Run:
+        """Make a run of the finished epochs, for widgets and reports.
+
+        Args:
+            data: Data whose `train` split is the loop's dataset, in the same order.
+
+        Returns:
+            A `Run` with the radii and a copy of the model.
+        """
+        if not self._rows:
+            raise InputError("No epoch has finished. Call end_epoch(loader) after each.")
+        data = matching_data(data, self._indices.labels, self._model)
+        with borrowed(self._model):
+            self._context_for(checked_batch(self._model, *data.train[:16])[0])
+        return run_of_loop(data, self._model, self._method, self._settings, self._rows, torch.stack(self._radii))
 
     @property
     def epoch(self) -> int:
@@ -222,18 +343,17 @@ class _RadiiState:
     @property
     def values(self) -> Tensor:
         """A copy of each sample's present radius, on the CPU."""
-        radii = self._policy_state().get("radii", torch.full(self._ledger.labels.shape, self._settings.eps))
+        radii = self._policy_state().get("radii", torch.full(self._indices.labels.shape, self._settings.eps))
         return radii.to("cpu", copy=True)
 
     def _policy_state(self) -> dict[str, Tensor]:
         return self._waiting if self._context is None else self._method.policy.state_dict()
 
     def _context_for(self, example: Tensor) -> BorrowedContext:
+        """Start the policy, which needs an image to find the model's head, and again if the model has moved."""
         if self._context is None or (self._context.device, self._context.x.dtype) != (example.device, example.dtype):
-            state, context = (
-                self._policy_state(),
-                BorrowedContext(self._model, example, len(self.values), self._settings),
-            )
+            state = self._policy_state()
+            context = BorrowedContext(self._model, example, len(self.values), self._settings)
             context.enter_epoch(self.epoch)
             self._method.policy.start(context)
             if state:
@@ -247,7 +367,7 @@ class _RadiiState:
         self._batches, self._started = self._batches + 1, self._started or time.perf_counter()
         if self._batches % BATCHES_BETWEEN_CHECKS == 1:
             context.network.check(images)
-        if not self.epoch and self._ledger.visits.sum() > 3 * len(context.y):
+        if not self.epoch and self._indices.visits.sum() > 3 * len(context.y):
             raise InputError(
                 "The radii have seen three epochs' samples, and cannot adapt without end_epoch(loader). Call it after "
                 "each pass over the data."
@@ -259,106 +379,25 @@ class _RadiiState:
         )
 
     def state_dict(self) -> dict[str, Any]:
-        """Copies of the radii, their history and the calibrator, for `torch.save`. The model is not included."""
-        tensors = {"labels": self._ledger.labels, "visits": self._ledger.visits}
+        """Return copies of the radii, their history and the calibrator, for `torch.save`. The model is not included."""
+        tensors = {"labels": self._indices.labels, "visits": self._indices.visits}
         tensors |= with_prefix("policy", self._policy_state())
         plain = {"eps": self._settings.eps, "norm": self._settings.norm, "history": [dict(row) for row in self._rows]}
         return snapshot(tensors) | plain | {"radii": [radii.clone() for radii in self._radii]}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Carry on from a `state_dict()` of radii that were made with the same arguments."""
+        """Continue from a saved state.
+
+        Args:
+            state: The `state_dict()` of radii that were made with the same arguments.
+        """
         if not isinstance(state, Mapping) or not {"labels", "visits", "eps", "norm", "history", "radii"} <= set(state):
             raise InputError(f"Expected what AdaptiveRadii.state_dict() returns, but found {state!r:.80}.")
         theirs = len(state["labels"]), state["eps"], state["norm"]
-        if theirs != (ours := (len(self.values), self._settings.eps, self._settings.norm)):
+        ours = len(self.values), self._settings.eps, self._settings.norm
+        if theirs != ours:
             raise InputError(f"The saved (samples, eps, norm) are {theirs}, and these {ours}. Make them the same.")
         tensors = snapshot({name: value for name, value in state.items() if isinstance(value, Tensor)})
-        self._ledger.labels, self._ledger.visits = tensors["labels"], tensors["visits"]
+        self._indices.labels, self._indices.visits = tensors["labels"], tensors["visits"]
         self._rows, self._radii = [dict(row) for row in state["history"]], [each.cpu() for each in state["radii"]]
         self._context, self._waiting = None, under("policy", tensors)
-
-# %% ../../nbs/library/training/custom_loop.ipynb #6f7d0b0a
-def _unwrapped(model: nn.Module) -> nn.Module:
-    with eval_mode(model):  # refuses what is no module
-        inner = getattr(model, "_orig_mod", model)
-    return _unwrapped(inner.module) if isinstance(inner, DistributedDataParallel | nn.DataParallel) else inner
-
-
-def _check_choices(method: str, options: Mapping[str, Any]) -> None:
-    if method not in (names := [name for name, (_, policy) in BUILT_IN.items() if policy is DAAT]):
-        raise InputError(f"method must be one of {', '.join(names)}, but it is {method!r}.")
-    if yours := [name for name in options if name in (*SETTING_NAMES, "beta")]:
-        raise InputError(f"AdaptiveRadii takes no {yours[0]}: the data, the loss and the optimiser are your loop's.")
-
-# %% ../../nbs/library/training/custom_loop.ipynb #6428ca0c
-class AdaptiveRadii(_RadiiState):
-    """DAAT's radii, by a reconstructed rule, for a training loop of your own over so many `samples`.
-
-    `options` are DAAT's: rho, warmup, calibrator, temperature, rule and head. The model takes images in [0, 1].
-    `method="daat-trades"` attacks TRADES's loss, and `check_labels=False` allows an index's label to change.
-    """
-
-    def __init__(
-        self,
-        model: nn.Module,
-        samples: int,
-        eps: float | str,
-        epochs: int,
-        *,
-        method: str = "daat",
-        norm: str = "linf",
-        steps: int = 5,
-        step_size: float | str | None = None,
-        seed: int = 0,
-        fast_path: bool = True,
-        check_labels: bool = True,
-        **options: Any,
-    ) -> None:
-        _check_choices(method, options)
-        given: dict[str, Any] = {"eps": eps, "norm": norm, "step_size": step_size, "seed": seed, "fast_path": fast_path}
-        given |= {"steps": checked_count(steps, "steps", most=MOST_STEPS), "epochs": checked_count(epochs, "epochs")}
-        settings = Settings(lr=step_decay(0.05, epochs), **given)
-        ledger = SampleIndices(checked_count(samples, "samples, which is len(dataset),"), check_labels)
-        super().__init__(_unwrapped(model), ledger, settings, method, options)
-
-    def attack(self, x: Tensor, y: Tensor, index: Tensor) -> Tensor:
-        """Attack each sample at its radius, then update that radius. `index` holds the samples' rows in the dataset."""
-        with borrowed(self._model):
-            images, labels = checked_batch(self._model, x, y)
-            context = self._context_for(images)
-            rows = self._ledger.note(index, labels).to(context.device)
-            self._count_batch(context, images)
-            batch = Batch(rows, context.network.arrange(images), labels, self._method.policy.radii[rows])
-            x_adv = self._method.objective.perturb(context, batch).detach()
-            self._method.policy.after_attack(context, batch, x_adv)
-            context.weights_changed()
-            return torch.empty_like(torch.as_tensor(x), dtype=x_adv.dtype).copy_(x_adv)
-
-    def end_epoch(self, loader: Iterable[Any]) -> dict[str, float]:
-        """Refit c on the loader's natural images, whose batches start with (x, y). Returns the epoch's figures."""
-        if not isinstance(loader, Iterable):
-            raise InputError(f"end_epoch needs the DataLoader of the training images, but found {loader!r:.80}.")
-        with borrowed(self._model):
-            context = self._context_for(
-                self._context.x[:2] if self._context else next(loader_batches(self._model, loader))[0]
-            )
-            merge_processes(self._ledger, self._method.policy.radii, context.world)
-            context.loader = loader
-            row = {"epoch": self.epoch + 1, **(self._method.policy.end_epoch(context) or {})}
-            context.world.broadcast(each for each in self._policy_state().values() if each.device == context.device)
-        row |= {"seconds": time.perf_counter() - (self._started or time.perf_counter())}
-        self._rows.append(row | radius_summary(self.values, self._settings.eps))
-        self._radii.append(self.values)
-        context.enter_epoch(self.epoch)
-        self._ledger.visits.zero_()
-        self._batches, self._started, context.loader = 0, 0.0, ()
-        return dict(self._rows[-1])
-
-    def to_run(self, data: Any) -> Run:
-        """The finished epochs and a copy of the model, for widgets and reports. `data.train` is the loop's dataset."""
-        if not self._rows:
-            raise InputError("No epoch has finished. Call end_epoch(loader) after each.")
-        data = matching_data(data, self._ledger.labels, self._model)
-        with borrowed(self._model):
-            self._context_for(checked_batch(self._model, *data.train[:16])[0])
-        return run_of_loop(data, self._model, self._method, self._settings, self._rows, torch.stack(self._radii))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_EPOCHS', 'trainable_copy', 'check_batch_norm', 'check_trainable', 'default_eps', 'step_decay', 'checked_epochs',
-           'chosen_recipe', 'assemble', 'prepare']
+           'chosen_recipe', 'train_defaults', 'assemble', 'prepare']
 
 # %% ../../nbs/library/training/setup.ipynb #cccbb613
 from collections.abc import Iterator, Mapping
@@ -31,6 +31,7 @@ from ..recipes import Recipe
 from ..rng import fork_rng
 from ..sampling import stratified_sample
 from daat_toolkit.settings import (
+    DEFAULTS,
     OPTIONAL_SETTINGS,
     SETTING_NAMES,
     Settings,
@@ -43,6 +44,7 @@ from .trainer import Trainer
 
 # %% ../../nbs/library/training/setup.ipynb #29b6408d
 def trainable_copy(model: nn.Module, data: Data, seed: int) -> nn.Module:
+    """Return a float32 copy of the model, with its lazy layers initialised."""
     if exported_parts(model):
         raise InputError(
             "An exported module cannot be trained, because its train or eval mode is fixed. Pass the nn.Module that it "
@@ -65,6 +67,7 @@ def _code(layer: torch.jit.ScriptModule) -> str:
 
 
 def check_batch_norm(model: nn.Module) -> None:
+    """Refuse a model whose BatchNorm statistics would stay frozen by accident."""
     layers = {
         name: layer
         for name, layer in model.named_modules()
@@ -117,6 +120,7 @@ def default_eps(data: Data, norm: str = "linf") -> float:
 
 
 def step_decay(lr: float, epochs: int) -> dict[int, float]:
+    """Return a schedule that divides `lr` by 10 at 60% and at 85% of the run."""
     return stretch({0: checked_number(lr, "lr"), 60: lr / 10, 85: lr / 100}, 100, epochs)
 
 
@@ -129,14 +133,18 @@ def checked_epochs(epochs: int, samples: int) -> int:
     return epochs
 
 
+def _with_defaults(data: Data, given: dict[str, Any]) -> dict[str, Any]:
+    return DEFAULTS | {"eps": default_eps(data, given.get("norm", DEFAULTS["norm"]))} | given
+
+
 def _settings(data: Data, given: dict[str, Any]) -> Settings:
     for name, (least, most) in _LIMITS.items():
         checked_count(given.get(name, least), name, least, most)
-    epochs, lr = checked_epochs(given.get("epochs", 15), len(data.train)), given.get("lr", 0.05)
-    if not isinstance(lr, Mapping) and given.get("scheduler", "step") == "step":
-        lr = step_decay(lr, epochs)
-    defaults: dict[str, Any] = {"eps": default_eps(data, given.get("norm", "linf")), "eps_ramp": "auto"}
-    settings = Settings(**(defaults | given | {"epochs": epochs, "lr": lr}))
+    chosen = _with_defaults(data, given)
+    chosen["epochs"] = checked_epochs(chosen["epochs"], len(data.train))
+    if not isinstance(chosen["lr"], Mapping) and chosen["scheduler"] == "step":
+        chosen["lr"] = step_decay(chosen["lr"], chosen["epochs"])
+    settings = Settings(**chosen)
     for name, value in (("lr", max(settings.lr.values())), ("weight_decay", settings.weight_decay)):
         checked_number(value, name, below=1e38)  # beyond float32
     return settings
@@ -178,28 +186,30 @@ def _check_fit(data: Data, model: nn.Module, settings: Settings, processes: int)
         raise InputError(f"A batch of {size} is too small. This model on {processes} process(es) needs {needed}.")
 
 # %% ../../nbs/library/training/setup.ipynb #f61eea9b
-def _rate_choices(recipe: dict[str, Any], given: dict[str, Any], model: nn.Module) -> dict[str, Any]:
+def _learning_rate_choices(recipe: dict[str, Any], given: dict[str, Any], model: nn.Module) -> dict[str, Any]:
     chosen = recipe | given
     if "lr" in given:
         in_steps = isinstance(given["lr"], Mapping) and len(given["lr"]) > 1
         return {"scheduler": given.get("scheduler", "step")} if in_steps else {}
-    optimizer, rates = chosen.get("optimizer"), checked_schedule(chosen.get("lr", 0.05), "lr")
+    optimizer, rates = chosen.get("optimizer"), checked_schedule(chosen.get("lr", DEFAULTS["lr"]), "lr")
     first = rates[0]
     if "lr" not in recipe or optimizer != recipe.get("optimizer"):
-        first = 0.001 if optimizer == "adamw" else first
-        first = float(own_optimizer(optimizer, model).param_groups[0]["lr"]) if callable(optimizer) else first
+        if optimizer == "adamw":
+            first = 0.001
+        elif callable(optimizer):
+            first = float(own_optimizer(optimizer, model).param_groups[0]["lr"])
     if not isinstance(chosen.get("lr"), Mapping) or chosen.get("scheduler", "step") != "step":
         return {"lr": first}
-    return (
-        {} if first == rates[0] else {"lr": {epoch: first * (rate / (rates[0] or 1)) for epoch, rate in rates.items()}}
-    )
+    if first == rates[0]:
+        return {}
+    return {"lr": {epoch: first * (rate / (rates[0] or 1)) for epoch, rate in rates.items()}}
 
 # %% ../../nbs/library/training/setup.ipynb #b20054fe
 def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict[str, Any]:
     """Return the recipe's arguments, less those that do not suit what the user chose."""
     arguments = dict(recipe.arguments)
     if recipe.name == "default" and _suits_default(given, data):
-        norm = given.get("norm", "linf")
+        norm = given.get("norm", DEFAULTS["norm"])
         eps = parse_radius(given.get("eps", default_eps(data, norm)), norm)
         arguments = recipes.default_arguments(len(data.train), eps) | arguments
         if "steps" in given or "shortcuts" in given:
@@ -209,7 +219,7 @@ def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict
         arguments |= recipes.MUON
     elif optimizer != "muon" and arguments.get("optimizer") == "muon":
         arguments = {name: value for name, value in arguments.items() if name not in recipes.MUON}
-    own_norm = parse_norm(arguments.get("norm", "linf"))
+    own_norm = parse_norm(arguments.get("norm", DEFAULTS["norm"]))
     if "eps" in arguments and parse_norm(given.get("norm", own_norm)) != own_norm:
         arguments = {name: value for name, value in arguments.items() if name not in ("eps", "step_size")}
     return arguments
@@ -224,22 +234,42 @@ def _suits_default(given: dict[str, Any], data: Data) -> bool:
 
 # %% ../../nbs/library/training/setup.ipynb #20dca1ad
 def chosen_recipe(recipe: str | Recipe | None, method: str | Method | None, epochs: int | None) -> Recipe:
-    name = get(method).name if method else recipe.method if isinstance(recipe, Recipe) else "daat"
+    """Return the recipe for these arguments of `dt.train`, scaled to `epochs`."""
+    name = recipe.method if isinstance(recipe, Recipe) else "daat"
+    if method:
+        name = get(method).name
     if not isinstance(recipe, Recipe):
         recipe = recipes.get(recipe, name) if recipe else Recipe("default", name, {})
     return recipe if epochs is None else recipe.scaled(checked_count(epochs, "epochs", most=MOST_EPOCHS))
 
 
+def train_defaults(
+    data: Data, method: str | Method | None = None, *, recipe: str | Recipe | None = None, **given: Any
+) -> dict[str, Any]:
+    """Return the method, model, eps, epochs and seed that `prepare` would choose, without building anything."""
+    given = {name: value for name, value in given.items() if value is not None}
+    recipe = chosen_recipe(recipe, method, given.get("epochs"))
+    chosen = _with_defaults(data, _recipe_arguments(recipe, given, data) | given)
+    return {
+        "method": get(method or recipe.method).name,
+        "model": chosen.get("model", names_for(data.shape)[0]),
+        "eps": parse_radius(chosen["eps"], chosen["norm"]),
+        "epochs": chosen["epochs"],
+        "seed": chosen["seed"],
+    }
+
+
 def assemble(
     data: Data, model: nn.Module, method: Method, settings: Settings, device: str | torch.device | None
 ) -> Trainer:
+    """Check that the parts of a run fit together, and put them on the device."""
     device = choose_device(device)
     world = join_world(device)
     _check_fit(data, model, settings, world.size)
     check_trainable(model, data.train.x, attacks=settings.eps > 0 and not isinstance(method.policy, NoRadius))
-    doubts = []
+    notes = []
     if settings.shortcuts and not settings.warm_start:
-        doubts.append(
+        notes.append(
             "Your augmentation cannot be undone, so the fast recipe's warm start is off and each attack starts at "
             f"random. With steps={settings.steps} that may be weak: consider more steps, or augment=True."
         )
@@ -257,7 +287,7 @@ def assemble(
             f"{device} ran out of memory before the first batch, while taking the model and the data. Free what other "
             "models or programs hold there, or use a smaller model, fewer images or another device."
         ) from error
-    trainer.context.warnings[:0] = doubts + precision_warnings(device, settings.precision)
+    trainer.context.warnings[:0] = notes + precision_warnings(device, settings.precision)
     warn(trainer.context.warnings)
     return trainer
 
@@ -270,19 +300,20 @@ def prepare(
     device: str | torch.device | None = None,
     **given: Any,
 ) -> Trainer:
-    """A loop for the arguments of `dt.train`, not yet started."""
-    data, given = load_data(data), {name: value for name, value in given.items() if value is not None}
+    """Return a trainer for the arguments of `dt.train`, not yet started."""
+    data = load_data(data)
+    given = {name: value for name, value in given.items() if value is not None}
     recipe = chosen_recipe(recipe, method, given.get("epochs"))
     method = method or recipe.method
     usable = ["model", *SETTING_NAMES, *option_names(method)]
     from_recipe = _recipe_arguments(recipe, given, data)
     options = {name: value for name, value in from_recipe.items() if name in usable} | given
-    seed = checked_count(options.get("seed", 0), "seed", *_LIMITS["seed"])
+    seed = checked_count(options.get("seed", DEFAULTS["seed"]), "seed", *_LIMITS["seed"])
     model = _model(data, options.pop("model", None), seed)
     # A method of the user's own keeps an option that has the name of an optional setting.
     names = [name for name in SETTING_NAMES if name not in OPTIONAL_SETTINGS or name not in option_names(method)]
     given = {name: value for name, value in given.items() if name in names}
-    options |= _rate_choices(from_recipe, given, model)
+    options |= _learning_rate_choices(from_recipe, given, model)
     settings = _settings(data, {name: options.pop(name) for name in names if name in options})
     if callable(settings.optimizer):
         for name in given.keys() & {"momentum", "weight_decay"}:
