@@ -15,11 +15,15 @@ from typing import Any, TypeVar, cast
 import torch
 from torch import Tensor, distributed
 
+from .errors import InputError
+
 Result = TypeVar("Result")
 
 # %% ../nbs/library/distributed.ipynb #c5368c05
 @dataclass(frozen=True)
 class World:
+    """This process's place among those that train together."""
+
     rank: int = 0
     size: int = 1
 
@@ -28,12 +32,16 @@ class World:
         return rows.tensor_split(self.size)[self.rank]
 
     def all_reduce(self, tensor: Tensor) -> Tensor:
+        """Sum a tensor over the processes, in place."""
         if self.size > 1:
             distributed.all_reduce(tensor)
         return tensor
 
     def broadcast(self, tensors: Iterable[Tensor]) -> None:
-        for tensor in tensors if self.size > 1 else ():
+        """Overwrite these tensors with the first process's."""
+        if self.size == 1:
+            return
+        for tensor in tensors:
             shared = tensor.detach().contiguous()
             distributed.broadcast(shared.view(torch.uint8) if shared.dtype == torch.bool else shared, 0)
             tensor.detach().copy_(shared)
@@ -46,15 +54,16 @@ class World:
         if self.rank == 0:
             try:
                 answer = [task()]
-            except ValueError as refusal:
+            except InputError as refusal:
                 answer = [refusal]
         distributed.broadcast_object_list(answer)
-        if isinstance(answer[0], ValueError):
+        if isinstance(answer[0], InputError):
             raise answer[0]
         return cast(Result, answer[0])
 
 # %% ../nbs/library/distributed.ipynb #fc33ff8f
 def join_world(device: torch.device) -> World:
+    """Join the processes that `torchrun` started, if there are any."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         return World()
     if not distributed.is_initialized():

@@ -76,6 +76,7 @@ def _trainable(model: nn.Module) -> list[nn.Parameter]:
 
 
 def own_optimizer(make: Function, model: nn.Module) -> Optimizer:
+    """Call the user's function, and check the optimiser that it returns."""
     optimizer = make(_trainable(model))
     if not isinstance(optimizer, Optimizer):
         raise InputError(f"optimizer= must return a torch.optim.Optimizer, but it returned {optimizer!r:.80}.")
@@ -84,23 +85,20 @@ def own_optimizer(make: Function, model: nn.Module) -> Optimizer:
             "The optimiser holds weights that are not the run's, which trains a copy of your model. "
             "Build it from the function's argument: optimizer=lambda parameters: torch.optim.Adam(parameters)."
         )
-    if any(
-        each.default is each.empty
-        for each in inspect.signature(optimizer.step).parameters.values()
-        if each.name == "closure"
-    ):
+    closure = inspect.signature(optimizer.step).parameters.get("closure")
+    if closure is not None and closure.default is closure.empty:
         raise InputError(f"{type(optimizer).__name__} needs a closure for its step, and gets none. Choose another.")
     return optimizer
 
 # %% ../nbs/library/optim.ipynb #3a1fc684
-def set_learning_rate(optimizer: Optimizer, rate: float) -> None:
+def set_learning_rate(optimizer: Optimizer, lr: float) -> None:
     first = float(optimizer.param_groups[0]["lr"])
     for group in optimizer.param_groups:
-        group["lr"] = rate * group.setdefault("lr_share", float(group["lr"]) / first if first else 1.0)
+        group["lr"] = lr * group.setdefault("lr_share", float(group["lr"]) / first if first else 1.0)
 
 
 def build_optimizer(model: nn.Module, settings: Settings) -> Optimizer:
-    """At the run's first rate."""
+    """Return the optimiser that the settings ask for, at the run's first learning rate."""
     weights, decay = _trainable(model), settings.weight_decay
     fused = any(has_fused_steps(w.device) and precision_on(w.device, settings.precision) == "fp16" for w in weights[:1])
     if callable(settings.optimizer):
@@ -117,6 +115,7 @@ def build_optimizer(model: nn.Module, settings: Settings) -> Optimizer:
 
 # %% ../nbs/library/optim.ipynb #e797b1fc
 def build_scheduler(optimizer: Optimizer, settings: Settings, total_steps: int) -> LRScheduler | None:
+    """Return a scheduler that is stepped after every batch, or None for "step"."""
     if settings.scheduler == "linear":
         return LambdaLR(optimizer, lambda step: 1 - step / total_steps)
     if settings.scheduler == "cosine":

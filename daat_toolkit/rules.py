@@ -16,14 +16,14 @@ _Array: TypeAlias = Any
 Rule: TypeAlias = Callable[[_Array, _Array, float], _Array]
 
 
-def overstep(p_true: _Array, p_rival: _Array, rho: float) -> _Array:
-    """The default rule: 1 + ρ − (p_rival − p_true)."""
-    return 1 + rho - (p_rival - p_true)
+def overstep(p_true: _Array, p_runner_up: _Array, rho: float) -> _Array:
+    """The default rule: 1 + ρ − (p_runner_up − p_true)."""
+    return 1 + rho - (p_runner_up - p_true)
 
 
-def ratio(p_true: _Array, p_rival: _Array, rho: float) -> _Array:
+def ratio(p_true: _Array, p_runner_up: _Array, rho: float) -> _Array:
     """A harsher rule: p_true / max p + ρ."""
-    return p_true / p_rival.clip(min=p_true) + rho
+    return p_true / p_runner_up.clip(min=p_true) + rho
 
 # %% ../nbs/library/rules.ipynb #2101a40d
 def get_rule(rule: str | Rule) -> Rule:
@@ -32,7 +32,7 @@ def get_rule(rule: str | Rule) -> Rule:
     if callable(rule):
         return rule
     if rule not in built_in:
-        raise InputError(f"Unknown rule {rule!r}. Use 'overstep', 'ratio' or a function of (p_true, p_rival, rho).")
+        raise InputError(f"Unknown rule {rule!r}. Use 'overstep', 'ratio' or a function of (p_true, p_runner_up, rho).")
     return built_in[rule]
 
 # %% ../nbs/library/rules.ipynb #74075eec

@@ -20,11 +20,12 @@ import pandas as pd
 from .errors import InputError
 from .norms import parse_norm, parse_radius
 
-# %% ../nbs/library/settings.ipynb #282cd3fc
+# %% ../nbs/library/settings.ipynb #db68f264
 MOST_STEPS = 1_000_000
 
 
 def checked_count(value: Any, name: str, least: int = 1, most: int | None = None) -> int:
+    """Return `value` as an int, once it is seen to be a whole number within the limits."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
     if most is not None and int(value) > most:
@@ -56,6 +57,7 @@ def checked_schedule(schedule: Schedule, name: str, least: float = 0) -> dict[in
 
 
 def value_at(schedule: Schedule, epochs_done: int) -> float:
+    """Return a schedule's value for the epoch that follows `epochs_done`."""
     if not isinstance(schedule, Mapping):
         return schedule
     return schedule[max(epoch for epoch in schedule if epoch <= epochs_done)]
@@ -71,6 +73,7 @@ def checked_warmup(epochs: int | None, default: int) -> int:
 
 # %% ../nbs/library/settings.ipynb #56b8321d
 def checked_number(value: Any, name: str, least: float = 0, below: float = float("inf")) -> float:
+    """Return `value` as a float, once it is seen to lie in [least, below)."""
     try:
         if least <= value < below:
             return float(value)
@@ -93,15 +96,16 @@ _CHOICES = {
 
 def _check_choice(name: str, value: Any) -> None:
     choices, or_function = _CHOICES[name]
-    if not any(isinstance(value, type(choice)) and value == choice for choice in choices) and not (
-        or_function and callable(value)
-    ):
+    is_listed = any(isinstance(value, type(choice)) and value == choice for choice in choices)
+    if not is_listed and not (or_function and callable(value)):
         found = repr(value).partition("\n")[0]
         raise InputError(f"Unknown {name} {found}. It must be {' or '.join(map(repr, choices))}{or_function}.")
 
 # %% ../nbs/library/settings.ipynb #2e7197b7
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The checked settings of a run, as in `run.settings`. Each field is the argument of `dt.train` of that name."""
+
     eps: float
     epochs: int
     lr: dict[int, float]
@@ -141,9 +145,8 @@ class Settings:
             "eps_ramp": "auto" if self.eps_ramp == "auto" else checked_count(self.eps_ramp, "eps_ramp", least=0),
             "step_size": None if self.step_size is None else parse_radius(self.step_size, self.norm, "step_size"),
         }
-        checked |= {
-            name: checked_count(getattr(self, name), name) for name in ("epochs", "batch_size", "steps", "val_size")
-        }
+        for name in ("epochs", "batch_size", "steps", "val_size"):
+            checked[name] = checked_count(getattr(self, name), name)
         for name in ("momentum", "average", "label_smoothing"):
             checked[name] = checked_number(getattr(self, name) or 0, name, below=1)
         for name in ("fast_path", "shortcuts"):
@@ -154,7 +157,7 @@ class Settings:
         if self.awp is True:
             raise InputError("awp must be the perturbation's size, such as 0.01, but it is True.")
         if self.scheduler != "step" and len(checked["lr"]) > 1:
-            raise InputError(f"lr={self.lr} and the scheduler would both set the rate. Give lr as one number.")
+            raise InputError(f"lr={self.lr} and the scheduler would both set the learning rate. Give lr as one number.")
         vars(self).update(checked)
 
     @property

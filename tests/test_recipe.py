@@ -171,7 +171,7 @@ def test_a_function_turns_the_warm_start_off_and_lengthens_the_step(few):
         ({"learning_rate": 0.1}, "Did you mean 'lr'"),
         ({"optimizer": torch.optim.Adam(network().parameters())}, "a function of the parameters"),
         ({"optimizer": torch.optim.LBFGS}, "needs a closure"),
-        ({"scheduler": "cosine", "lr": {0: 0.1, 2: 0.01}}, "both set the rate"),
+        ({"scheduler": "cosine", "lr": {0: 0.1, 2: 0.01}}, "both set the learning rate"),
         ({"scheduler": lambda optimizer, _: lr_scheduler.ReduceLROnPlateau(optimizer)}, "needs a score"),
         ({"augment": v2.RandomCrop(20)}, "of the shape that it is given"),
         ({"label_smoothing": 1}, r"\[0, 1\)"),

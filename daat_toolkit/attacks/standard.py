@@ -95,6 +95,7 @@ def checked_targets(model: nn.Module, x: Tensor, target: Any) -> Tensor:
 
 # %% ../../nbs/library/attacks/standard.ipynb #444ebc29
 def checked_images(x: Any) -> Images:
+    """Return `x` as a tensor, once it is seen to be a batch in [0, 1]."""
     images = x if isinstance(x, PickedRows) else torch.as_tensor(x).detach()
     if images.ndim < 2:
         raise InputError(f"The images must be a batch, one row a sample, but their shape is {tuple(images.shape)}.")
@@ -154,7 +155,8 @@ def _attack(
     batch_size: int,
     fast_path: bool,
 ) -> Tensor:
-    if single := is_one_sample(x, y):
+    single = is_one_sample(x, y)
+    if single:
         x, y = x[None], torch.as_tensor(y)[None]
     x, norm, steps = checked_images(x)[:], parse_norm(norm), checked_count(steps, "steps", most=MOST_STEPS)
     radii, seed = checked_radii(eps, len(x), norm), None if seed is None else checked_count(seed, "seed", least=0)
@@ -204,7 +206,28 @@ def pgd(
     batch_size: int = 128,
     fast_path: bool = True,
 ) -> Tensor:
-    """Projected gradient ascent on the cross-entropy, or descent on that of `target`: one class, or one a sample."""
+    """Attack by projected gradient ascent on the cross-entropy (Madry et al., 2018).
+
+    Args:
+        model: A classifier that takes inputs in [0, 1]. It is left as it was.
+        x: A batch of inputs in [0, 1], or one sample.
+        y: Their labels.
+        eps: The radius, as 0.1 or "8/255", or one radius for each sample.
+        target: A class to aim at, or one for each sample. With None, any wrong class will do.
+        steps: How many steps to take.
+        step_size: The size of each step. None is 2.5 eps / steps.
+        norm: "linf" or "l2".
+        random_start: Whether to start at a random point of the ball.
+        seed: Makes the result repeatable. None draws from the global generator.
+        batch_size: How many samples the model sees at a time.
+        fast_path: Whether to attack a fused, faster equivalent of the model.
+
+    Returns:
+        The last iterates, with the shape, type and device of `x`.
+
+    Example:
+        >>> x_adv = dt.attacks.pgd(model, x, y, eps="8/255")
+    """
     return _attack(
         model, x, y, eps, cross_entropy, target, steps, step_size, norm, random_start, seed, batch_size, fast_path
     )
@@ -225,7 +248,28 @@ def cw(
     batch_size: int = 128,
     fast_path: bool = True,
 ) -> Tensor:
-    """Projected gradient ascent on Carlini and Wagner's logit margin: away from `y`, or towards `target`."""
+    """Attack by projected gradient ascent on Carlini and Wagner's logit margin.
+
+    Args:
+        model: A classifier that takes inputs in [0, 1]. It is left as it was.
+        x: A batch of inputs in [0, 1], or one sample.
+        y: Their labels.
+        eps: The radius, as 0.1 or "8/255", or one radius for each sample.
+        target: A class to aim at, or one for each sample. With None, any wrong class will do.
+        steps: How many steps to take.
+        step_size: The size of each step. None is 2.5 eps / steps.
+        norm: "linf" or "l2".
+        random_start: Whether to start at a random point of the ball.
+        seed: Makes the result repeatable. None draws from the global generator.
+        batch_size: How many samples the model sees at a time.
+        fast_path: Whether to attack a fused, faster equivalent of the model.
+
+    Returns:
+        The last iterates, with the shape, type and device of `x`.
+
+    Example:
+        >>> x_adv = dt.attacks.cw(model, x, y, eps="8/255")
+    """
     return _attack(
         model, x, y, eps, carlini_wagner, target, steps, step_size, norm, random_start, seed, batch_size, fast_path
     )
@@ -244,5 +288,24 @@ def fgsm(
     batch_size: int = 128,
     fast_path: bool = True,
 ) -> Tensor:
-    """One step of the full radius up the cross-entropy, or down that of `target`."""
+    """Attack with one step of the full radius up the cross-entropy.
+
+    Args:
+        model: A classifier that takes inputs in [0, 1]. It is left as it was.
+        x: A batch of inputs in [0, 1], or one sample.
+        y: Their labels.
+        eps: The radius, as 0.1 or "8/255", or one radius for each sample.
+        target: A class to aim at, or one for each sample. With None, any wrong class will do.
+        norm: "linf" or "l2".
+        random_start: Whether to start at a random point of the ball.
+        seed: Makes the result repeatable. None draws from the global generator.
+        batch_size: How many samples the model sees at a time.
+        fast_path: Whether to attack a fused, faster equivalent of the model.
+
+    Returns:
+        The last iterates, with the shape, type and device of `x`.
+
+    Example:
+        >>> x_adv = dt.attacks.fgsm(model, x, y, eps="8/255")
+    """
     return _attack(model, x, y, eps, cross_entropy, target, 1, eps, norm, random_start, seed, batch_size, fast_path)

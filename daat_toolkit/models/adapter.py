@@ -84,6 +84,7 @@ def logits_of(model: Callable[[Tensor], Any], x: Tensor) -> Tensor:
 
 # %% ../../nbs/library/models/adapter.ipynb #bf192dd5
 def copy_of(model: nn.Module) -> nn.Module:
+    """Return a deep copy, also of a lazy, scripted or weight-normalised model."""
     ready: dict[int, Any] = {}
     for module in model.modules():
         for value in (*vars(module).values(), *module.buffers(recurse=False)):
@@ -99,6 +100,7 @@ def copy_of(model: nn.Module) -> nn.Module:
 
 # %% ../../nbs/library/models/adapter.ipynb #02a947bf
 def set_mode(model: nn.Module, *, training: bool) -> nn.Module:
+    """Set train or eval mode, also on an exported module."""
     try:
         model.train(training)
     except NotImplementedError:
@@ -116,6 +118,7 @@ def uncompiled(model: nn.Module) -> AbstractContextManager[Any]:
 # %% ../../nbs/library/models/adapter.ipynb #f59ea940
 @contextmanager
 def eval_mode(model: nn.Module) -> Iterator[None]:
+    """Put the model in eval mode for a block, and then restore each module's own mode."""
     if not isinstance(model, nn.Module):
         advice = "For a run, pass run.model; for an exported program, program.module()."
         raise InputError(f"The model must be a torch.nn.Module, but it is a {type(model).__name__}. {advice}")
@@ -138,12 +141,23 @@ def placement(model: nn.Module, x: Tensor) -> tuple[torch.device, torch.dtype]:
 
 
 def predict(model: nn.Module, x: Tensor, *, batch_size: int = 256) -> Tensor:
-    """The model's logits, in eval mode, on the device of `x`."""
+    """Run a model in eval mode and without gradients, leaving it as it was.
+
+    Args:
+        model: Any classifier.
+        x: Inputs in [0, 1], or uint8 images.
+        batch_size: How many the model sees at a time.
+
+    Returns:
+        The logits, with shape (samples, classes), on the device of `x`.
+
+    Example:
+        >>> classes = dt.models.predict(run.model, x).argmax(1)
+    """
     with eval_mode(model), torch.no_grad():
         where = placement(model, x)
-        return torch.cat(
-            [logits_of(model, to_float(batch).to(*where)).to(x.device) for batch in batches_of(x, batch_size)]
-        )
+        logits = [logits_of(model, to_float(batch).to(*where)).to(x.device) for batch in batches_of(x, batch_size)]
+        return torch.cat(logits)
 
 
 def checked_logits(model: nn.Module, x: Tensor) -> Tensor:
@@ -223,6 +237,7 @@ def image_shape_of(model: nn.Module) -> tuple[int, ...] | None:
 
 # %% ../../nbs/library/models/adapter.ipynb #01eff1bf
 def check_size(model: nn.Module, x: Tensor) -> None:
+    """Refuse images of another size than a run's model was trained on."""
     shape = image_shape_of(model) if is_from_a_run(model) else None
     if shape is not None and x.ndim == 4 and x.shape[2:] != shape[1:]:
         raise InputError(
@@ -288,7 +303,7 @@ def features_of(model: nn.Module, head: str, x: Tensor) -> Tensor:
 def head_and_features(model: nn.Module, x: Tensor, head: str | None = None) -> tuple[str, Tensor]:
     """The head's name, and g(x) on the CPU for any number of samples. With no head to be found, the logits."""
     name = LOGITS
-    with suppress(ValueError):
+    with suppress(InputError):
         name = find_head(model, to_float(x[:8]), head)
     with eval_mode(model), torch.no_grad():
         where = placement(model, x)

@@ -41,7 +41,19 @@ class Normalize(nn.Module):
 
 
 def normalized(model: nn.Module, mean: Statistic, std: Statistic) -> nn.Module:
-    """Wrap a model that expects normalised images, so that it takes images in [0, 1]."""
+    """Wrap a model that expects normalised images, so that it takes images in [0, 1].
+
+    Args:
+        model: The classifier, which is not copied.
+        mean: What to subtract: one number, or one for each channel.
+        std: What to divide by, likewise.
+
+    Returns:
+        A module that normalises its input and then calls `model`.
+
+    Example:
+        >>> model = dt.models.normalized(resnet, mean=[0.485, 0.456, 0.406], std=[0.229, 0.224, 0.225])
+    """
     device = next(model.parameters(), torch.empty(0)).device
     wrapped = nn.Sequential(OrderedDict(normalize=Normalize(mean, std).to(device), model=model))
     wrapped.training = model.training
@@ -197,7 +209,22 @@ def _initialise(model: nn.Module, generator: torch.Generator) -> None:
 def build(
     name: str, shape: Sequence[int], n_classes: int, *, mean: Statistic = 0.5, std: Statistic = 0.25, seed: int = 0
 ) -> Classifier:
-    """An untrained classifier for samples of this shape, such as (3, 32, 32)."""
+    """Build an untrained classifier that takes inputs in [0, 1].
+
+    Args:
+        name: One of `dt.models.NAMES`, or "wrn-DEPTH-WIDTH".
+        shape: The shape of one sample.
+        n_classes: How many logits it gives.
+        mean: What its first layer subtracts: one number, or one for each channel.
+        std: What its first layer divides by, likewise.
+        seed: Fixes the first weights, without touching the global generator.
+
+    Returns:
+        A module with the parts `normalize`, `features` and `head`.
+
+    Example:
+        >>> model = dt.models.build("resnet18", (3, 32, 32), 10)
+    """
     with torch.device("meta"):
         features, width = _extractor(name.lower(), tuple(shape))
         head = nn.Linear(width, n_classes)

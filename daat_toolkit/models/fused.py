@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Layout', 'PullBack', 'Network', 'channels_last', 'row_major', 'stacked', 'pixels_of', 'unstacked', 'unstacked_shape',
            'Geometry', 'suits_stacking', 'suits_interleaving', 'InterleavedGradient', 'fold', 'FrozenLayer',
-           'FusableLayer', 'FrozenConv', 'FlatLinear', 'FrozenNormalize', 'FusedSequential', 'fuse', 'Unsuited',
-           'Trace', 'is_plain_conv', 'trace', 'with_gradient', 'mismatch', 'stand_in', 'Frozen', 'frozen']
+           'FusableLayer', 'FrozenConv', 'FlatLinear', 'FusedSequential', 'fuse', 'Unsuited', 'Trace', 'is_plain_conv',
+           'trace', 'with_gradient', 'mismatch', 'fused_model', 'Frozen', 'frozen']
 
 # %% ../../nbs/library/models/fused.ipynb #eaa0956f
 import copy
@@ -25,7 +25,6 @@ from torch.overrides import TorchFunctionMode
 from ..devices import is_accelerator, suits_channels_last, without_cudnn
 from ..errors import InputError
 from .adapter import Differentiable, as_logits, eval_mode, logits_of, placement
-from .architectures import Normalize
 from .winograd import Winograd, suits_winograd
 
 # %% ../../nbs/library/models/fused.ipynb #1b5e7133
@@ -124,9 +123,10 @@ class InterleavedGradient:
             pixels = F.pad(pixels, (0, 0, 0, unreached[0], 0, unreached[1]))
         return pixels[:, margin : margin + height, margin : margin + width].permute(0, 3, 1, 2)
 
-# %% ../../nbs/library/models/fused.ipynb #42526f63
+# %% ../../nbs/library/models/fused.ipynb #1766b781
 @torch.no_grad()
 def fold(conv: nn.Conv2d, norm: nn.BatchNorm2d | None, layout: Layout = channels_last) -> tuple[Tensor, Tensor | None]:
+    """Return the weight and bias of one convolution that does the work of `conv` and then `norm`."""
     weight, bias = conv.weight.detach(), None if conv.bias is None else conv.bias.detach()
     if norm is None or norm.running_mean is None or norm.running_var is None:
         return layout(weight), bias
@@ -236,20 +236,6 @@ class FlatLinear(FusableLayer):
         weight = self.reordered[channels]
         out = F.linear(pixels_of(x).reshape(n, -1), weight, linear.bias)
         return out, lambda gradient: (gradient @ weight).view(n, height, width, channels).permute(0, 3, 1, 2)
-
-# %% ../../nbs/library/models/fused.ipynb #d96a9b95
-class FrozenNormalize(FrozenLayer):
-    def __init__(self, normalize: Normalize, example: Tensor, layout: Layout = channels_last) -> None:
-        super().__init__()
-        self.source, self.shape, self.layout = (normalize,), example[:1].shape, layout
-        self.refresh()
-
-    def refresh(self) -> None:
-        statistics = self.source[0].mean, self.source[0].std
-        self.spread = [self.layout(values.view(-1, 1, 1).expand(self.shape).contiguous()) for values in statistics]
-
-    def forward(self, x: Tensor) -> Tensor:
-        return (x - self.spread[0]).div_(self.spread[1])
 
 # %% ../../nbs/library/models/fused.ipynb #f8347311
 class _FusedFunction(torch.autograd.Function):
@@ -376,7 +362,6 @@ def _tensors_in(value: Any) -> list[Tensor]:
 class Trace(NamedTuple):
     """A trial pass, how often each layer ran in it, and the BatchNorm layer that each convolution can absorb."""
 
-    x: Tensor
     logits: Tensor
     runs: Counter[nn.Module]
     folds: dict[nn.Module, nn.BatchNorm2d]
@@ -387,13 +372,15 @@ def is_plain_conv(layer: nn.Module) -> bool:
 
 
 def trace(model: nn.Module, x: Tensor) -> Trace:
+    """Run the model once, and note which layers fold. Raises `Unsuited` if the fast path is not safe."""
     _refuse_customised(model)
     calls: list[tuple[nn.Module, Any, Any]] = []
     with ExitStack() as hooks, _Watcher() as watcher:
         for layer in model.modules():
             if type(layer) in (nn.Conv2d, nn.BatchNorm2d, nn.Sequential):
                 hooks.enter_context(layer.register_forward_hook(lambda *call: calls.append(call)))
-        output = model(given := x.clone())
+        given = x.clone()
+        output = model(given)
     if given._version or not torch.equal(given, x):
         raise Unsuited("the model changes its input in place")
     runs = Counter(layer for layer, _, _ in calls)
@@ -405,7 +392,7 @@ def trace(model: nn.Module, x: Tensor) -> Trace:
         if isinstance(layer, nn.BatchNorm2d) and inputs and inputs[0] in convs
         if layer.track_running_stats and not layer.training
     }
-    return Trace(x, as_logits(output, len(x)), runs, folds)
+    return Trace(as_logits(output, len(x)), runs, folds)
 
 # %% ../../nbs/library/models/fused.ipynb #2e52dd36
 def _swap_layers(module: nn.Module, trial: Trace, layout: Layout) -> nn.Module:
@@ -414,8 +401,6 @@ def _swap_layers(module: nn.Module, trial: Trace, layout: Layout) -> nn.Module:
         return conv if isinstance(module.padding, str) else FusedSequential(conv)
     if module in trial.folds.values():
         return nn.Identity()
-    if type(module) is Normalize:
-        return FrozenNormalize(module, trial.x, layout)
     if not module._modules:
         return module
     children = {
@@ -441,19 +426,21 @@ def with_gradient(logits: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
 def mismatch(ours: tuple[Tensor, ...], usual: tuple[Tensor, ...]) -> str | None:
     """How our logits and gradient differ from the model's, if by more than rounding."""
     for name, tolerance, found, wanted in zip(("logits", "gradients"), (2e-3, 5e-2), ours, usual, strict=True):
-        if not (error := float((found - wanted).norm() / wanted.norm().clamp_min(1e-30))) < tolerance:
+        error = float((found - wanted).norm() / wanted.norm().clamp_min(1e-30))
+        if not error < tolerance:  # NaN fails too.
             return f"the fast {name} were {error:.1%} off the model's"
     return None
 
 # %% ../../nbs/library/models/fused.ipynb #aa9fbb2c
-def stand_in(model: nn.Module, example: Tensor, layout: Layout = channels_last) -> nn.Module:
-    """Raises `Unsuited`, or whatever stopped the trial. Gradients must be on."""
+def fused_model(model: nn.Module, example: Tensor, layout: Layout = channels_last) -> nn.Module:
+    """Return a faster equivalent, or raise `Unsuited` or whatever stopped the trial. Gradients must be on."""
     if example.ndim != 4 or not any(is_plain_conv(layer) for layer in model.modules()):
         raise Unsuited("the model has no plain Conv2d layer to speed up")
     if example.dtype != torch.float32:
         raise Unsuited(f"the model works in {example.dtype}")
     x = torch.stack([example[0].flatten(), example[-1].flatten()]).view(2, *example.shape[1:])
-    trial = trace(model, x := x.detach().requires_grad_())
+    x = x.detach().requires_grad_()
+    trial = trace(model, x)
     fast = _swap_layers(model, trial, layout)
     usual = with_gradient(trial.logits, x)
     if problem := mismatch(with_gradient(logits_of(fast, layout(x)), x), usual):
@@ -463,18 +450,20 @@ def stand_in(model: nn.Module, example: Tensor, layout: Layout = channels_last) 
 # %% ../../nbs/library/models/fused.ipynb #38b01f54
 Network = Callable[[Tensor], Tensor]
 
-# %% ../../nbs/library/models/fused.ipynb #3115c140
+
 def _mismatch_on_batch(fast: nn.Module, model: nn.Module, x: Tensor, layout: Layout) -> str | None:
     def run(network: nn.Module, images: Tensor) -> tuple[Tensor, Tensor]:
-        return with_gradient(logits_of(network, images := images.detach().requires_grad_()), images)
+        images = images.detach().requires_grad_()
+        return with_gradient(logits_of(network, images), images)
 
     logits, gradient = run(fast, layout(x))
     for rows in (slice(None, None, max(1, len(x) // 4)), slice(None)):
-        if not (problem := mismatch((logits[rows], gradient[rows]), run(model, row_major(x[rows])))):
+        problem = mismatch((logits[rows], gradient[rows]), run(model, row_major(x[rows])))
+        if not problem:
             break
     return problem
 
-# %% ../../nbs/library/models/fused.ipynb #4d6ed2d2
+# %% ../../nbs/library/models/fused.ipynb #f09543c1
 class Frozen:
     """Images in, logits out, with the weights held still. Make it and call it while the model is in eval mode.
 
@@ -500,7 +489,7 @@ class Frozen:
         self._use(model, "plain: fast_path=False")
         if fast:
             with self._plain_on_failure():
-                self._use(stand_in(model, example[:2].to(self.device, self.dtype), self._layout), "fast")
+                self._use(fused_model(model, example[:2].to(self.device, self.dtype), self._layout), "fast")
 
     def _use(self, module: nn.Module, path: str) -> None:
         self.module, self.path, self.is_fast, self._forward = module, path, path == "fast", self._wrap(module)

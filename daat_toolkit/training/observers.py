@@ -31,6 +31,8 @@ def frame(trainer: Trainer) -> dict[str, str]:
 
 # %% ../../nbs/library/training/observers.ipynb #c79b19a8
 class LiveCharts(Observer):
+    """Redraws the learning curves and the radius histogram under a notebook cell."""
+
     def on_start(self, trainer: Trainer) -> None:
         from IPython.display import DisplayHandle
 
@@ -47,11 +49,13 @@ class LiveCharts(Observer):
 
 # %% ../../nbs/library/training/observers.ipynb #c826af09
 def epoch_summary(row: dict[str, float], epochs: int, eps: float) -> str:
-    figures = f"{row['val_clean']:.1%} clean, {row['val_robust']:.1%} robust at eps {eps:.3g}"
-    return f"epoch {row['epoch']}/{epochs}, validation {figures}"
+    results = f"{row['val_clean']:.1%} clean, {row['val_robust']:.1%} robust at eps {eps:.3g}"
+    return f"epoch {row['epoch']}/{epochs}, validation {results}"
 
 # %% ../../nbs/library/training/observers.ipynb #05a33528
 class ProgressBar(Observer):
+    """Shows one bar for the whole run."""
+
     def __init__(self, label: str | None = None) -> None:
         self.label = label
 
@@ -101,14 +105,21 @@ class CollapseWarning(Observer):
     """Says so if the finished run has collapsed to one class."""
 
     def on_epoch(self, trainer: Trainer) -> None:
-        if trainer.epoch == trainer.settings.epochs and (
-            problem := collapse(trainer.checkpoint.history, trainer.settings)
-        ):
-            warnings.warn(f"Epoch {trainer.epoch}: {problem}", stacklevel=1)
+        if trainer.epoch == trainer.settings.epochs:
+            problem = collapse(trainer.checkpoint.history, trainer.settings)
+            if problem:
+                warnings.warn(f"Epoch {trainer.epoch}: {problem}", stacklevel=1)
 
 # %% ../../nbs/library/training/observers.ipynb #05df136b
 class TensorBoard(Observer):
-    """Logs each column of the history, and a histogram of the radii, by epoch. Give each run a folder of its own."""
+    """An observer that logs each column of the history, and a histogram of the radii, by epoch.
+
+    Args:
+        folder: Where the log goes. Give each run a folder of its own.
+
+    Example:
+        >>> run = dt.train(data, observers=[dt.TensorBoard("logs/daat")])
+    """
 
     def __init__(self, folder: str | Path) -> None:
         try:

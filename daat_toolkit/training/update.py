@@ -31,13 +31,16 @@ from ..settings import value_at
 
 # %% ../../nbs/library/training/update.ipynb #d6791562
 def _start_momenta(optimizer: Optimizer) -> None:
-    for group in optimizer.param_groups if isinstance(optimizer, SGD) else ():
-        for weight in group["params"] if group["fused"] and group["momentum"] else ():
-            if weight.grad is not None and optimizer.state[weight].get("momentum_buffer") is None:
-                optimizer.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+    for group in optimizer.param_groups:
+        if isinstance(optimizer, SGD) and group["fused"] and group["momentum"]:
+            for weight in group["params"]:
+                if weight.grad is not None and optimizer.state[weight].get("momentum_buffer") is None:
+                    optimizer.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
 
 # %% ../../nbs/library/training/update.ipynb #f4efdada
 class LossScale:
+    """The factor by which the loss is multiplied in fp16."""
+
     def __init__(self, device: torch.device, state: Tensors) -> None:
         """Carries on from a `state` that has a scale in it."""
         self._scaler = GradScaler(device.type, init_scale=float(state.get("loss_scale.factor", 4096)))
@@ -75,7 +78,8 @@ _SEQUENCES = {"list": list, "tuple": tuple}
 
 def _packed(value: Any, tensors: Tensors) -> Any:
     if isinstance(value, Tensor):
-        tensors[name := f"optimizer.{len(tensors)}"] = value
+        name = f"optimizer.{len(tensors)}"
+        tensors[name] = value
         return ["tensor", name]
     if isinstance(value, dict):
         return ["dict", [[key, _packed(item, tensors)] for key, item in value.items()]]
@@ -98,6 +102,7 @@ def _unpacked(packed: Any, tensors: Tensors) -> Any:
 
 # %% ../../nbs/library/training/update.ipynb #b917d1c9
 def optimizer_state(optimizer: Optimizer, model: nn.Module) -> Tensors:
+    """Return an optimiser's state as named tensors."""
     if type(optimizer) is SGD:
         momenta = {
             name: optimizer.state.get(each, {}).get("momentum_buffer") for name, each in model.named_parameters()
@@ -114,6 +119,7 @@ def optimizer_state(optimizer: Optimizer, model: nn.Module) -> Tensors:
 
 
 def restore_optimizer(optimizer: Optimizer, model: nn.Module, state: Tensors) -> None:
+    """Load what `optimizer_state` returned."""
     optimizer.state.clear()
     if "optimizer.layout" in state:
         saved = _unpacked(json.loads(state["optimizer.layout"].numpy().tobytes()), state)
@@ -122,12 +128,13 @@ def restore_optimizer(optimizer: Optimizer, model: nn.Module, state: Tensors) ->
     for name, weight in model.named_parameters():
         if (momentum := state.get(f"momentum.{name}")) is not None:
             optimizer.state[weight] = {"momentum_buffer": momentum}
-        for key, value in (own := optimizer.state.get(weight, {})).items():
+        own = optimizer.state.get(weight, {})
+        for key, value in own.items():
             if isinstance(value, Tensor) and value.shape == weight.shape and key != "step":
                 own[key] = torch.empty_like(weight, dtype=value.dtype).copy_(value)  # in the weight's memory layout
 
 # %% ../../nbs/library/training/update.ipynb #342f891c
-def _move_on(scheduler: LRScheduler, steps: int) -> None:
+def _advance(scheduler: LRScheduler, steps: int) -> None:
     if scheduler.last_epoch <= 0:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*lr_scheduler.step")
@@ -138,11 +145,13 @@ def _move_on(scheduler: LRScheduler, steps: int) -> None:
 
 # %% ../../nbs/library/training/update.ipynb #341da361
 class WeightUpdate:
+    """A run's optimiser with its scheduler, gradient clipping and loss scaling."""
+
     def __init__(self, context: Context) -> None:
         self.context, self._built = context, context.optimizer
         self._first_groups = [dict(group) for group in self._built.param_groups]
         self._batches = len(split_into_batches(context.y, context.settings.batch_size, context.world.size))
-        self._rates: list[float] = []
+        self._learning_rates: list[float] = []
         self._schedule_from(0)
         self._scale_from({})
 
@@ -154,10 +163,10 @@ class WeightUpdate:
         self._built.param_groups = [dict(group) for group in self._first_groups]
         self._scheduler = build_scheduler(self._built, settings, settings.epochs * self._batches)
         if self._scheduler and epoch:
-            _move_on(self._scheduler, epoch * self._batches)
+            _advance(self._scheduler, epoch * self._batches)
 
     def start_epoch(self, epoch: int) -> None:
-        self._rates = []
+        self._learning_rates = []
         if self._scheduler is None:
             set_learning_rate(self.context.optimizer, value_at(self.context.settings.lr, epoch))
 
@@ -170,7 +179,7 @@ class WeightUpdate:
             raise InputError(
                 "The run's optimiser was replaced, which a resume could not repeat. Pass optimizer= instead."
             )
-        self._rates.append(float(optimizer.param_groups[0]["lr"]))
+        self._learning_rates.append(float(optimizer.param_groups[0]["lr"]))
         if self.scale:
             self.scale.step(optimizer, limit)
         else:
@@ -178,12 +187,12 @@ class WeightUpdate:
                 nn.utils.clip_grad_norm_(self.context.model.parameters(), limit)
             optimizer.step()
         if self._scheduler:
-            _move_on(self._scheduler, 1)
+            _advance(self._scheduler, 1)
 
     @property
     def mean_learning_rate(self) -> float:
         """Over this epoch's steps."""
-        return statistics.mean(self._rates)
+        return statistics.mean(self._learning_rates)
 
     def state_dict(self) -> Tensors:
         state = optimizer_state(self.context.optimizer, self.context.model)
@@ -202,6 +211,8 @@ class WeightUpdate:
 
 # %% ../../nbs/library/training/update.ipynb #4207b738
 class Average(Stateful):
+    """An exponential moving average of a model's weights and buffers."""
+
     def __init__(self, model: nn.Module, decay: float) -> None:
         self.model, self.decay, self.steps = copy_of(model), decay, 0
 
@@ -233,7 +244,7 @@ def _perturbations(model: nn.Module, backward: Callable[[], object], gamma: floa
 
 @contextmanager
 def perturbed_weights(model: nn.Module, backward: Callable[[], object], gamma: float) -> Iterator[None]:
-    """`backward` leaves the loss's gradient in the model."""
+    """Move the weights up the loss by `gamma` of their norm, for a block. `backward` computes the loss's gradient."""
     perturbations = _perturbations(model, backward, gamma) if gamma else []
     for weight, perturbation in perturbations:
         weight.add_(perturbation)
