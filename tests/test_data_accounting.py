@@ -112,6 +112,22 @@ def test_codes_for_splits_need_their_meaning(tmp_path, monkeypatch, kind, on_dis
         dt.load_data(source, split="folds")
 
 
+@pytest.mark.parametrize("kind", ["labels", "pixels"])
+def test_two_columns_that_may_give_the_split_need_a_choice(tmp_path, kind):
+    source = with_table(tmp_path, kind, fold=marks(3, 7), stage=marks("train", "test"))
+    with pytest.raises(ValueError, match=r"fold, stage may give the split.*split="):
+        dt.load_data(source)
+    assert_right(dt.load_data(source, split="stage"), test=HELD)
+
+
+def test_a_class_column_named_like_a_split_needs_the_users_word(tmp_path):
+    one_hot = pd.get_dummies(ROWS.label.replace("dog", "train")).astype(int)
+    ROWS[["file"]].join(one_hot).to_csv(lay_out(tmp_path, "{row}.png") / "truth.csv", index=False)
+    with pytest.raises(ValueError, match="split=False"):
+        dt.load_data(tmp_path)
+    assert dt.load_data(tmp_path, split=False).classes == ["ant", "bee", "cat", "train"]
+
+
 def test_lists_of_files_give_the_splits(tmp_path):
     lay_out(tmp_path, "{label}/{row}.png")
     (tmp_path / "README.txt").write_text("Each folder holds 6 images, such as ant/p00.png.")
@@ -149,6 +165,7 @@ def test_all_pixels_in_one_column(tmp_path, packed):
         ("labels.xlsx", "", "not a CSV file"),
         ("notes.json", json.dumps(dict(zip(ROWS.file, ROWS.label, strict=True))), "not a CSV file"),
         ("labels.csv", "file,label\nother.png,ant\n", "labels none of the images"),
+        ("classes.csv", "name,legs\nant,6\nbee,6\ncat,4\ndog,4\n", "labels none of the images"),
         ("blurred.txt", "p01.png\np02.png\n", "which column"),
         ("train_test_split.txt", "1 0\n2 1\n", "labels none of the images"),
     ],

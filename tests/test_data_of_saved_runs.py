@@ -40,6 +40,7 @@ def move_to_another_class(root):
         path.rename(root / "bee" / path.name)
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|near chance|one class)")  # The runs are tiny.
 CHANGES = [add_photos, add_a_class_of_large_colour_photos, rename_all, move_to_another_class]
 
 

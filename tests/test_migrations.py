@@ -15,6 +15,7 @@ import daat_toolkit as dt
 from daat_toolkit.runs.migrations import upgraded
 from daat_toolkit.widgets import SampleMap
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(collapsed|near chance|one class)")  # The runs are tiny.
 KEYS = ("train", "val", "test")
 QUICK = {"model": "mlp", "epochs": 2, "momentum": 0, "progress": False, "device": "cpu"}
 

@@ -149,7 +149,7 @@ def _decoded(root: Path, paths: dict[str, list[Path]], reading: ReadOptions) -> 
 # %% ../../nbs/library/data/folders.ipynb #02ab3170
 def read_folder(root: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     """The splits that a folder of images holds."""
-    contents = read_layout(root, reading)
+    contents = (reading.read_layout or read_layout)(root, reading)
     files = {key: split.interleaved() for key, split in contents.splits.items()}
     images, facts = _decoded(root, {key: split.paths for key, split in files.items()}, reading)
     images = {key: contiguous(with_channels(x, 1)) for key, x in images.items()} if facts["grey"] else images

@@ -26,7 +26,7 @@ from .folders import opened_image
 from .images import PictureReader, is_deep
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_labels, tidy
-from .load import read_splits, recorded_form, source_name
+from .load import file_reader, read_splits, recorded_form, source_name
 from .memmap import check_area, contiguous, with_channels
 from .raw_split import RawSplit, ReadOptions
 from .split import Split, dims, to_float
@@ -112,12 +112,36 @@ class Samples(NamedTuple):
     origin: str
 
 
-def samples_for_model(model: nn.Module, source: Any, classes: Iterable[Any] | None = None) -> Samples:
-    """A Data, a split, (x, y), a Dataset, a path or a dictionary of splits, sized and labelled for this model."""
+def _options_of_run(source: Any, run_source: Mapping[str, Any] | None) -> dict[str, Any]:
+    """New files of the kind that a run was trained on are read as the run's own were."""
+    if not (run_source and isinstance(source, str | os.PathLike)):
+        return {}
+    first = run_source["source"]["train"] if isinstance(run_source["source"], dict) else run_source["source"]
+    if first is None or file_reader(Path(first)) is not file_reader(Path(source)):
+        return {}
+    names = {"scale", "encoding", "label", "shape", "channels"} & set(run_source["options"])
+    return {name: tuple(own) if isinstance(own := run_source["options"][name], list) else own for name in sorted(names)}
+
+
+def samples_for_model(
+    model: nn.Module, source: Any, classes: Iterable[Any] | None = None, *, run_source: Mapping[str, Any] | None = None
+) -> Samples:
+    """Read any source as one split that is sized and labelled for this model.
+
+    Args:
+        model: The classifier whose outputs the labels must match.
+        source: A Data, a split, (x, y), a Dataset, a path or a dictionary of splits.
+        classes: The names of the model's outputs, in order.
+        run_source: The `source` of the data on which the model was trained, if it comes from a run.
+
+    Returns:
+        The samples, with the names of the outputs where they are known.
+    """
     given = None if classes is None else [tidy(str(name)) for name in classes]
     with eval_mode(model):
         shape = image_shape_of(model)
-    raw, origin = _choose(source, ReadOptions(classes=given, size=(shape[1], shape[2]) if shape else None))
+    size = (shape[1], shape[2]) if shape else None
+    raw, origin = _choose(source, ReadOptions(classes=given, size=size, **_options_of_run(source, run_source)))
     check_size(model, raw.x)
     if shape and shape[0] == 3 and raw.x.shape[1:-2] == (1,):
         raw = replace(raw, x=with_channels(raw.x, 3))  # As the grey files among a run's colour ones were read.

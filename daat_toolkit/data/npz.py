@@ -21,7 +21,6 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from .csv import check_split_found
 from .labels import listed, read_classes, tidy
 from .memmap import DiskError, check_size, goes_to_disk, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays, speaks_of_splits, split_key
@@ -40,7 +39,9 @@ def _role(key: str) -> str | None:
     words = re.split(r"[_\- ]", key.casefold())
     if words in (["classes"], ["class", "names"]):
         return "classes"
-    for role, split in (words, words[::-1]) if len(words) == 2 else [(key.casefold(), "train")]:
+    if len(words) != 2:
+        words = [key.casefold(), "train"]
+    for role, split in (words, words[::-1]):
         if role in ROLES and split_key(split):
             return f"{ROLES[role]}_{split_key(split)}"
     return None
@@ -50,7 +51,8 @@ def _roles(keys: Iterable[str], where: str) -> dict[str, str]:
     """The archive's own name for each array that we use."""
     roles: dict[str, str] = {}
     for key in keys:
-        if (role := _role(key)) and roles.setdefault(role, key) != key:
+        role = _role(key)
+        if role and roles.setdefault(role, key) != key:
             raise InputError(f"{where} holds both {roles[role]!r} and {key!r}. Keep one of them.")
     splits = {"train"} | {role[2:] for role in roles if role != "classes"}
     if missing := sorted({f"{role}_{split}" for split in splits for role in "xy"} - set(roles)):
@@ -121,7 +123,7 @@ def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
                     f"{path.name} holds the array {key!r}, which may be a split or give one. Save each split as "
                     f"x_train and y_train, x_val and y_val, or x_test and y_test; or pass ignore={key!r}."
                 )
-        check_split_found(False, reading, path.name)
+        reading.check_split_found(False, path.name)
         with _readable(str(path)):
             sizes = {role: _bytes_needed(archive, key) for role, key in roles.items()}
         on_disk = goes_to_disk(sum(sizes.values()), path.name, reading.on_disk)

@@ -9,6 +9,7 @@ __all__ = ['SPELLINGS', 'ReadOptions', 'RawSplit', 'split_key', 'split_mentioned
 # %% ../../nbs/library/data/raw_split.ipynb #e8e6b4b1
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
@@ -39,14 +40,26 @@ class ReadOptions:
     encoding: str | None = None
     ignore: tuple[str, ...] | None = None
     classes: list[str] | None = None
-    lenient: bool = False  # pass over what is not explained: for data that was checked before, or a run's in format 1
-    by_position: bool = False  # as version 0.1 read it; see the chapter on saved sources
     on_disk: bool | None = None  # None: if it must be
+    # `runs.migrations` sets these two, to read a source as an earlier release did.
+    lenient: bool = False  # pass over what is not explained, and keep that release's pixels
+    read_layout: Callable[..., Any] | None = None  # in place of `layouts.read_layout`
+
+    @property
+    def split_column(self) -> str | None:
+        """The name of the column that `split` chooses, if it chooses one."""
+        name = self.split["column"] if isinstance(self.split, dict) else self.split
+        return str(name) if name else None
 
     def refuse(self, message: str) -> None:
         """Stop at something in the source that is not explained."""
         if not self.lenient:
             raise InputError(message)
+
+    def check_split_found(self, found: bool, where: str) -> None:
+        """Raise InputError if `split` names a column that the source does not have."""
+        if self.split and not found:
+            raise InputError(f"split={self.split!r}, but {where} has no column of that name. Correct it.")
 
     def ignores(self, name: str) -> bool | None:
         """What the last pattern of `ignore` that matches this path, or a folder on it, says; None if none does."""
