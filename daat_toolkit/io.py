@@ -59,6 +59,7 @@ def retry_if_locked(action: Callable[Arguments, Result], *args: Arguments.args, 
 
 # %% ../nbs/library/io.ipynb #cc74dba4
 def read(path: Path) -> bytes:
+    """A file's bytes, once no other program holds it."""
     return retry_if_locked(path.read_bytes)
 
 
@@ -74,7 +75,7 @@ def move(source: Path, target: Path) -> Path:
 
 
 def delete(path: Path) -> None:
-    """A file, or a folder with all that is in it. It need not exist."""
+    """Delete a file, or a folder with all that is in it. It need not exist."""
     with suppress(FileNotFoundError):
         retry_if_locked(shutil.rmtree if path.is_dir() and not path.is_symlink() else Path.unlink, path)
 

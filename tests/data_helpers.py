@@ -10,6 +10,7 @@ from torchvision.datasets import ImageFolder
 from torchvision.transforms import Compose, Grayscale, ToTensor
 
 import daat_toolkit as dt
+from daat_toolkit.data.for_model import samples_for_model
 
 NAMES = ["ant", "bee", "cat", "dog"]
 
@@ -45,6 +46,11 @@ def save_classes(root, labels, names=NAMES):
 
 def image_folder(root, *transforms):
     return ImageFolder(root, Compose([*transforms, Grayscale(), ToTensor()]))
+
+
+def as_split(source):
+    """The samples as a model with ten outputs is given them."""
+    return samples_for_model(nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, 10)), source).split
 
 
 def reloaded(data):

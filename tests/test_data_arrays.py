@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from data_helpers import reloaded
+from data_helpers import as_split, reloaded
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from torch.utils.data import DataLoader, IterableDataset, Subset, TensorDataset
 
 import daat_toolkit as dt
-from daat_toolkit.data import as_split, check_pixels
+from daat_toolkit.data import check_pixels
 
 X = np.random.default_rng(0).integers(0, 256, (60, 3, 6, 7), dtype=np.uint8)
 Y = np.arange(60) % 3
@@ -294,7 +294,7 @@ def test_indexing_and_selecting():
     assert split.x[:5].max() > 0
 
 
-def test_as_split_never_renumbers():
+def test_samples_for_a_model_are_never_renumbered():
     assert as_split((NHWC[:2], [9, 4])).y.tolist() == [9, 4]
     assert as_split(Items(lambda i: (X[i], 7), length=2)).y.tolist() == [7, 7]
     assert as_split([(X[0], 3), (X[1], 1)]).y.tolist() == [3, 1]

@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from data_helpers import reloaded
+from data_helpers import as_split, reloaded
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
 import daat_toolkit as dt
-from daat_toolkit.data import as_split
 
 RGB = np.random.default_rng(0).integers(0, 256, (30, 5, 6, 3), dtype=np.uint8)
 GREY = np.ascontiguousarray(RGB[:, :, :5, 0])

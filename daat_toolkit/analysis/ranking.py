@@ -26,7 +26,7 @@ from .appearance import Appearance, ImageStats, differences_by_group
 from .attack_trace import Adversary, AttackTrace, trace_attack
 from ..attacks.standard import seeded_noise
 from ..data import Split
-from ..data.dataset import check_renaming
+from ..data.classes import check_renaming
 from ..data.for_model import samples_for_model
 from ..data.memmap import pick
 from ..display.html import picture, render, to_csv

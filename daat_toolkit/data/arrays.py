@@ -96,7 +96,7 @@ def _as_bytes(x: Tensor, where: str, on_disk: bool | None) -> Tensor:
 
 
 def check_brightest(brightest: int, white: int, where: str) -> None:
-    """Raise ValueError if integer pixels use so little of their range that white must have another value."""
+    """Raise InputError if integer pixels use so little of their range that white must have another value."""
     if 0 < brightest < (32 if white == 255 else 2**14):
         raise InputError(
             f"{where}: the brightest pixel is only {brightest:,} of {white:,}, so the images would be nearly black. "
@@ -134,7 +134,7 @@ def pixel_values(
         notes.append(f"{where}: pixel values were divided by {scale:g}.")
     try:
         check_pixels(x)
-    except ValueError as error:
+    except InputError as error:
         hint = " load_data divides for you if you pass scale=255." if scale is None and x.amax() > 1 else ""
         raise InputError(f"{where}: {error}{hint}") from None
     return x

@@ -29,6 +29,7 @@ class View:
     reach: int
 
     def apply(self, x: Tensor) -> Tensor:
+        """Shift and mirror a batch. What moves in from outside is black."""
         n, _, height, width = x.shape
         image, rows, columns = (torch.arange(size, device=x.device) for size in (n, height, width))
         rows = rows + self.reach - self.down[:, None]
@@ -37,10 +38,12 @@ class View:
         return padded[image[:, None, None], rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2)
 
     def undo(self, x: Tensor) -> Tensor:
+        """Move a batch back to the images' own coordinates."""
         return View(-self.down, torch.where(self.mirrored, self.right, -self.right), self.mirrored, self.reach).apply(x)
 
 
 def random_view(x: Tensor, generator: torch.Generator | None) -> View:
+    """Draw a shift of up to an eighth of the side, and a flip, for each image."""
     reach = min(x.shape[2:]) // 8
     down, right = torch.randint(-reach, reach + 1, (2, len(x)), device=x.device, generator=generator)
     return View(down, right, torch.rand(len(x), device=x.device, generator=generator) < 0.5, reach)
@@ -83,8 +86,10 @@ def _draws_once_a_batch(function: Callable[[Tensor], Tensor], x: Tensor) -> bool
         result = _checked_form(function(copies), copies)
         return _next_draws(x.device) != untouched and bool((result == result[0]).all())
 
-# %% ../../nbs/library/data/augment.ipynb #92fa7043
+# %% ../../nbs/library/data/augment.ipynb #a5593655
 class OwnAugmentation:
+    """The user's augmentation function, seeded for each batch, with its results checked."""
+
     def __init__(self, function: Callable[[Tensor], Tensor], example: Tensor) -> None:
         self.function, self.one_at_a_time = function, _draws_once_a_batch(function, example)
         self(example.clone(), seed=0)

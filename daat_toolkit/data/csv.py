@@ -16,6 +16,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+
+from .labels import listed, tidy
+from .memmap import allocate, check_size, goes_to_disk
+from .raw_split import RawSplit, ReadOptions, copy_rows, fills_an_image, read_arrays, speaks_of_splits
+from .split import FEATURE_ADVICE
 from daat_toolkit.data.tables import (
     LABEL_NAMES,
     ROW_BYTES,
@@ -29,12 +35,6 @@ from daat_toolkit.data.tables import (
     split_in_cell,
     usual_width,
 )
-from numpy.typing import NDArray
-
-from .labels import listed, tidy
-from .memmap import allocate, check_size, goes_to_disk
-from .raw_split import RawSplit, ReadOptions, copy_rows, fills_an_image, read_arrays, speaks_of_splits
-from .split import FEATURE_ADVICE
 from ..errors import InputError
 
 # %% ../../nbs/library/data/csv.ipynb #92d54e7e

@@ -21,7 +21,8 @@ from PIL import Image
 from torch import Tensor, nn
 
 from .arrays import resize
-from .dataset import Data, are_positions, check_renaming, label_values, match_classes, numbers_by_name
+from .classes import are_positions, check_renaming, label_values, match_classes, numbers_by_name
+from .dataset import Data
 from .folders import opened_image
 from .images import PictureReader, is_deep
 from .in_memory import read_in_memory
@@ -36,7 +37,8 @@ from ..rng import fork_rng
 
 # %% ../../nbs/library/data/for_model.ipynb #03da9020
 def _from_splits(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
-    raws = read_splits(source := recorded_form(source), reading)
+    source = recorded_form(source)
+    raws = read_splits(source, reading)
     raws = {"train": raws["train"]} | raws
     key = next(key for key in ("test", "val", "train") if key in raws)
     numbers, names, _ = match_classes(list(raws.values()), None)
@@ -73,7 +75,8 @@ def _model_numbers(
         return number_labels([labels], classes)[0][0], classes
     if own is None:
         return labels, classes
-    if are_positions(own) and len(found := np.unique(labels)) == outputs <= labels.max():
+    found = np.unique(labels)
+    if are_positions(own) and len(found) == outputs <= labels.max():
         return np.searchsorted(found, labels), classes or [own[label] for label in found]
     if classes and are_positions(own) and set(own) != set(classes) and labels.max() < len(classes):
         return labels, classes
@@ -177,15 +180,17 @@ def _pixels(source: Any, name: str) -> Tensor:
 
 # %% ../../nbs/library/data/for_model.ipynb #aa772b02
 def is_picture(shape: Sequence[int]) -> bool:
+    """Whether this is the shape of one grey or colour image."""
     return len(shape) == 3 and shape[0] in (1, 3)
 
 
 def one_picture(source: Any, shape: Sequence[int], name: str = "image") -> Tensor:
     """A Path, a data URI, a Pillow image or an array, as uint8 pixels of this shape."""
     if not is_picture(shape):
-        raise InputError(f"The samples have shape {dims(shape)}, so a picture cannot stand for one.")
-    if not is_picture((pixels := _pixels(source, name)).shape):
-        raise InputError(f"{name} has shape {dims(pixels.shape)}. Give one grey or colour picture.")
+        raise InputError(f"The samples have shape {dims(shape)}, so an image cannot stand for one.")
+    pixels = _pixels(source, name)
+    if not is_picture(pixels.shape):
+        raise InputError(f"{name} has shape {dims(pixels.shape)}. Give one grey or colour image.")
     levels = (to_float(resize(pixels[None], (shape[1], shape[2]), name)[0]) * 255).round().to(torch.uint8)
     if len(levels) > shape[0]:
         return PictureReader(ReadOptions())(Image.fromarray(levels.permute(1, 2, 0).numpy()).convert("L"))

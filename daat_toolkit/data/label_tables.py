@@ -13,11 +13,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from .tables import LABEL_NAMES, Annotations, Column, Row, open_table, read_columns, usual_width
-
 from .images import IMAGE_SUFFIXES
 from .labels import tidy
 from .raw_split import ReadOptions, split_mentioned
+from .tables import LABEL_NAMES, Annotations, Column, Row, open_table, read_columns, usual_width
 from ..errors import InputError
 
 # %% ../../nbs/library/data/label_tables.ipynb #ec36eae6

@@ -104,7 +104,7 @@ _IF_MEANT = "Spell them one way or, if they are two classes, list all classes wi
 
 
 def check_spelling(classes: Sequence[str]) -> None:
-    """Raise ValueError if two class names differ only in letter case, spacing or punctuation."""
+    """Raise InputError if two class names differ only in letter case, spacing or punctuation."""
     seen: dict[str, str] = {}
     for name in classes:
         bare = unicodedata.normalize("NFKC", name).casefold().rstrip(".,;:!?。").strip("'\"")
@@ -117,7 +117,7 @@ def check_spelling(classes: Sequence[str]) -> None:
 
 
 def check_stray_labels(labels: Labels) -> None:
-    """Raise ValueError for a number that means "no label", or a rare name that is nearly a common one."""
+    """Raise InputError for a number that means "no label", or a rare name that is nearly a common one."""
     counts = dict(zip(*(column.tolist() for column in np.unique(labels, return_counts=True)), strict=True))
     if all(re.fullmatch(r"-?\d+", str(label)) for label in counts):
         values = sorted(map(int, counts))

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from .label_tables import ImageIndex, LabelTable, read_label_table, split_of
 
 from .images import IMAGE_SUFFIXES
+from .label_tables import ImageIndex, LabelTable, read_label_table, split_of
 from .labels import Labels, listed, sorted_names, tidy
 from .raw_split import ReadOptions, speaks_of_splits, split_key, split_mentioned
 from ..errors import InputError
@@ -128,7 +128,7 @@ def _class_level(rest: Collection[Folder], reading: ReadOptions) -> int:
 
 
 def check_one_class_level(places: Collection["Place"], reading: ReadOptions) -> None:
-    """Raise ValueError if the class folders hold subfolders of the same names, which may be the real classes."""
+    """Raise InputError if the class folders hold subfolders of the same names, which may be the real classes."""
     below = defaultdict(set)
     for place in places:
         if place.below:
@@ -269,8 +269,8 @@ def _labelling_tables(tables: list[LabelTable], places: Mapping[str, Place], rea
         if table not in labelling and not (is_list and (labelling or (by_folders and not table.annotations.unused))):
             raise InputError(
                 f"{table.name} names image files, but which column has their labels? Beside the files it has "
-                f"{listed([column.name for column in table.annotations.unused]) or 'none'}. Pass label= with that column's "
-                f"name, or its position from 0; or pass ignore={table.name!r}."
+                f"{listed([column.name for column in table.annotations.unused]) or 'none'}. Pass label= with that "
+                f"column's name, or its position from 0; or pass ignore={table.name!r}."
             )
     single = {
         table.annotations.label_columns[0].name.casefold()

@@ -19,29 +19,19 @@ from typing import Any
 
 import numpy as np
 
+from .cache import CacheEntry, Store, stamp
 from .csv import read_csv
 from .dataset import Data
 from .download import STANDARD, read_standard, standard_name
 from .folders import read_folder
 from .in_memory import read_in_memory
 from .labels import listed, read_classes, tidy
-from daat_toolkit.data.memmap import (
-    CacheEntry,
-    Images,
-    PickedRows,
-    Store,
-    check_area,
-    in_blocks,
-    is_mapped,
-    pick,
-    stamp,
-)
+from .memmap import Images, PickedRows, check_area, in_blocks, is_mapped, pick
 from .npz import read_npz
 from .raw_split import RawSplit, ReadOptions, split_key
 from .split import row_ids
 from ..errors import InputError
 from ..io import bundled_path
-from ..sampling import stratified_sample
 from ..settings import checked_count
 
 # %% ../../nbs/library/data/load.ipynb #ee1365a7
@@ -144,13 +134,14 @@ def read_splits(source: Any, reading: ReadOptions, where: str = "train") -> dict
 
 
 def source_name(source: Any) -> str:
+    """What reports call a source in its recorded form."""
     if isinstance(source, dict):
         return source_name(source["train"])
     if isinstance(source, str):
         return STANDARD.get(source) or tidy(Path(source).name)
     return "Fashion-MNIST sample" if source is None else "Your data"
 
-# %% ../../nbs/library/data/load.ipynb #594de77b
+# %% ../../nbs/library/data/load.ipynb #c6e7a1e3
 def _counts(value: Any, option: str, lengths: tuple[int, ...]) -> tuple[int, ...]:
     if not isinstance(value, Sequence) or isinstance(value, str) or len(value) not in lengths:
         raise InputError(f"{option} is {value!r}. Pass {' or '.join(map(str, lengths))} whole numbers, as a tuple.")
@@ -169,7 +160,9 @@ def _table_options(split: Any, encoding: Any, ignore: Any) -> dict[str, Any]:
         "".encode("utf-8" if encoding is None else encoding)
     except (LookupError, TypeError):
         raise InputError(f"encoding is {encoding!r}. Pass the name of one, such as 'cp1252' or 'utf-16'.") from None
-    patterns = [ignore] if isinstance(ignore, str) else [] if ignore is None else ignore
+    patterns = [] if ignore is None else ignore
+    if isinstance(patterns, str):
+        patterns = [patterns]
     if not (isinstance(patterns, list | tuple) and all(isinstance(pattern, str) for pattern in patterns)):
         raise InputError(f"ignore is {ignore!r}. Pass a pattern such as '*_mask.png', or a list of them.")
     return {"split": split, "encoding": encoding, "ignore": tuple(patterns) or None}
@@ -190,6 +183,7 @@ def _reading(size: Any, shape: Any, channels: Any, scale: Any, label: Any) -> Re
 
 # %% ../../nbs/library/data/load.ipynb #96c42c5e
 def _cut(raw: RawSplit, rows: int) -> RawSplit:
+    """The first rows of a raw split."""
     if rows >= len(raw.x):
         return raw
     notes = [*raw.notes, f"{raw.where}: only the first {rows:,} of {len(raw.x):,} samples are used."]
@@ -201,13 +195,11 @@ def _cut(raw: RawSplit, rows: int) -> RawSplit:
 
 
 def _thinned(data: Data, size: int | None) -> Data:
+    """The data with so many training samples, with the classes in proportion."""
     if size is None or size >= len(data.train):
         return data
-    small = data.subset()
-    small.train = data.train.select(stratified_sample(data.train.y, size, shuffle=False))
-    kept = f"{size:,} of {len(data.train):,} samples"
-    small.notes.append(f"train: {kept} are used, the first of each class in proportion.")
-    small.steps.append({"train_size": size})
+    small = data.subset(train=size)
+    small.steps[-1] = {"train_size": size}  # A run of format 1 took other rows for this than for a subset.
     return small
 
 # %% ../../nbs/library/data/load.ipynb #154a72c4
@@ -295,6 +287,13 @@ def load_data(
         train_size: Keep this many training samples, with the classes in proportion.
         on_disk: True decodes the images once, into files from which batches are read, and False holds them in memory.
             By default they go to disk if they would take more than half of the free memory.
+
+    Returns:
+        A `Data`, with the splits `train`, `val` and `test`.
+
+    Example:
+        >>> data = dt.load_data("photos/", size=64)
+        >>> x, y = data.test[:256]
     """
     names = None if classes is None else read_classes(classes)
     if not isinstance(on_disk, bool | None):
@@ -303,6 +302,7 @@ def load_data(
     reading = replace(reading, **_table_options(split, encoding, ignore))
     limits = None if first is None else _counts(first, "first", (2,))
     train_size = None if train_size is None else checked_count(train_size, "train_size")
+    # A run records only the options that differ from their defaults.
     options = asdict(reading) | {"lenient": None, "first": limits, "on_disk": on_disk or None}
     options |= {"holdout": None if holdout == 0.1 else holdout, "seed": checked_count(seed, "seed", least=0) or None}
     options = {key: list(own) if isinstance(own, tuple) else own for key, own in options.items() if own is not None}

@@ -38,7 +38,14 @@ def row_ids(x: Tensor) -> Ids:
 
 # %% ../../nbs/library/data/split.ipynb #ce74b2f6
 def to_float(x: Tensor) -> Tensor:
-    """uint8 pixels as float32 in [0, 1]; floats unchanged."""
+    """Bring stored pixels to the range that models and attacks take.
+
+    Args:
+        x: A tensor of uint8 pixels, or of floats in [0, 1].
+
+    Returns:
+        uint8 pixels as float32 in [0, 1]. Floats are returned as they are.
+    """
     return x.float().div_(255) if x.dtype == torch.uint8 else x
 
 # %% ../../nbs/library/data/split.ipynb #380ff55b
@@ -49,7 +56,7 @@ FEATURE_ADVICE = (
 
 
 def check_pixels(x: Images) -> None:
-    """Raise ValueError unless `x` is a non-empty float tensor with values in [0, 1]."""
+    """Raise InputError unless `x` is a non-empty float tensor with values in [0, 1]."""
     if not isinstance(x, Tensor | PickedRows):
         raise InputError(f"Expected a tensor of pixels, found {type(x).__name__}. Convert it with torch.as_tensor.")
     if x.ndim == 0 or x.numel() == 0:
@@ -80,10 +87,20 @@ def dims(shape: Sequence[int]) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
-    """Samples `x` as stored (uint8 or float32; NCHW, or (N, D) points), int64 labels `y`, and file `names` if any.
+    """The training, validation or test part of a data set. `split[rows]` gives a batch for a model.
 
-    `source_rows` holds each sample's row in the array, table or Dataset that was loaded. `classes` names the labels.
-    `missing` lists the rows of a run's training split whose files have since been deleted. Their images are black.
+    Attributes:
+        x: The samples as stored, uint8 or float32, as NCHW images or (N, D) points. If they are on disk this is not
+            a tensor, but indexing it gives one.
+        y: The int64 labels.
+        names: The file names, if there are any.
+        source_rows: Each sample's row in the array, table or Dataset that was loaded.
+        classes: The names of the labels.
+        missing: The rows of a run's training split whose files have since been deleted. Their images are black.
+
+    Example:
+        >>> x, y = data.test[:256]
+        >>> cats = data.test.select(data.test.y == data.classes.index("cat"))
     """
 
     x: Images
@@ -120,7 +137,14 @@ class Split:
         return (x.clone() if x.is_floating_point() else to_float(x)), self.y[rows].clone()
 
     def select(self, index: Index) -> "Split":
-        """The chosen rows as a split of their own. A slice shares memory with this one, as do any rows on disk."""
+        """Choose rows as a split of their own.
+
+        Args:
+            index: A row, a slice, a list of rows or a mask.
+
+        Returns:
+            The new split. A slice shares memory with this one, as do any rows on disk.
+        """
         rows: Any = index
         if not isinstance(index, slice):
             rows = torch.arange(len(self))[rows.cpu() if isinstance(rows, Tensor) else rows].reshape(-1)

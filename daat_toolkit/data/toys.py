@@ -52,7 +52,18 @@ def _flips(points: int, noise: float, random: np.random.Generator) -> NDArray[np
 
 
 def toy(shape: str, *, noise: float = 0.0, seed: int = 0, train: int = 200, held_out: int = 400) -> Toy:
-    """Two equal classes of "moons", overlapping "blobs" or off-centre "rings"."""
+    """Draw two equal classes of points in the unit square.
+
+    Args:
+        shape: "moons", overlapping "blobs" or off-centre "rings".
+        noise: The share of training labels to flip, from 0 to 0.5.
+        seed: The seed of the points and the flips.
+        train: The number of training points.
+        held_out: The number of validation points, and of test points.
+
+    Returns:
+        The data, and which of its training labels are flipped.
+    """
     if shape not in SHAPES:
         raise InputError(f"Unknown shape {shape!r}. Use one of {', '.join(map(repr, SHAPES))}.")
     random = np.random.default_rng(seed)

@@ -16,18 +16,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from ..data.label_tables import ImageIndex, read_label_table, split_of
-from ..data.tables import EncodingError
 from torch import Tensor
 
-from ..data.dataset import KEYS, Data, draw_fixed_rows, numbered_for
+from ..data.dataset import KEYS, Data, numbered_for
 from ..data.download import STANDARD
+from ..data.holdout import draw_fixed_rows
+from ..data.label_tables import ImageIndex, read_label_table, split_of
 from ..data.labels import number_labels, sorted_names, tidy
 from ..data.layouts import Contents, LabelledFiles, entries, list_folder
 from ..data.load import CustomSource, load_data, make_data, read_splits, recorded_form
 from ..data.raw_split import ReadOptions, split_key, split_mentioned
 from ..data.saved import SampleList, remembered_sources, take_rows, with_paths
 from ..data.split import Split
+from ..data.tables import EncodingError
 from ..errors import InputError
 from ..io import read
 from .record import FORMAT, Record, function_names
@@ -264,11 +265,13 @@ def _old_versions(data: Data, steps: list[Record], outputs: int) -> Iterator[Dat
 
 
 def _matching(data: Data, steps: list[Record], saved: Record) -> Data | None:
+    """The version of the data that has the run's fingerprint, if one has."""
     versions = _old_versions(data, steps, len(saved["classes"]))
     return next((old for old in versions if old.fingerprint == saved["fingerprint"]), None)
 
 
 def _reread(source: Any, options: Record, steps: list[Record], saved: Record) -> Data | None:
+    """The run's data from its source, by the first of the old readings that gives it."""
     if isinstance(source, str) and source in STANDARD and "classes" not in options:
         return _matching(load_data(source, **options), steps, saved)  # It has one reading, and may be a download.
     errors = []
