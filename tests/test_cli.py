@@ -1,7 +1,9 @@
+import io
 import json
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 
 import pandas as pd
 import pytest
@@ -20,9 +22,15 @@ def daat(*arguments):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cli")
-    command = [sys.executable, "-m", "daat_toolkit", "train", *SMALL, "--test-size", "40", "--rho", "0:0.1,2:0.2"]
-    done = subprocess.run([*command, "--set", "temperature=2"], cwd=folder, capture_output=True, check=True)
-    return folder / "runs" / "daat", done.stdout.decode(), done.stderr.decode()
+    with chdir(folder), redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as log:
+        daat("train", *SMALL, "--test-size", 40, "--rho", "0:0.1,2:0.2", "--set", "temperature=2")
+    return folder / "runs" / "daat", out.getvalue(), log.getvalue()
+
+
+@pytest.mark.integration
+def test_the_package_runs_as_a_program():
+    done = subprocess.run([sys.executable, "-m", "daat_toolkit", "--version"], capture_output=True, check=True)
+    assert done.stdout.decode().strip() == dt.__version__
 
 
 def test_train_writes_a_run_and_a_report_with_readable_progress(trained):

@@ -7,7 +7,6 @@ from importlib.metadata import version
 
 import pytest
 import torch
-from daat_toolkit.checkup import doctor as doctoring
 from packaging.requirements import Requirement
 from stand_in_device import GTX_1080, MAC, T4, Accelerator
 
@@ -45,8 +44,8 @@ def outcomes(monkeypatch):
     """What the trials answer: by default, that all is well on a CPU."""
     facts = {"torch": CPU_BUILD, "step": {"device": "cpu"}, "torchvision": {"version": "0.26.0"}, "widget": {}}
     answers = {name: diagnostics.Outcome(each) for name, each in facts.items()}
-    monkeypatch.setattr(doctoring, "run_trials", lambda *_: answers)
-    monkeypatch.setattr(doctoring, "front_end_finding", lambda: Finding("Front end", "terminal"))
+    monkeypatch.setattr(diagnostics, "run_trials", lambda *_: answers)
+    monkeypatch.setattr(diagnostics, "front_end_finding", lambda: Finding("Front end", "terminal"))
     return answers
 
 
@@ -174,6 +173,7 @@ def test_a_failed_step_is_a_problem(outcomes):
     ("code", "said"),
     [("import os; os._exit(139)", "crashed with status 139"), ("import time; time.sleep(60)", "no answer in 1 s")],
 )
+@pytest.mark.integration
 def test_a_torch_that_crashes_or_hangs(tmp_path, monkeypatch, code, said):
     break_package(tmp_path, "torch", code)
     monkeypatch.syspath_prepend(tmp_path)
@@ -182,6 +182,7 @@ def test_a_torch_that_crashes_or_hangs(tmp_path, monkeypatch, code, said):
     assert name == "torch" and said in outcome.error
 
 
+@pytest.mark.integration
 def test_it_runs_where_neither_torch_nor_numpy_loads(tmp_path):
     for name in ("torch", "numpy"):
         break_package(tmp_path, name, f"raise OSError('lib{name}.so: cannot open shared object file')")
@@ -193,6 +194,7 @@ def test_it_runs_where_neither_torch_nor_numpy_loads(tmp_path):
 
 @needs_ipywidgets_8
 @pytest.mark.parametrize("has_anywidget", [False, True])
+@pytest.mark.integration
 def test_a_kernel_under_another_environments_jupyter(tmp_path, has_anywidget):
     extensions = ["@jupyter-widgets/jupyterlab-manager", *["anywidget"] * has_anywidget]
     for folder in ["bin", "share/jupyter/lab", *(f"share/jupyter/labextensions/{name}" for name in extensions)]:
@@ -208,6 +210,7 @@ def test_a_kernel_under_another_environments_jupyter(tmp_path, has_anywidget):
 
 @needs_ipywidgets_8
 @pytest.mark.full
+@pytest.mark.integration
 def test_this_machine_is_well():
     checkup = dt.doctor(device="cpu")
     assert checkup.ok and "A step of DAAT ran on cpu" in repr(checkup), checkup

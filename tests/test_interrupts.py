@@ -119,6 +119,7 @@ def rule(*_):
 """
 
 
+@pytest.mark.integration
 def test_an_interrupt_stops_run_all_in_a_real_kernel(tmp_path):
     client = NotebookClient(nbformat.v4.new_notebook(), resources={"metadata": {"path": str(tmp_path)}})
 

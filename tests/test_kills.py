@@ -14,7 +14,7 @@ from training_helpers import assert_same_run
 import daat_toolkit as dt
 from daat_toolkit.cli import main
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+pytestmark = [pytest.mark.integration, pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")]
 SMALL = ["--train-size", "128", "--val-size", "32", "--epochs", "4", "--steps", "2", "--batch-size", "64"]
 
 
@@ -33,6 +33,8 @@ def command_line(arguments, owner, name, calls_left, counts_from=None):
 
     setattr(owner, name, fatal)
     main([*map(str, arguments), "--no-report", "--device", "cpu"])
+    if counts_from:
+        counts_from.with_name("calls_left").write_text(str(calls_left))
 
 
 def daat(*arguments, dies_at=("os", "fsync", -1)):
@@ -44,16 +46,17 @@ def daat(*arguments, dies_at=("os", "fsync", -1)):
     return process.exitcode
 
 
-# Each epoch takes 9 fsyncs, 4 renames, at least one unlink and 2 steps.
-MOMENTS = [("os", "fsync", 1, 33), ("os", "replace", 1, 16), ("os", "unlink", 1, 4), ("tensor", "backward", 1, 8)]
+# Each epoch takes 9 fsyncs, 4 renames and 2 steps. The unlinks vary, so they are counted in the run that is not killed.
+MOMENTS = [("os", "fsync", 1, 33), ("os", "replace", 1, 16), ("os", "unlink", 1, None), ("tensor", "backward", 1, 8)]
 
 
 @pytest.mark.parametrize(("seed", "method"), list(enumerate([*dt.methods.NAMES, "daat", "daat", "daat"])))
 def test_a_killed_run_resumes_bit_for_bit(tmp_path, seed, method):
     owner, name, first, last = MOMENTS[seed % len(MOMENTS)]
-    call = random.Random(seed).randint(first, last)
     train = ["train", "--method", method, *SMALL, "--out"]
-    assert daat(*train, tmp_path / "whole") == 0
+    whole = tmp_path / "whole"
+    assert daat(*train, whole, dies_at=(owner, name, 10**6, whole / "progress.json")) == 0
+    call = random.Random(seed).randint(first, last or 10**6 - int((whole / "calls_left").read_text()))
     created = tmp_path / "killed" / "progress.json"
     assert daat(*train, tmp_path / "killed", dies_at=(owner, name, call, created)) == -signal.SIGKILL
 

@@ -74,6 +74,7 @@ def test_a_run_in_memory_can_be_saved(whole, tmp_path):
     assert_same_run(dt.load_run(tmp_path, device="cpu"), whole)
 
 
+@pytest.mark.integration
 def test_a_run_opens_while_it_trains_and_admits_no_second_writer(tiny, tmp_path, whole):
     def meddle(trainer):
         assert torch.equal(dt.load_run(tmp_path).radii, whole.radii[:2])
