@@ -17,12 +17,30 @@ Rule: TypeAlias = Callable[[_Array, _Array, float], _Array]
 
 
 def overstep(p_true: _Array, p_runner_up: _Array, rho: float) -> _Array:
-    """The default rule: 1 + ρ − (p_runner_up − p_true)."""
+    """Apply the default rule, 1 + ρ − (p_runner_up − p_true).
+
+    Args:
+        p_true: The calibrator's probability of each adversarial example's true class.
+        p_runner_up: Its highest probability for any other class.
+        rho: The overstep that is tolerated.
+
+    Returns:
+        The factor for each radius.
+    """
     return 1 + rho - (p_runner_up - p_true)
 
 
 def ratio(p_true: _Array, p_runner_up: _Array, rho: float) -> _Array:
-    """A harsher rule: p_true / max p + ρ."""
+    """Apply a harsher rule, p_true / max p + ρ.
+
+    Args:
+        p_true: The calibrator's probability of each adversarial example's true class.
+        p_runner_up: Its highest probability for any other class.
+        rho: The overstep that is tolerated.
+
+    Returns:
+        The factor for each radius.
+    """
     return p_true / p_runner_up.clip(min=p_true) + rho
 
 # %% ../nbs/library/rules.ipynb #2101a40d
@@ -40,7 +58,16 @@ FLOOR = 1 / 1000
 
 
 def rescale(radii: _Array, factor: _Array, eps: float) -> _Array:
-    """Apply a rule's factor, and keep the radii between ε/1000 and ε."""
+    """Apply a rule's factor.
+
+    Args:
+        radii: The present training radii.
+        factor: What the rule returned.
+        eps: The run's ε.
+
+    Returns:
+        The new radii, kept between ε/1000 and ε.
+    """
     return (radii * factor).clip(eps * FLOOR, eps)
 
 # %% ../nbs/library/rules.ipynb #a2058f76
@@ -48,10 +75,26 @@ ATTACKABLE_BELOW = 1 / 310
 
 
 def is_attackable(radii: _Array, eps: float) -> _Array:
-    """Which radii are below ε/310."""
+    """Decide which radii are below ε/310.
+
+    Args:
+        radii: Training radii.
+        eps: The run's ε.
+
+    Returns:
+        A bool for each.
+    """
     return radii < eps * ATTACKABLE_BELOW
 
 
 def is_robust(radii: _Array, eps: float) -> _Array:
-    """Which radii have reached ε, to within float32 rounding."""
+    """Decide which radii have reached ε, to within float32 rounding.
+
+    Args:
+        radii: Training radii.
+        eps: The run's ε.
+
+    Returns:
+        A bool for each.
+    """
     return radii >= eps * (1 - 1e-6)

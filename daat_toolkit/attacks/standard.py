@@ -158,8 +158,10 @@ def _attack(
     single = is_one_sample(x, y)
     if single:
         x, y = x[None], torch.as_tensor(y)[None]
-    x, norm, steps = checked_images(x)[:], parse_norm(norm), checked_count(steps, "steps", most=MOST_STEPS)
-    radii, seed = checked_radii(eps, len(x), norm), None if seed is None else checked_count(seed, "seed", least=0)
+    x, norm = checked_images(x)[:], parse_norm(norm)
+    steps = checked_count(steps, "steps", most=MOST_STEPS)
+    radii = checked_radii(eps, len(x), norm)
+    seed = None if seed is None else checked_count(seed, "seed", least=0)
     units = radii * pgd_step(steps) if step_size is None else checked_radii(step_size, len(x), norm, "step_size")
     loss = loss if target is None else TARGETED[loss]
     attack = Attack([1.0] * steps, loss, norm, "uniform" if random_start else "clean")

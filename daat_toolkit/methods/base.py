@@ -30,13 +30,28 @@ class Stateful:
     """An object whose attributes are saved with a run, with the hooks that objectives and policies share."""
 
     def start(self, context: Context) -> None:
-        """Create the state. On resuming, the saved state then replaces it."""
+        """Create the state. On resuming, the saved state then replaces it.
+
+        Args:
+            context: The run's model, settings and attack.
+        """
 
     def start_epoch(self, context: Context) -> None:
-        """Called before an epoch's first batch."""
+        """Called before an epoch's first batch.
+
+        Args:
+            context: The run's model, settings and attack.
+        """
 
     def end_epoch(self, context: Context) -> dict[str, float] | None:
-        """Called after an epoch's last batch. Anything returned joins the run's history."""
+        """Called after an epoch's last batch.
+
+        Args:
+            context: The run's model, settings and attack.
+
+        Returns:
+            Numbers to add to the epoch's row of the history, or None.
+        """
         return None
 
     def state_dict(self) -> dict[str, Tensor]:
@@ -54,7 +69,12 @@ class Stateful:
         return state
 
     def load_state_dict(self, state: dict[str, Tensor], device: torch.device) -> None:
-        """Restore the attributes from a `state_dict`. A tensor that does not exist yet is put on `device`."""
+        """Restore the attributes.
+
+        Args:
+            state: What `state_dict` returned.
+            device: Where to put a tensor that does not exist yet.
+        """
         for name, value in vars(self).items():
             if isinstance(value, nn.Module):
                 value.load_state_dict(under(name, state))
@@ -107,7 +127,11 @@ class Objective(Stateful):
         return context.cross_entropy(context.logits(x_adv), batch.y)
 
     def after_step(self, context: Context) -> None:
-        """Called after the optimiser's step."""
+        """Called after the optimiser's step.
+
+        Args:
+            context: The run's model, settings and attack.
+        """
 
 
 class RadiusPolicy(Stateful):

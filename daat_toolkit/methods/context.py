@@ -75,6 +75,8 @@ def derived_seed(*keys: int) -> int:
 class Context:
     """What every hook of a method receives: the model, the training set, the optimiser and the training attack.
 
+    The trainer makes it from the run's `data`, `model`, `settings`, `device` and `world` of processes.
+
     Attributes:
         model: The model that is being trained.
         settings: The run's settings.
@@ -278,7 +280,7 @@ class Context:
         self._augment_seeds = (derived_seed(seed, epoch, 5, rank, batch) for batch in count())
 
     def shuffled_batches(self, samples: int | None = None, device: torch.device | None = None) -> list[Tensor]:
-        """Return the row numbers of so many `samples`, or of the training set, shuffled and cut into batches."""
+        """Return shuffled batches of row numbers on `device`, for the training set or for so many `samples`."""
         order = torch.randperm(samples or len(self.y), generator=self.shared_generator).to(device or self.device)
         return split_into_batches(order, self.settings.batch_size, self.world.size)
 

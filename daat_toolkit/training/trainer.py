@@ -180,16 +180,16 @@ class Observer:
     """
 
     def on_start(self, trainer: "Trainer") -> None:
-        """Called before the first batch."""
+        """Called with the `trainer` before the first batch."""
 
     def on_batch(self, trainer: "Trainer") -> None:
-        """Called after each optimiser step."""
+        """Called with the `trainer` after each optimiser step."""
 
     def on_epoch(self, trainer: "Trainer") -> None:
         """Called after each epoch, with `trainer.history` and `trainer.radii` up to date."""
 
     def on_end(self, trainer: "Trainer") -> None:
-        """Called however training ends, if `on_start` succeeded."""
+        """Called with the `trainer` however training ends, if `on_start` succeeded."""
 
 
 class StopTraining(Exception):
