@@ -101,6 +101,7 @@ def test_a_released_or_damaged_run_can_be_overwritten(tmp_path, overwrite):
         assert dt.load_run(folder).radii.shape[1] == 32
 
 
+@pytest.mark.filterwarnings("ignore:This is the old run")  # The new one was whole when the save failed.
 @pytest.mark.parametrize("call", ["fsync", "replace"])
 def test_a_save_that_fails_at_any_step_leaves_the_old_run_or_the_new(folder, whole, monkeypatch, call):
     old, real = dt.load_run(folder, device="cpu"), getattr(os, call)

@@ -278,7 +278,7 @@ def _lead_text(comparison: Comparison, method: str, attack: str) -> str:
 def _readable(comparison: Comparison) -> pd.DataFrame:
     table, attacks = comparison.table.set_index("method"), comparison.attacks
     names = ["clean", *attacks, *(["robust"] if len(attacks) > 1 else [])]
-    spreads = (100 * table[[f"{name}_std" for name in names]]).map(" ± {:.1f}".format, na_action="ignore").fillna("")
+    spreads = (100 * table[[f"{name}_std" for name in names]]).map(lambda std: "" if pd.isna(std) else f" ± {std:.1f}")
     shown = (100 * table[names]).map("{:.1f}".format) + spreads.set_axis(names, axis=1)
     is_control = comparison.results.groupby("method")["control"].any()
     if is_control.sum() > 1:

@@ -38,6 +38,11 @@ from .summary import display_bundle
 class Run:
     """The result of training. Get one from `dt.train`, `dt.resume` or `dt.load_run`.
 
+    Args:
+        contents: What the run's folder holds, and what the user has supplied.
+        path: The run's folder, or None.
+        device: Where its models go.
+
     Attributes:
         history: A DataFrame with a row for each finished epoch.
         radii: Each training sample's radius after each epoch, with shape (epochs, samples).
@@ -46,7 +51,6 @@ class Run:
         best_epoch: The epoch, counted from 1, with the highest robust accuracy on the validation samples.
         finished: Whether every epoch has been trained.
         warnings: What was found to be wrong, such as a collapse.
-        path: The run's folder, or None.
     """
 
     def __init__(self, contents: Contents, path: Path | None, device: torch.device) -> None:
