@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 import daat_toolkit as dt
+from daat_toolkit.training.setup import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")
 QUICK = {"steps": 1, "device": "cpu"}
@@ -126,3 +127,16 @@ def test_a_fault_in_training_shows_in_the_lab_and_it_stays_usable(tiny):
     assert trained(lab, method="at").finished and not lab._frame["error"]
     with pytest.raises(ValueError, match="no option 'stepz'"):
         dt.widgets.TrainingLab(tiny, stepz=1)
+
+
+@pytest.mark.parametrize("options", [{}, {"optimizer": "sgd"}, {"norm": "l2"}, {"recipe": "cifar10"}], ids=str)
+def test_the_controls_start_at_the_defaults_of_train(options):
+    # So many images that the default run is shorter than that on a small data set.
+    images = torch.rand(8000, 3, 8, 8, generator=torch.Generator().manual_seed(0))
+    data = dt.load_data((images, torch.arange(8000) % 2))
+    trainer = prepare(data, device="cpu", **options)
+    state = dt.widgets.TrainingLab(data, device="cpu", **options).state
+    for name in ("eps", "epochs", "seed"):
+        assert state[name] == getattr(trainer.settings, name)
+    assert state["method"] == trainer.method.name
+    assert (state["model"] == "resnet18") == ("recipe" in options)

@@ -39,7 +39,7 @@ from ..runs.summary import RECONSTRUCTION, setting_text
 from ..settings import SETTING_NAMES, Schedule, checked_count, checked_schedule
 from ..training.background import Job, JobInTurns, needs_turns
 from ..training.describe import describe_device
-from ..training.setup import default_eps
+from ..training.setup import default_eps, train_defaults
 from ..training.trainer import Trainer
 from .base import Backend, Widget
 from .controls import Choice, Number, Value
@@ -123,9 +123,8 @@ class LabOptions:
         if unknown := set(options) - known:
             raise InputError(f"TrainingLab has no option {min(unknown)!r}. It takes: {', '.join(sorted(known))}.")
 
-    def offer(self, model: str | nn.Module | None) -> str:
-        """Put this model, or the default, on the menu, and return its name there."""
-        model = next(iter(self.models)) if model is None else model
+    def offer(self, model: str | nn.Module) -> str:
+        """Put this model on the menu, and return its name there."""
         listed = (name for name, each in self.models.items() if each is model)
         name = model if isinstance(model, str) else next(listed, type(model).__name__)
         if not isinstance(model, str) or model.startswith("wrn-"):
@@ -158,22 +157,22 @@ def _tolerances(rho: Any) -> dict[str, Any]:
     return {"rising (default)": "default"} | {setting_text(each): each for each in offered}
 
 
-def fields_for(choices: LabOptions, given: dict[str, Any]) -> tuple[dict[str, Value], dict[str, Any]]:
-    """A lab's settings, and their first values. An `eps` of None means the usual one for the data."""
+def fields_for(choices: LabOptions, given: dict[str, Any]) -> dict[str, Value]:
+    """Describe the controls of a lab that opens with the values `given`."""
     norm = parse_norm(choices.options.get("norm", "linf"))
-    usual, radius = default_eps(choices.data, norm), partial(parse_radius, norm=norm)
-    eps, step = radius(usual if given["eps"] is None else given["eps"]), 1 / 255 if usual == 8 / 255 else usual / 20
+    usual = default_eps(choices.data, norm)
+    step = 1 / 255 if usual == 8 / 255 else usual / 20
     fields: dict[str, Value] = {
         "method": Choice("method", {name: name for name in choices.methods}),
         "model": Choice("model", {name: name for name in choices.models}),
-        "eps": Number("radius ε", 0, max(3 * usual, eps), step, parse=radius),
+        "eps": Number("radius ε", 0, max(3 * usual, given["eps"]), step, parse=partial(parse_radius, norm=norm)),
         "rho": Choice("tolerance ρ", _tolerances(_tolerance(given["rho"])), parse=_tolerance),
         "epochs": Number("epochs", 1, max(60, given["epochs"])),
         "seed": Number("seed", 0, max(9, given["seed"])),
     }
     for field in fields.values():
         field.needs_kernel = True
-    return fields, given | {"eps": eps}
+    return fields
 
 # %% ../../nbs/library/widgets/training_lab.ipynb #6faa72b7
 _LABELS = {"model": "model", "eps": "ε", "rho": "ρ", "epochs": "epochs", "seed": "seed"}
@@ -334,7 +333,7 @@ class TrainingBackend(Backend):
     """The state of a `TrainingLab`."""
 
     def __init__(self, choices: LabOptions, state: dict[str, Any]) -> None:
-        super().__init__(*fields_for(choices, state))
+        super().__init__(fields_for(choices, state), state)
         device = choose_device(choices.options.get("device"))
         self._choices, self._device = choices, describe_device(device)
         self.jobs, self.code = Jobs(in_turns=needs_turns(device)), LabCode(choices)
@@ -422,23 +421,21 @@ class TrainingLab(Widget[TrainingBackend]):
         self,
         data: Any = None,
         *,
-        method: str | Method = "daat",
+        method: str | Method | None = None,
         model: str | nn.Module | None = None,
         eps: float | str | None = None,
         rho: Schedule | str = "default",
-        epochs: int = 15,
-        seed: int = 0,
+        epochs: int | None = None,
+        seed: int | None = None,
         methods: Sequence[Method] = (),
         models: Mapping[str, nn.Module] | None = None,
         **options: Any,
     ) -> None:
-        choices = LabOptions(data, [*methods, method], models or {}, options)
-        names = {
-            "method": method if isinstance(method, str) else get(method).name,
-            "model": choices.offer(model),
-        }
-        counts = {"epochs": checked_count(epochs, "epochs"), "seed": checked_count(seed, "seed", least=0)}
-        self._training = TrainingBackend(choices, {**names, "eps": eps, "rho": rho, **counts})
+        choices = LabOptions(data, methods if method is None else [*methods, method], models or {}, options)
+        state = train_defaults(choices.data, method, model=model, eps=eps, epochs=epochs, seed=seed, **options)
+        state["model"] = choices.offer(state["model"])
+        state["seed"] = checked_count(state["seed"], "seed", least=0)
+        self._training = TrainingBackend(choices, state | {"rho": rho})
         super().__init__(self._training, view="training_lab", title="Training lab", plotly=True)
 
     @property
