@@ -46,8 +46,8 @@ def lab(arguments: Namespace) -> None:
     untouched = f", and kept {len(kept)} that were there" if kept else ""
     print(f"Copied {len(copied)} files to {folder}{untouched}.", flush=True)
     if not arguments.copy_only:
-        for problem, arguments in front_end().problems.items():
-            print(f"{problem} Run: pip {arguments}", file=sys.stderr, flush=True)
+        for problem, remedy in front_end().problems.items():
+            print(f"{problem} Run: pip {remedy}", file=sys.stderr, flush=True)
         command = [sys.executable, "-m", "jupyterlab", "--ip=localhost", "index.ipynb"]
         with subprocess.Popen(command, cwd=folder) as server:
             # Ctrl-C is JupyterLab's to answer.
