@@ -432,6 +432,11 @@ class TrainingLab(Widget[TrainingBackend]):
         **options: Any,
     ) -> None:
         choices = LabOptions(data, methods if method is None else [*methods, method], models or {}, options)
+        # A saved state gives the user's own objects by their names on the menus.
+        if isinstance(method, str):
+            method = choices.methods.get(method, method)
+        if isinstance(model, str):
+            model = choices.models.get(model, model)
         state = train_defaults(choices.data, method, model=model, eps=eps, epochs=epochs, seed=seed, **options)
         state["model"] = choices.offer(state["model"])
         state["seed"] = checked_count(state["seed"], "seed", least=0)
