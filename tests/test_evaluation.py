@@ -97,6 +97,7 @@ def test_minimal_radii_lie_between_the_proven_bound_and_autoattack(real_data):
 
 @pytest.mark.full
 @pytest.mark.parametrize("method", ["natural", "at", "daat"])
+@pytest.mark.integration
 def test_strong_is_within_a_point_of_autoattack_on_our_own_models(real_data, method):
     pytest.importorskip("pyautoattack")
     data = dt.load_data(real_data / "cifar10_subset.npz")
@@ -312,6 +313,7 @@ def test_bad_settings_are_refused_before_any_attack(options, message):
 
 
 @pytest.mark.parametrize(("classes", "norm", "shape"), [(2, "linf", (1, 4, 6)), (3, "l2", (1, 6, 6)), (4, "l2", (5,))])
+@pytest.mark.integration
 def test_the_real_autoattack_matches_the_closed_form_with_few_classes(classes, norm, shape):
     pytest.importorskip("pyautoattack")
     model, x, y = linear_problem(classes, n=8, shape=shape)

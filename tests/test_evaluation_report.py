@@ -66,7 +66,7 @@ def test_each_fault_is_warned_of_and_shown(fault):
 def test_a_black_box_attack_that_wins_is_warned_of():
     model, x, y = linear_problem(2)
     misleading = nn.Sequential(Apply(lambda x: 2 * x.detach() - x), model)
-    with pytest.warns(UserWarning, match="a black-box attack, .* beats"):
+    with pytest.warns(UserWarning, match="partly masked"), pytest.warns(UserWarning, match="a black-box .* beats"):
         report = dt.evaluate(misleading, (x, y), 0.1, "pgd-20", source=model)
     assert report.robust <= report.accuracy["black-box"] < report.accuracy["pgd-20"]
 
@@ -197,3 +197,20 @@ def test_a_terminal_gets_one_line_redrawn_in_place(slow_clock, monkeypatch):
         len(lines) == 5 and terminal.getvalue().count("\n") == 1 and max(len(line.rstrip("\n")) for line in lines) < 80
     )
     assert "#" * 20 in lines[-1] and "Training: epoch 4" in lines[-1]
+
+
+@pytest.mark.filterwarnings("ignore:.*near chance")  # The labels are arbitrary.
+def test_a_run_reads_a_new_table_as_it_read_its_own(tmp_path):
+    generator, names = torch.Generator().manual_seed(0), ["день", "ночь"]
+    y = torch.arange(60) % 2
+    old, new = torch.randint(17, (2, 60, 16), generator=generator)
+    for name, pixels in {"old.csv": old, "new.csv": new}.items():
+        table = pd.DataFrame(pixels.numpy()).add_prefix("pixel").assign(label=[names[label] for label in y])
+        table.to_csv(tmp_path / name, index=False, encoding="cp1251")
+    data = dt.load_data(tmp_path / "old.csv", scale=16, encoding="cp1251")
+    run = dt.train(data, "natural", model="mlp", epochs=1, progress=False)
+    report = dt.evaluate(run, tmp_path / "new.csv", 0, "fgsm", keep_examples=True)
+    ranking = dt.rank_samples(run, data=tmp_path / "new.csv", limit=4, progress=False)
+    assert report.samples["label"].tolist() == y.tolist()
+    torch.testing.assert_close(report.examples.flatten(1), new / 16)
+    torch.testing.assert_close(ranking.split[:][0].flatten(1), new / 16)

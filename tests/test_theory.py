@@ -231,6 +231,7 @@ def test_bad_input_is_explained(call, message):
         call()
 
 
+@pytest.mark.integration
 def test_the_theory_and_its_widget_do_not_load_torch():
     code = "import sys, daat_toolkit as dt; dt.widgets.TheoremExplorer(preset='daat'); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -203,7 +203,7 @@ def load_models(models: Models | None = None, data: Any = None, classes: Sequenc
         data = run.data if run else load_data()
     networks = {name: each.model if isinstance(each, Run) else each for name, each in given.items()}
     first = next(iter(networks.values()))
-    samples = samples_for_model(first, data, classes)
+    samples = samples_for_model(first, data, classes, run_source=run.record["data"]["source"] if run else None)
     x, y = samples.split.x, samples.split.y
     outputs = _outputs(networks, to_float(x[:2]) if x.dtype == torch.uint8 else checked_images(x)[:2])
     for model in networks.values():

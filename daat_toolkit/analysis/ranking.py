@@ -331,7 +331,8 @@ def _samples(run: Run | None, model: nn.Module | None, data: Any, names: list[st
         check_renaming(run.classes, names or run.classes, "The run")
         return run.data.train, names or run.classes, ""
     source = replace(run.data.train, classes=run.classes) if run and data is None else data
-    samples = samples_for_model(cast(Run, run).model if model is None else model, source, names)
+    network = cast(Run, run).model if model is None else model
+    samples = samples_for_model(network, source, names, run_source=run.record["data"]["source"] if run else None)
     return samples.split, names or samples.classes or (run and run.classes), samples.origin and f" of {samples.origin}"
 
 

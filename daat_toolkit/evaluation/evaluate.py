@@ -148,6 +148,9 @@ class RunLike(Protocol):
     @property
     def data(self) -> Data: ...
 
+    @property
+    def record(self) -> Mapping[str, Any]: ...
+
 
 def budget_of(run: RunLike, eps: Radii | None, norm: str | None) -> tuple[Radii, str]:
     """Return the ε and the norm that were given, or else the run's."""
@@ -182,7 +185,8 @@ def evaluate(
     Args:
         model: A classifier of images in [0, 1], or a run, whose last model is taken.
         data: A split, (x, y), a Dataset, a path, or a `Data` for its test split. A run's own data is the default. For
-            a run or its model, labels are matched to its classes by name, and files are read at its size.
+            a run or its model, labels are matched to its classes by name, and files are read at its size. A run reads
+            files of the same kind as its own with the same `scale`, `encoding`, `label`, `shape` and `channels`.
         eps: The attack budget: a number, text such as "8/255", or one for each sample. A run's own is the default.
         attacks: "strong", "paper", "autoattack", or a list that may also hold names such as "fgsm", "pgd-100" and
             "cw-30@eps/4".
@@ -201,13 +205,15 @@ def evaluate(
     Example:
         >>> dt.evaluate(dt.example_run(), attacks=["pgd-20", "strong"]).robust
     """
+    run_source = None
     if not isinstance(model, nn.Module) and hasattr(model, "norm"):
+        run_source = model.record["data"]["source"]
         eps, norm = budget_of(model, eps, norm)
         model, data = model.model, model.data if data is None else data
     if data is None or eps is None:
         raise InputError("Only a run brings its own data and eps. For a model, call dt.evaluate(model, data, eps).")
     model, norm = cast(nn.Module, model), norm or "linf"
-    samples = samples_for_model(model, data, classes)
+    samples = samples_for_model(model, data, classes, run_source=run_source)
     x = samples.split.x
     setting = under_attack(model, x, samples.split.y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path)
     with setting as (attacked, y):
