@@ -342,6 +342,7 @@ print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / (10
 """
 
 
+@pytest.mark.integration
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory in Linux's units")
 @pytest.mark.parametrize(("from_file", "copies"), [(True, 1.4), pytest.param(False, 2.2, marks=pytest.mark.full)])
 def test_peak_memory_in_copies_of_the_data(tmp_path, from_file, copies):

@@ -67,6 +67,7 @@ def test_a_class_that_is_emptied_keeps_its_number(tiny):
     assert edited.classes == tiny.classes
 
 
+@pytest.mark.filterwarnings("ignore:.*(collapsed|near chance|one class)")
 def test_any_chain_of_edits_and_subsets_can_be_followed_again(photos, tmp_path):
     once = dt.load_data(photos).subset(train=22).edited(drop=[0], relabel={1: "ant"})
     twice = dt.load_data(once, train_size=18).subset(train=15).edited(drop=[0]).subset(test=2)

@@ -43,6 +43,14 @@ def test_classes_with_subfolders_of_their_own_raise_no_alarm(tmp_path):
     assert len(dt.load_data(tmp_path).classes) == 4
 
 
+def test_classes_that_are_all_named_for_one_split_need_listing(tmp_path):
+    names = ["negative_test", "positive_test"]
+    save_classes(tmp_path, [y % 2 for y in Y], names)
+    with pytest.raises(ValueError, match=r"could be the test split.*classes="):
+        dt.load_data(tmp_path)
+    assert dt.load_data(tmp_path, classes=names).classes == names
+
+
 def flat(folder, labels=Y):
     folder.mkdir(parents=True, exist_ok=True)
     for row, image in enumerate(striped(labels)):

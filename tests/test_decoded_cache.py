@@ -35,8 +35,8 @@ def photos(tmp_path, cache):
 
 @pytest.fixture
 def decoder(monkeypatch):
-    watched = Mock(wraps=folders.PictureReader.__call__)
-    monkeypatch.setattr(folders.PictureReader, "__call__", lambda *given: watched(*given))
+    watched = Mock(wraps=folders.ImageReader.__call__)
+    monkeypatch.setattr(folders.ImageReader, "__call__", lambda *given: watched(*given))
     return watched
 
 
@@ -177,13 +177,14 @@ def test_two_loads_at_once_decode_once(photos, decoder, monkeypatch):
 KILLED_HALFWAY = """
 import itertools, os, sys
 from daat_toolkit.data import folders, load_data
-decode, count = folders.PictureReader.__call__, itertools.count()
-folders.PictureReader.__call__ = lambda *given, **named: os._exit(9) if next(count) == 12 else decode(*given, **named)
+decode, count = folders.ImageReader.__call__, itertools.count()
+folders.ImageReader.__call__ = lambda *given, **named: os._exit(9) if next(count) == 12 else decode(*given, **named)
 load_data(sys.argv[1], on_disk=True)
 """
 
 
 @pytest.mark.full
+@pytest.mark.integration
 def test_what_a_killed_process_left_is_replaced(photos, cache):
     assert subprocess.run([sys.executable, "-c", KILLED_HALFWAY, photos]).returncode == 9
     assert_is_right(photos)

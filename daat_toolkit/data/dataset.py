@@ -255,10 +255,8 @@ class Data:
     def copies(self) -> dict[str, int]:
         """How many "val" samples are exact copies of a training sample, and how many "test" samples of either."""
         seen = np.concatenate([self.train.ids, self.val.ids])
-        return {
-            "val": int(np.isin(self.val.ids, self.train.ids).sum()),
-            "test": int(np.isin(self.test.ids, seen).sum()),
-        }
+        in_val, in_test = np.isin(self.val.ids, self.train.ids), np.isin(self.test.ids, seen)
+        return {"val": int(in_val.sum()), "test": int(in_test.sum())}
 
     def subset(self, train: int | None = None, val: int | None = None, test: int | None = None) -> "Data":
         """Take fewer samples: the first of each class, with the classes in proportion.

@@ -24,7 +24,7 @@ from torch import Tensor
 
 from .arrays import resize
 from .cache import CacheEntry, Decoded, Store, stamp
-from .images import PictureReader, change_notes, is_grey, upright_size
+from .images import ImageReader, change_notes, is_grey, upright_size
 from .labels import tidy
 from .layouts import read_layout
 from .memmap import MAX_PIXELS, check_area, contiguous, goes_to_disk, in_blocks, with_channels
@@ -77,7 +77,7 @@ def _header(path: Path) -> tuple[tuple[int, int], str]:
     return size, kind
 
 
-def _pixels(paths: list[Path], shape: tuple[int, int, int], read: PictureReader) -> Iterator[Tensor]:
+def _pixels(paths: list[Path], shape: tuple[int, int, int], read: ImageReader) -> Iterator[Tensor]:
     for path in with_progress(paths, len(paths), "Reading images"):
         with opened_image(path) as image:
             pixels = read(image)
@@ -99,7 +99,7 @@ def _decode(
     store: Store,
 ) -> dict[str, Any]:
     """Stores each split's images. Returns their ids, what was changed, and whether one channel will do."""
-    read, images, ids = PictureReader(reading), [], {}
+    read, images, ids = ImageReader(reading), [], {}
     for key, split in paths.items():
         images.append(store(key, (len(split), *shape), torch.uint8, _pixels(split, shape, read)))
         ids[key] = read.ids[-len(split) :]

@@ -20,7 +20,7 @@ from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset, Subset, TensorDataset
 
 from .arrays import as_tensor, read_images, resize
-from .images import PictureReader, change_notes
+from .images import ImageReader, change_notes
 from .labels import listed, read_classes
 from .memmap import bytes_of, check_area, check_size, goes_to_disk, spooled
 from .raw_split import RawSplit, ReadOptions, read_arrays
@@ -29,7 +29,7 @@ from ..display.progress import with_progress
 from ..errors import InputError
 
 # %% ../../nbs/library/data/in_memory.ipynb #884f874c
-def _sample(x: Any, where: str, read: PictureReader) -> Tensor:
+def _sample(x: Any, where: str, read: ImageReader) -> Tensor:
     reading, changes = read.reading, read.changes
     if isinstance(x, Image.Image):
         check_area(x.height, x.width, where)
@@ -81,7 +81,7 @@ def _gathered(samples: Iterator[Tensor], count: int | None, where: str, on_disk:
 
 def _stack(pairs: Iterable[tuple[Any, Any]], count: int | None, where: str, reading: ReadOptions) -> RawSplit:
     """A raw split from (image, label) pairs, which are read once."""
-    read, labels, last = PictureReader(reading), [], None
+    read, labels, last = ImageReader(reading), [], None
 
     def samples() -> Iterator[Tensor]:
         nonlocal last

@@ -100,18 +100,16 @@ def _split_names(folder: Folder, inside: dict[Folder, set[str]], reading: ReadOp
     named = {name: key for name in sorted(names) if (key := split_mentioned(name))}
     if reading.split is False or names <= set(reading.classes or ()):
         return {}
-    nested = {name for name in named if inside[(*folder, name)]}
-    exact = any(split_key(name) for name in nested)
+    exact = any(split_key(name) and inside[(*folder, name)] for name in named)  # such as train/, with subfolders
     others = [name for name in names - set(named) if not (HOLDER.fullmatch(name) or UNLABELLED.fullmatch(name))]
     others_allowed = 1 if len(set(named.values())) > 1 else 0
     if not exact and len(others) > others_allowed:
         return {}
-    if not nested and len(set(named.values())) == 1 and len({re.sub(r"\d", "", name) for name in named}) > 1:
-        return {}  # classes such as positive_test and negative_test
     first: dict[str, str] = {}
     for name, key in named.items():
         if re.sub(r"\d", "", first.setdefault(key, name)) != re.sub(r"\d", "", name):
-            raise InputError(f"Both {first[key]} and {name} could be the {key} split. Leave one out with ignore=.")
+            advice = "Leave one out with ignore= or, if they are classes, list all classes with classes=."
+            raise InputError(f"Both {first[key]} and {name} could be the {key} split. {advice}")
     return named
 
 # %% ../../nbs/library/data/layouts.ipynb #0f0aaf38

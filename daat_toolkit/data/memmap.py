@@ -91,13 +91,13 @@ def stays_on_disk(size: int, on_disk: bool | None) -> bool:
     return is_large(size) if on_disk is None else on_disk
 
 # %% ../../nbs/library/data/memmap.ipynb #5a2474a1
-def blocks(x: Tensor) -> Iterator[slice]:
+def blocks(x: Images) -> Iterator[slice]:
     """Slices over the rows of `x`, each of about four million values."""
     step = max(1, 2**22 // max(1, x.shape[1:].numel()))
     return (slice(start, start + step) for start in range(0, len(x), step))
 
 
-def in_blocks(x: Tensor) -> Iterator[Tensor]:
+def in_blocks(x: Images) -> Iterator[Tensor]:
     """The rows of `x`, a few megabytes at a time."""
     return (x[block] for block in blocks(x)) if x.ndim else iter([x])
 

@@ -26,8 +26,7 @@ from ..data.labels import number_labels, sorted_names, tidy
 from ..data.layouts import Contents, LabelledFiles, entries, list_folder
 from ..data.load import CustomSource, load_data, make_data, read_splits, recorded_form
 from ..data.raw_split import ReadOptions, split_key, split_mentioned
-from ..data.saved import SampleList, remembered_sources, take_rows, with_paths
-from ..data.split import Split
+from ..data.saved import SampleList, remembered_sources, take_samples, with_paths
 from ..data.tables import EncodingError
 from ..errors import InputError
 from ..io import read
@@ -91,11 +90,8 @@ def upgraded(record: Record) -> Record:
     # A call that leaves the ramp out used to get none, and now gets "auto". It is still the same call.
     same = {} if record["settings"].get("eps_ramp") else {"same_as": {"eps_ramp": "auto"}}
     kept = {key: value for key, value in record.items() if key != "code"}
-    return (
-        kept
-        | {"format": FORMAT, "method": method, "model": model, "data": data, "behaviour": _behaviour(record)}
-        | same
-    )
+    changed = {"format": FORMAT, "method": method, "model": model, "data": data, "behaviour": _behaviour(record)}
+    return kept | changed | same
 
 
 def samples_in(tensors: Mapping[str, Tensor], record: Record, folder: Path) -> SampleList:
@@ -118,21 +114,13 @@ def _with_old_splits(data: Data, by_position: bool) -> Data:
     loaded, old = data.loaded, data.subset()
     splits, old.steps = dict(loaded.splits), []
     old.classes, old.notes = list(splits["train"].classes or ()), []
+    drawn = loaded.rows
     if len(loaded.rows) > 1:
         heap = [splits[key] for key in loaded.rows]
         place_of = np.argsort(np.concatenate(list(loaded.rows.values())))
-        y, names = torch.cat([split.y for split in heap]), [name for split in heap for name in split.names or ()]
-        ids, source_rows = (np.concatenate([getattr(split, own) for split in heap]) for own in ("ids", "source_rows"))
-        missing = [key for key in loaded.rows if key != "train"]
-        drawn = draw_fixed_rows(y.numpy()[place_of], missing, loaded.holdout, loaded.seed)
-        for key, rows in drawn.items():
-            places = place_of[rows]
-            x, own = take_rows([split.x for split in heap], places), [names[i] for i in places] if names else None
-            splits[key] = Split(
-                x, y[places], own, source_rows=source_rows[places], classes=old.classes, known_ids=ids[places]
-            )
-    else:
-        drawn = loaded.rows
+        y = torch.cat([split.y for split in heap]).numpy()[place_of]
+        drawn = draw_fixed_rows(y, [key for key in loaded.rows if key != "train"], loaded.holdout, loaded.seed)
+        splits |= {key: take_samples(heap, place_of[rows]) for key, rows in drawn.items()}
     if by_position:
         columns, old.classes, _ = number_labels(list(loaded.labels.values()), loaded.listed_classes)
         numbers = dict(zip(loaded.labels, columns, strict=True))

@@ -29,7 +29,7 @@ from daat_toolkit.analysis.attack_trace import (
     trace_attack,
 )
 from ..analysis.decision_regions import regions
-from ..data.for_model import is_picture, one_picture
+from ..data.for_model import is_image_shape, one_image
 from ..data.split import to_float
 from ..display.html import data_uri, enlarged, picture, render
 from ..errors import InputError
@@ -150,7 +150,7 @@ def fields(model_set: ModelSet, eps: Number) -> dict[str, Value]:
         return None if value is None else checked_count(value, "sample", least=0, most=len(model_set.split) - 1)
 
     def png(source: Any) -> str | None:
-        return None if source is None else data_uri(picture(one_picture(source, model_set.split.x.shape[1:])))
+        return None if source is None else data_uri(picture(one_image(source, model_set.split.x.shape[1:])))
 
     norms = {norm.label: norm.name for norm in NORMS.values()}
     return {
@@ -189,7 +189,7 @@ class Trial:
     @cached_property
     def x(self) -> torch.Tensor:
         x = self.model_set.split.x
-        return to_float(one_picture(self.source, x.shape[1:]) if isinstance(self.source, str) else x[self.source])
+        return to_float(one_image(self.source, x.shape[1:]) if isinstance(self.source, str) else x[self.source])
 
     @cached_property
     def label(self) -> int:
@@ -279,7 +279,7 @@ class AttackBackend(Backend):
 
     def parts(self) -> dict[str, Any]:
         return {
-            "overview": lab_overview(self.model_set) | {"drawable": is_picture(self.model_set.split.x.shape[1:])},
+            "overview": lab_overview(self.model_set) | {"drawable": is_image_shape(self.model_set.split.x.shape[1:])},
             "cards": lab_cards(self.model_set, self.state["page"]),
             "attack": self.trial.attack,
             "frame": {"step": self.state["step"], "images": lab_frame(self.trial.traces, self.state["step"])},
@@ -303,7 +303,7 @@ class AttackBackend(Backend):
 
     def actions(self) -> dict[str, Callable[..., Any]]:
         shape = self.model_set.split.x.shape[1:]
-        return {"upload": lambda name, content: self.update(image=one_picture(content, shape, name))}
+        return {"upload": lambda name, content: self.update(image=one_image(content, shape, name))}
 
     def recording(self) -> dict[str, Any]:
         cards = lab_cards(self.model_set, self.state["page"])
