@@ -91,6 +91,10 @@ def stays_on_disk(size: int, on_disk: bool | None) -> bool:
     return is_large(size) if on_disk is None else on_disk
 
 # %% ../../nbs/library/data/memmap.ipynb #5a2474a1
+# A tensor or `PickedRows`, below. Code that only indexes its images takes either, and is annotated with Tensor.
+Images: TypeAlias = Tensor | Any
+
+
 def blocks(x: Images) -> Iterator[slice]:
     """Slices over the rows of `x`, each of about four million values."""
     step = max(1, 2**22 // max(1, x.shape[1:].numel()))
@@ -233,10 +237,6 @@ class PickedRows:
 
     def __repr__(self) -> str:
         return f"PickedRows(shape={tuple(self.shape)}, dtype={self.dtype})"
-
-
-# A tensor or PickedRows. Code that only indexes its images takes either, and is annotated with Tensor.
-Images: TypeAlias = Tensor | Any
 
 # %% ../../nbs/library/data/memmap.ipynb #438a113e
 def is_picked_in_place(x: Images, count: int) -> bool:
