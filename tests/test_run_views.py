@@ -20,6 +20,7 @@ from torch import nn
 import daat_toolkit as dt
 from daat_toolkit.analysis.appearance import difference
 from daat_toolkit.analysis.attack_trace import Adversary, trace_attack
+from daat_toolkit.display.html import picture
 from daat_toolkit.radius_stats import Bins
 from daat_toolkit.runs.report import write_report
 
@@ -106,8 +107,9 @@ def test_planted_clutter_and_blur_are_found_whichever_way_they_fall(planted_on, 
 def test_the_label_shown_is_that_of_the_saved_pixels(norm, eps, tiny, tmp_path):
     model, (x, y) = dt.example_run().model, tiny.test[3]
     found = trace_attack({"f": model}, "f", x, int(y), Adversary("pgd", eps, norm), steps=False)
-    dt.plots.mosaic.picture(found.adversarial).save(tmp_path / "adversarial.png")
-    saved = torch.tensor(np.array(Image.open(tmp_path / "adversarial.png")))[None, None] / 255
+    picture(found.adversarial).save(tmp_path / "adversarial.png")
+    with Image.open(tmp_path / "adversarial.png") as image:
+        saved = torch.tensor(np.array(image))[None, None] / 255
     torch.testing.assert_close(found.probabilities["f"][1], model(saved).softmax(1)[0])
     assert (saved - x).flatten().norm(torch.inf if norm == "linf" else 2) <= eps + 1e-6
 
@@ -166,11 +168,13 @@ def test_the_report_of_an_unfinished_run(done, words, named, tmp_path):
     assert f"unfinished: {done} of 3 epochs" in page and words in page
 
 
+@pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # too few steps to learn
 def test_the_report_of_points_and_of_many_classes(tmp_path):
     assert report_of(quick(dt.Data(*[blobs()] * 3)), tmp_path)[1][-1] == "Where the samples lie"
     assert "first 30 of 40 classes" in report_of(quick(dt.Data(*[blobs((7,), 40)] * 3)), tmp_path)[0]
 
 
+@pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # too few steps to learn
 def test_the_report_says_what_the_folder_cannot_hold(named, tmp_path):
     quick(named, "at", model=nn.Sequential(nn.Flatten(), nn.Linear(64, 2)), epochs=1, out=tmp_path / "run")
     assert "Pass data=" in report_of(dt.load_run(tmp_path / "run"), tmp_path)[0]

@@ -101,6 +101,7 @@ def test_a_folder_without_its_data_or_model_says_what_to_pass(own, tmp_path):
         assert len(gallery.to_frame()) == 60
 
 
+@pytest.mark.filterwarnings("ignore:The model predicts one class")  # it is untrained
 def test_the_gallery_leaves_the_model_and_the_generator_alone(own, tmp_path):
     data, model, _, _ = own
     weights, random = copy.deepcopy(model.state_dict()), torch.get_rng_state()

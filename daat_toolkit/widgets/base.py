@@ -18,7 +18,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import anywidget
 import ipywidgets
@@ -28,7 +28,6 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 from plotly.io.json import to_json_plotly
 
-from ..data import Split
 from ..display.html import chart_images, data_uri, picture, render
 from ..display.progress import between_cells, on_colab, on_main_thread
 from ..errors import InputError
@@ -43,6 +42,9 @@ from daat_toolkit.widgets.bundle import (
     without_absolute_paths,
 )
 from .controls import Value
+
+if TYPE_CHECKING:  # It loads torch, which TheoremExplorer does without.
+    from daat_toolkit.data import Split
 
 # %% ../../nbs/library/widgets/base.ipynb #4dff660f
 class Backend:
@@ -374,7 +376,7 @@ class Widget(anywidget.AnyWidget, Generic[AnyBackend]):
 Card = dict[str, Any]
 
 
-def card(split: Split | None, row: int, label: int, radius: float, already_wrong: bool) -> Card:
+def card(split: "Split | None", row: int, label: int, radius: float, already_wrong: bool) -> Card:
     """Describe a sample as plain data. Without a split, it has no image."""
     return {
         "row": int(row),
