@@ -45,6 +45,7 @@ def named():
     return dt.Data(*[blobs((1, 8, 8))] * 3, classes=NAMES)
 
 
+@pytest.mark.integration
 def test_plots_do_not_load_torch():
     code = "import sys, daat_toolkit as dt; dt.plots.radius_histogram([0.1], 0.1); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -13,6 +13,7 @@ import daat_toolkit as dt
 from daat_toolkit import theory
 from daat_toolkit.theory.plane import covariance, direction
 
+pytestmark = pytest.mark.integration
 SCRIPTS = Path(theory.__file__).parent.parent / "widgets" / "js" / "theorem"
 NOISE = theory.sample([0, 0], np.eye(2), 200)[0].tolist()
 
