@@ -46,13 +46,14 @@ def write_sources() -> None:
 def loaded(path: str, **options: Any) -> dt.Data:
     """Format 1 records an absolute path. A relative one lets the archive be unpacked anywhere."""
     data = dt.load_data(path, **options)
-    if not hasattr(data, "copies"):  # It came with format 2.
+    if data.source is not None and not hasattr(data, "copies"):  # `copies` came with format 2.
         data.source["source"] = path
     return data
 
 
 def save_run(name: str, data: dt.Data, **options: Any) -> tuple[Any, dict[str, Any]]:
-    options = {"model": nn.Sequential(nn.Flatten(), nn.Linear(16, len(data.classes))), "epochs": 1} | options
+    options.setdefault("model", nn.Sequential(nn.Flatten(), nn.Linear(16, len(data.classes))))
+    options.setdefault("epochs", 1)
     run = dt.train(data, "daat", out=f"runs/{name}", progress=False, device="cpu", **options)
     splits = {key: getattr(data, key) for key in ("train", "val", "test")}
     return run, {
