@@ -25,7 +25,7 @@ def orthogonalize(matrix: Tensor, steps: int = 3) -> Tensor:
     if len(matrix) > matrix.shape[1]:  # The Gram matrix of the shorter side is cheaper.
         return orthogonalize(matrix.T, steps).T
     a, b, c = 3.4445, -4.7750, 2.0315
-    x = matrix / matrix.norm().clamp_min(1e-20)
+    x: Tensor = matrix / matrix.norm().clamp_min(1e-20)
     for _ in range(steps):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

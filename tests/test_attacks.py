@@ -46,6 +46,7 @@ def problem(n=6, shape=(3, 8, 12), classes=4, seed=0):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize(("norm", "eps"), [("linf", 8 / 255), ("l2", 0.5)])
+@pytest.mark.integration
 def test_fgsm_and_pgd_agree_with_foolbox_on_real_images(real_data, norm, eps):
     foolbox = pytest.importorskip("foolbox")
     model, (x, y) = outside_network(real_data, "cifar_cnn_a_adv"), verified_images(real_data)
@@ -62,6 +63,7 @@ def test_fgsm_and_pgd_agree_with_foolbox_on_real_images(real_data, norm, eps):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.integration
 def test_the_fast_path_agrees_with_foolbox_up_to_rounding(real_data):
     foolbox = pytest.importorskip("foolbox")
     model, (x, y) = outside_network(real_data, "cifar_cnn_a_mix"), verified_images(real_data)

@@ -10,6 +10,8 @@ from two_processes import deterministic_run
 
 import daat_toolkit as dt
 
+pytestmark = pytest.mark.integration
+
 
 def torchrun(*arguments):
     with socket.socket() as probe:

@@ -170,6 +170,7 @@ def test_hooks_see_the_real_layers(tiny):
     assert seen.count(11) == 3
 
 
+@pytest.mark.filterwarnings("ignore:.*Training has collapsed")
 def test_a_model_that_calls_view_trains(tiny):
     class Viewing(nn.Module):
         def __init__(self):

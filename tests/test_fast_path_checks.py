@@ -40,6 +40,7 @@ def test_a_drift_in_training_ends_the_fast_path_and_is_recorded(tiny, tmp_path):
     assert run.record["started_on"]["path"] == "fast" and run.history["fast_path"].tolist() == [1, 0, 0]
 
 
+@pytest.mark.filterwarnings("ignore:The model predicts one class")
 def test_a_difference_that_needs_a_real_batch_is_found(tiny):
     model, (x, y) = Shifted(1.0, from_size=3), tiny.test[:]
     with frozen(model, x) as network:
@@ -96,6 +97,7 @@ def test_the_report_says_which_path_ran_and_why(tiny):
 
 
 @pytest.mark.parametrize("count", [60, pytest.param(3000, marks=pytest.mark.full)])
+@pytest.mark.integration
 def test_no_convolution_crashes_the_process(count):
     script = Path(__file__).with_name("odd_convolutions.py")
     child = subprocess.run([sys.executable, script, str(count)], capture_output=True, text=True)

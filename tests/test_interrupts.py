@@ -19,7 +19,7 @@ from daat_toolkit.experiments import reproduce
 from daat_toolkit.runs.storage import RunWriter
 from daat_toolkit.training.trainer import Learner
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")
 FLAGS = ["--train-size", "32", "--val-size", "8", "--epochs", "3", "--model", "mlp", "--device", "cpu"]
 
 

@@ -12,7 +12,7 @@ from training_helpers import assert_same_run, stop_at
 import daat_toolkit as dt
 
 pytestmark = pytest.mark.filterwarnings(
-    "error::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning", "ignore:The .grad attribute"
+    "ignore::FutureWarning", "ignore::DeprecationWarning", "ignore:The .grad attribute"
 )
 
 

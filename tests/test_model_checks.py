@@ -9,7 +9,7 @@ from torch import nn
 
 import daat_toolkit as dt
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 
 ENTRIES = {
     "pgd": lambda model: dt.pgd(model, *stripes(), 0.05, steps=2),

@@ -7,9 +7,10 @@ from torchvision.models.resnet import BasicBlock
 
 import daat_toolkit as dt
 
-pytestmark = pytest.mark.filterwarnings(
-    "error::UserWarning", "ignore:.*(collapsed|near chance|one class|normalising|, a one-step attack)"
-)
+pytestmark = [
+    pytest.mark.integration,
+    pytest.mark.filterwarnings("ignore:.*(collapsed|near chance|one class|normalising|, a one-step attack)"),
+]
 
 
 def torchvision_resnet():

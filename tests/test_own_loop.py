@@ -169,6 +169,7 @@ def test_the_documented_loop_opens_in_every_widget(tiny, tmp_path):
 
 
 @pytest.mark.full
+@pytest.mark.integration
 def test_the_documented_lightning_module_trains_and_resumes(tiny, tmp_path):
     lightning = pytest.importorskip("lightning")
     module, loader = documented("def fit(", "import lightning")["Daat"], DataLoader(indexed(tiny), batch_size=64)

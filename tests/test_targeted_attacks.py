@@ -25,6 +25,7 @@ def three_ways():
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize(("norm", "eps"), [("linf", 16 / 255), ("l2", 2.0)])
+@pytest.mark.integration
 def test_targeted_fgsm_and_pgd_agree_with_foolbox_on_real_images(real_data, norm, eps):
     foolbox = pytest.importorskip("foolbox")
     model, (x, y) = outside_network(real_data, "cifar_cnn_a_mix").double(), verified_images(real_data)

@@ -206,6 +206,7 @@ def test_a_torchvision_resnet(colour):
     assert run.options["head"] == "model.fc" and run.adaptive
 
 
+@pytest.mark.integration
 def test_fine_tuning_a_pretrained_timm_resnet(colour):
     timm = pytest.importorskip("timm")
     try:
