@@ -27,7 +27,7 @@ Switch = Callable[[], AbstractContextManager[Any]]
 
 
 def replace(module: str, name: str, value: object) -> Switch:
-    return partial(patch.object, import_module(f"daat_toolkit.models.fused.{module}"), name, value)
+    return partial(patch.object, import_module(f"daat_toolkit.models.{module}"), name, value)
 
 
 def never(*_: object) -> bool:
@@ -35,16 +35,14 @@ def never(*_: object) -> bool:
 
 
 SWITCHES = {
-    "Folding BatchNorm": replace("stand_in", "trace", lambda *given: trace(*given)._replace(folds={})),
-    "Fusing layers in a line": replace("stand_in", "_runs_as_a_whole", never),
-    "Reordered linear weights": replace("sequential", "_can_absorb", never),
-    "Stacking the batch": replace("layers", "suits_stacking", never),
-    "Interleaved first gradient": replace("layers", "suits_interleaving", never),
-    "Spread normalisation": replace("stand_in", "Normalize", None),
-    "Winograd's convolution": replace("layers", "suits_winograd", never),
+    "Folding BatchNorm": replace("fused", "trace", lambda *given: trace(*given)._replace(folds={})),
+    "Fusing layers in a line": replace("fused", "_runs_as_a_whole", never),
+    "Stacking the batch": replace("fused", "suits_stacking", never),
+    "Interleaved first gradient": replace("fused", "suits_interleaving", never),
+    "Winograd's convolution": replace("fused", "suits_winograd", never),
     "Winograd in pieces": replace("winograd", "PIECE", 2**40),
 }
-SMALL = list(SWITCHES)[:6]
+SMALL = list(SWITCHES)[:4]
 
 
 def wide_layer() -> nn.Module:

@@ -119,7 +119,6 @@ class Context:
             return with_scaled_gradient(network) if precision == "fp16" else network
 
         self._network = Frozen(model, example, fast=settings.fast_path, wrap=for_attacks, precision=precision)
-        self._stale = True
         if self._network.is_fast:
             for parameter in model.parameters():
                 parameter.data = self._network.arrange(parameter.data)
@@ -215,9 +214,6 @@ class Context:
     @property
     def network(self) -> Frozen:
         """The model with its weights held still. Use this to predict or to attack."""
-        if self._stale:
-            self._network.refresh()
-            self._stale = False
         return self._network
 
     @property
@@ -255,8 +251,7 @@ class Context:
 
     def weights_changed(self) -> None:
         """Make `network` take the model's weights afresh when it is next used."""
-        self._network.release()
-        self._stale = True
+        self._network.refresh()
 
     def wait_for_device(self) -> None:
         """Let queued work finish, so that a clock can be read."""

@@ -4,13 +4,12 @@
 
 # %% auto #0
 __all__ = ['Layout', 'PullBack', 'Network', 'channels_last', 'row_major', 'stacked', 'pixels_of', 'unstacked', 'unstacked_shape',
-           'Geometry', 'suits_stacking', 'suits_interleaving', 'InterleavedGradient', 'fold', 'FrozenLayer',
-           'FusableLayer', 'FrozenConv', 'FlatLinear', 'FusedSequential', 'fuse', 'Unsuited', 'Trace', 'is_plain_conv',
-           'trace', 'with_gradient', 'mismatch', 'fused_model', 'Frozen', 'frozen']
+           'Geometry', 'suits_stacking', 'suits_interleaving', 'InterleavedGradient', 'fold', 'FrozenConv',
+           'FusedSequential', 'fuse', 'Unsuited', 'Trace', 'is_plain_conv', 'trace', 'with_gradient', 'mismatch',
+           'fused_model', 'Frozen', 'frozen']
 
 # %% ../../nbs/library/models/fused.ipynb #eaa0956f
 import copy
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -136,26 +135,13 @@ def fold(conv: nn.Conv2d, norm: nn.BatchNorm2d | None, layout: Layout = channels
     folded = torch.empty_like(weight, memory_format=order)
     return torch.mul(weight, scale.view(-1, 1, 1, 1), out=folded), shift
 
-# %% ../../nbs/library/models/fused.ipynb #cac4f4fd
+# %% ../../nbs/library/models/fused.ipynb #8bdd109e
 PullBack = Callable[[Tensor], Tensor]
 
 
-class FrozenLayer(nn.Module, ABC):
-    @abstractmethod
-    def refresh(self) -> None:
-        """Take up the current weights."""
+class FrozenConv(nn.Module):
+    """A convolution, with the BatchNorm after it folded in."""
 
-    def release(self) -> None:
-        """Free what is derived from the weights, until the next `refresh`."""
-
-
-class FusableLayer(FrozenLayer):
-    @abstractmethod
-    def vjp(self, x: Tensor) -> tuple[Tensor, PullBack]:
-        """For float32 images on a CPU, stacked or not. The output, and each gradient pulled back, is a new tensor."""
-
-# %% ../../nbs/library/models/fused.ipynb #8bdd109e
-class FrozenConv(FusableLayer):
     def __init__(self, conv: nn.Conv2d, norm: nn.BatchNorm2d | None, layout: Layout = channels_last) -> None:
         super().__init__()
         self.sources, self.layout, self.interleaves = (conv, norm), layout, suits_interleaving(conv)
@@ -167,8 +153,6 @@ class FrozenConv(FusableLayer):
         for name in ("weight", "bias", "winograd", "interleaved"):
             vars(self).pop(name, None)
         self._narrowed: dict[torch.dtype, tuple[Tensor, Tensor | None]] = {}
-
-    release = refresh
 
     @cached_property
     def weight(self) -> Tensor:
@@ -201,6 +185,7 @@ class FrozenConv(FusableLayer):
         return F.conv2d(x, *self._narrowed[dtype], *self.geometry)
 
     def vjp(self, x: Tensor) -> tuple[Tensor, PullBack]:
+        """For float32 images on a CPU, stacked or not. The output, and each gradient pulled back, is a new tensor."""
         conv, shape = self.sources[0], unstacked_shape(x)
         if suits_winograd(conv, shape):
             out = self.winograd.convolve(unstacked(x))
@@ -212,30 +197,6 @@ class FrozenConv(FusableLayer):
         if self.interleaves:
             return out, partial(self.interleaved, shape=shape)
         return out, partial(self.geometry.input_gradient, weight=self.weight, shape=x.shape)
-
-# %% ../../nbs/library/models/fused.ipynb #354e8d3d
-class FlatLinear(FusableLayer):
-    def __init__(self, flatten: nn.Module, linear: nn.Linear) -> None:
-        super().__init__()
-        self.sources = flatten, linear
-        self.refresh()
-
-    def refresh(self) -> None:
-        self.reordered: dict[int, Tensor] = {}
-
-    release = refresh
-
-    def forward(self, x: Tensor) -> Tensor:
-        out: Tensor = self.sources[1](self.sources[0](x))
-        return out
-
-    def vjp(self, x: Tensor) -> tuple[Tensor, PullBack]:
-        linear, (n, channels, height, width) = self.sources[1], unstacked_shape(x)
-        if channels not in self.reordered:
-            self.reordered[channels] = linear.weight.detach().unflatten(1, (channels, -1)).mT.flatten(1)
-        weight = self.reordered[channels]
-        out = F.linear(pixels_of(x).reshape(n, -1), weight, linear.bias)
-        return out, lambda gradient: (gradient @ weight).view(n, height, width, channels).permute(0, 3, 1, 2)
 
 # %% ../../nbs/library/models/fused.ipynb #f8347311
 class _FusedFunction(torch.autograd.Function):
@@ -266,12 +227,12 @@ class _FusedFunction(torch.autograd.Function):
 
 # %% ../../nbs/library/models/fused.ipynb #a5dfd654
 class FusedSequential(nn.Module):
-    def __init__(self, layer: FusableLayer) -> None:
+    def __init__(self, layer: FrozenConv) -> None:
         super().__init__()
         self.layers: Any = nn.ModuleList([layer])
         self.rectified = [False]
 
-    def extend(self, layer: FusableLayer) -> None:
+    def extend(self, layer: FrozenConv) -> None:
         self.layers.append(layer)
         self.rectified.append(False)
 
@@ -285,30 +246,18 @@ class FusedSequential(nn.Module):
         return x
 
 # %% ../../nbs/library/models/fused.ipynb #c8bb8593
-def _can_absorb(flatten: nn.Module, linear: nn.Module, n_classes: int) -> bool:
-    if type(flatten) is not nn.Flatten or type(linear) is not nn.Linear:
-        return False
-    return (
-        (flatten.start_dim, flatten.end_dim) == (1, -1)
-        and linear.out_features not in (1, n_classes)
-        and linear.weight.numel() <= 2**22
-    )
-
-
-def fuse(layers: Sequence[nn.Module], n_classes: int) -> list[nn.Module]:
+def fuse(layers: Sequence[nn.Module]) -> list[nn.Module]:
+    """Merge each run of convolutions and ReLUs into its first layer."""
     result, fused = list(layers), None
-    for place, (layer, following) in enumerate(zip(result, [*layers[1:], nn.Identity()], strict=True)):
+    for place, layer in enumerate(layers):
         if fused is not None and type(layer) in (nn.ReLU, nn.Identity):
             fused.rectified[-1] |= type(layer) is nn.ReLU
+            result[place] = nn.Identity()
         elif fused is not None and isinstance(layer, FusedSequential):
             fused.extend(layer.layers[0])
-        elif fused is not None and isinstance(following, nn.Linear) and _can_absorb(layer, following, n_classes):
-            fused.extend(FlatLinear(layer, following))
-            result[place + 1] = nn.Identity()
+            result[place] = nn.Identity()
         else:
             fused = layer if isinstance(layer, FusedSequential) else None
-            continue
-        result[place] = nn.Identity()
     return result
 
 # %% ../../nbs/library/models/fused.ipynb #aa0b9b5d
@@ -407,7 +356,7 @@ def _swap_layers(module: nn.Module, trial: Trace, layout: Layout) -> nn.Module:
         name: _swap_layers(child, trial, layout) for name, child in module._modules.items() if child is not None
     }
     if _runs_as_a_whole(module, trial):
-        children = dict(zip(children, fuse(list(children.values()), trial.logits.shape[1]), strict=True))
+        children = dict(zip(children, fuse(list(children.values())), strict=True))
     container = copy.copy(module)
     container._modules = module._modules | children
     return container
@@ -493,7 +442,7 @@ class Frozen:
 
     def _use(self, module: nn.Module, path: str) -> None:
         self.module, self.path, self.is_fast, self._forward = module, path, path == "fast", self._wrap(module)
-        self._derived = [layer for layer in module.modules() if isinstance(layer, FrozenLayer)]
+        self._derived = [layer for layer in module.modules() if isinstance(layer, FrozenConv)]
 
     @contextmanager
     def _plain_on_failure(self) -> Iterator[None]:
@@ -516,14 +465,9 @@ class Frozen:
                     raise Unsuited(problem)
 
     def refresh(self) -> None:
-        """Take up the model's current weights."""
+        """Free the folded weights. They are folded again, from the model's current ones, when next needed."""
         for layer in self._derived:
             layer.refresh()
-
-    def release(self) -> None:
-        """Free the folded weights, until the next `refresh`."""
-        for layer in self._derived:
-            layer.release()
 
     def arrange(self, x: Tensor) -> Tensor:
         """Put images in the memory layout that suits this network."""

@@ -80,7 +80,7 @@ class BorrowedContext(Context):
         self.world = World(distributed.get_rank(), distributed.get_world_size()) if started else World()
         self.x, self.y = example[:2].clone(), torch.zeros(samples, dtype=torch.long, device=self.device)
         self.n_classes = checked_logits(model, self.x).shape[1]
-        self._network, self._stale = Frozen(model, self.x, fast=settings.fast_path), True
+        self._network = Frozen(model, self.x, fast=settings.fast_path)
         self.loader: Iterable[Any] = ()
 
     def enter_epoch(self, epoch: int, history: History = ()) -> None:

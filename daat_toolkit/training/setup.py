@@ -140,7 +140,7 @@ def _with_defaults(data: Data, given: dict[str, Any]) -> dict[str, Any]:
 def _settings(data: Data, given: dict[str, Any]) -> Settings:
     for name, (least, most) in _LIMITS.items():
         checked_count(given.get(name, least), name, least, most)
-    chosen = _with_defaults(data, given)
+    chosen: dict[str, Any] = _with_defaults(data, given)
     chosen["epochs"] = checked_epochs(chosen["epochs"], len(data.train))
     if not isinstance(chosen["lr"], Mapping) and chosen["scheduler"] == "step":
         chosen["lr"] = step_decay(chosen["lr"], chosen["epochs"])
