@@ -194,7 +194,7 @@ def test_saving_an_epoch_writes_no_more_late_than_early(tiny, tmp_path):
             self.seen = now
 
     count = Count()
-    train(tiny.subset(16, 4, 4), epochs=12, out=tmp_path, observers=[count])
+    train(tiny.subset(16, 4, 4), epochs=12, optimizer="sgd", out=tmp_path, observers=[count])
     assert max(count.written[1:]) <= count.written[1] + 64
     assert len(list(tmp_path.glob("weights/*"))) <= 2 and len(list(tmp_path.glob("state/*"))) == 1
 
