@@ -198,7 +198,9 @@ def serve(
         server = subprocess.Popen(command, cwd=folder, env=variables, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + PATIENCE_S
-        while "is running at" not in log.read_text() or not (info := list(home.glob("*/??server-*.json"))):
+        while "is running at" not in log.read_text() or not (
+            info := [file for file in home.glob("*/??server-*.json") if file.stat().st_size]
+        ):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
             time.sleep(0.2)
