@@ -48,9 +48,10 @@ def image_folder(root, *transforms):
     return ImageFolder(root, Compose([*transforms, Grayscale(), ToTensor()]))
 
 
-def as_split(source):
-    """The samples as a model with ten outputs is given them."""
-    return samples_for_model(nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, 10)), source).split
+def as_split(source, outputs=10):
+    """The samples as a model with so many outputs is given them."""
+    model = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, outputs))
+    return samples_for_model(model, source).split
 
 
 def reloaded(data):

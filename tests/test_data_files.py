@@ -365,7 +365,7 @@ def test_every_folder_gives_the_clean_data(tmp_path, form, x):
 
 def test_names_follow_their_images_through_every_split(tmp_path):
     data = dt.load_data(make_folder(tmp_path), train_size=12).subset(val=2)
-    for split in (data.train, data.val, data.test, as_split(ImageFolder(tmp_path)).select([25, 3])):
+    for split in (data.train, data.val, data.test, as_split(ImageFolder(tmp_path), 3).select([25, 3])):
         for name, x, y in zip(split.names, split.x, split.y, strict=True):
             assert np.array_equal(Image.open(tmp_path / name), x.permute(1, 2, 0))
             assert name.startswith(CLASSES[y] + "/")
