@@ -17,7 +17,14 @@ from .settings import stretch
 # %% ../nbs/library/recipes.ipynb #2777ad8a
 @dataclass(frozen=True)
 class Recipe:
-    """Arguments for `dt.train`. With `starts_from`, that recipe is trained first and its model is fine-tuned."""
+    """A named set of arguments for `dt.train`.
+
+    Args:
+        name: What the recipe is called.
+        method: The method that it was written for, which `dt.train` uses unless it is given another.
+        arguments: Keyword arguments of `dt.train`.
+        starts_from: A recipe that is trained first, and whose model is then fine-tuned.
+    """
 
     name: str
     method: str
@@ -25,9 +32,16 @@ class Recipe:
     starts_from: "Recipe | None" = None
 
     def scaled(self, epochs: int) -> "Recipe":
-        """The same recipe over another number of epochs."""
+        """Stretch or shrink the recipe's schedules.
+
+        Args:
+            epochs: The new length of the run.
+
+        Returns:
+            The same recipe over that many epochs.
+        """
         full = self.arguments.get("epochs", epochs)
-        arguments = {
+        arguments: dict[str, Any] = {
             name: stretch(value, full, epochs) if isinstance(value, Mapping) else value
             for name, value in self.arguments.items()
         }
@@ -44,7 +58,15 @@ MUON: dict[str, Any] = {"optimizer": "muon", "lr": 0.12, "scheduler": "linear", 
 
 
 def default_arguments(samples: int, eps: float) -> dict[str, Any]:
-    """Return what `dt.train` uses for a built-in network on so many training images, when no recipe is named."""
+    """Choose what `dt.train` uses for a built-in network on images, when no recipe is named.
+
+    Args:
+        samples: The number of training images.
+        eps: The attack's radius.
+
+    Returns:
+        Keyword arguments of `dt.train`.
+    """
     # A small data set needs more epochs to make the same number of steps.
     epochs = min(max(round(64_000 / samples), 6), 15)
     return MUON | {"epochs": epochs, "steps": 2, "step_size": 0.75 * eps}
@@ -137,7 +159,15 @@ NAMES = ("cifar10", "svhn", "svhn-finetune", "fast", "modern", "cifar10-medium")
 
 
 def get(name: str, method: str = "daat") -> Recipe:
-    """A recipe for a method. A method of your own gets AT's schedule."""
+    """Look up a recipe.
+
+    Args:
+        name: One of `NAMES`.
+        method: The method to be trained. A method of your own gets AT's schedule.
+
+    Returns:
+        The recipe, whose `arguments` you can read.
+    """
     if name == "fast":
         return Recipe(name, method, {"steps": 2, "shortcuts": True, "val_size": 250})
     if name == "modern":
