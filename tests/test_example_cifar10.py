@@ -10,6 +10,7 @@ from PIL import Image
 import daat_toolkit as dt
 from daat_toolkit.data import load
 from daat_toolkit.data.saved import inventory_of, recognised
+from daat_toolkit.errors import InputError
 from daat_toolkit.io import bundled_path
 from daat_toolkit.runs.contents import unpack
 
@@ -28,7 +29,7 @@ def downloads(monkeypatch):
 
     def offline(name, reading):
         tried.append(name)
-        raise ValueError("Could not download CIFAR-10.")
+        raise InputError("Could not download CIFAR-10.")
 
     monkeypatch.setattr(load, "read_standard", offline)
     return tried
