@@ -37,8 +37,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             arguments = _parsed(sys.argv[1:] if argv is None else argv)
-            home = arguments.command if arguments.command in ("lab", "doctor") else "commands"  # these need no torch
-            getattr(import_module(f"daat_toolkit.cli.{home}"), arguments.command)(arguments)
+            if arguments.command == "doctor":
+                doctor(arguments)
+            else:
+                home = "lab" if arguments.command == "lab" else "commands"  # `daat lab` needs no torch
+                getattr(import_module(f"daat_toolkit.cli.{home}"), arguments.command)(arguments)
     except InputError as problem:
         print(f"daat: {problem}", file=sys.stderr)
         sys.exit(1)
