@@ -121,7 +121,7 @@ def test_runs_bring_their_data_and_radius_and_models_are_left_as_they_were():
     lab = AttackLab({"trained": run, "raw": model}, chart="regions")
     assert lab.state["eps"] == 0.07 and lab.examples["raw"].shape == (2,)
     assert model.training and all(weight.grad is None for weight in model.parameters())
-    with pytest.raises(ValueError, match="picture cannot stand"):
+    with pytest.raises(ValueError, match="an image cannot stand"):
         lab.update(image=np.zeros((2, 2)))
 
 
