@@ -210,6 +210,7 @@ class Noise(nn.Module):
 
 
 @pytest.mark.parametrize("entry", EVERY_ENTRY)
+@pytest.mark.filterwarnings("ignore:The model's outputs are random")
 def test_the_seed_also_governs_a_model_that_draws_random_numbers(entry):
     model, x, y = problem(shape=(5,))
     results = []

@@ -102,7 +102,7 @@ class Iterates:
         if attack.patience is not None:
             self.mistakes += logits.argmax(1) != self.y
             stopped = per_sample(self.mistakes > attack.patience, moved)
-            torch.where(stopped, self.x, moved, out=moved)
+            moved.lerp_(self.x, stopped.to(moved.dtype))  # The same as torch.where, and faster on a CPU.
         self.x = moved
 
     def take(self, rows: Tensor) -> "Iterates":

@@ -114,11 +114,12 @@ def check_gradients(network: Callable[[Tensor], Tensor], x: Tensor) -> Iterator[
     return _gradient_warnings(_logits_and_gradient(network, x)[1], tolerated=0)
 
 # %% ../../nbs/library/models/checks.ipynb #2f7ab064
-def _ends_in_sigmoid(scores: Tensor) -> bool:
+def _last_step(scores: Tensor) -> str:
+    """Name the last operation that computed the scores, apart from changes of shape and type."""
     step = scores.grad_fn
     while step is not None and step.name().startswith(("Squeeze", "View", "Reshape", "Select", "ToCopy")):
         step = step.next_functions[0][0]
-    return step is not None and step.name().startswith("Sigmoid")
+    return "" if step is None else step.name()
 
 
 def _check_raw_output(model: nn.Module, scores: list[Tensor], samples: int, n_classes: int | None) -> None:
@@ -129,7 +130,7 @@ def _check_raw_output(model: nn.Module, scores: list[Tensor], samples: int, n_cl
             f"The model returns {first} values a sample and then {narrower[0]}, and either could be its logits. "
             "Return the logits alone, or in a dictionary under 'logits'."
         )
-    if _ends_in_sigmoid(scores[0]):
+    if _last_step(scores[0]).startswith("Sigmoid"):
         harm = "would put every sample in class 1" if first == 1 else "weakens the attacks"
         raise InputError(f"The model returns probabilities, not logits, which {harm}. Remove the final sigmoid.")
 
@@ -206,7 +207,11 @@ def check_model(model: nn.Module, x: Tensor, *, n_classes: int | None = None, di
         check_finite(logits)
         if noted:
             _check_raw_output(model, score_tensors(noted[0]), len(few), n_classes)
-        if logits.min() >= 0 and _returns_probabilities(model, few):
+        # A linear head whose bias happens to sum to 1, and whose weights are zero, gives logits all the same.
+        is_bias = (
+            bool(noted) and _last_step(score_tensors(noted[0])[0]).startswith("Addmm") and not logits.diff(dim=0).any()
+        )
+        if logits.min() >= 0 and not is_bias and _returns_probabilities(model, few):
             raise InputError("The model returns probabilities, where logits are needed. Remove the final softmax.")
         _check_batch_independence(model, few)
     return gradient.flatten(1)
