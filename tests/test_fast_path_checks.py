@@ -40,7 +40,7 @@ def test_a_drift_in_training_ends_the_fast_path_and_is_recorded(tiny, tmp_path):
     assert run.record["started_on"]["path"] == "fast" and run.history["fast_path"].tolist() == [1, 0, 0]
 
 
-@pytest.mark.filterwarnings("ignore:The model predicts one class")
+@pytest.mark.filterwarnings("ignore:The model predicts one class", "ignore:.*near chance")
 def test_a_difference_that_needs_a_real_batch_is_found(tiny):
     model, (x, y) = Shifted(1.0, from_size=3), tiny.test[:]
     with frozen(model, x) as network:
