@@ -6,6 +6,7 @@
 __all__ = ['Row', 'History', 'RECOVERY_STEPS', 'is_at_chance', 'overfitted_epochs', 'recovers', 'eps_share', 'with_longer_attack']
 
 # %% ../nbs/library/collapse.ipynb #0b75564b
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -25,7 +26,9 @@ def overfitted_epochs(history: History) -> list[int]:
     peak, epochs = 0.0, []
     for epoch, row in enumerate(history, 1):
         if "val_robust" in row and not is_at_chance(row):
-            if peak >= 0.2 and row["mean_radius"] > 0 and row["val_robust"] < peak / 4:
+            # Among a handful of validation samples, such a fall is only noise.
+            is_measurable = peak >= 0.2 and peak * row.get("val_samples", math.inf) >= 20
+            if is_measurable and row["mean_radius"] > 0 and row["val_robust"] < peak / 4:
                 epochs.append(epoch)
             peak = max(peak, row["val_robust"])
     return epochs

@@ -54,6 +54,7 @@ class Validation:
         return {
             "val_clean": sum(clean) / self.size,
             "val_robust": sum(robust) / self.size,
+            "val_samples": self.size,
             "val_classes_predicted": sum(count > 0 for count in predicted_classes),
             "val_balanced": (sum(recalls) - 1) / (len(recalls) - 1) if len(recalls) > 1 else 1.0,
         }
