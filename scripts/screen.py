@@ -71,6 +71,12 @@ class Screen:
         """Click the button or the tab with this label."""
         self.widget.locator("button:visible").filter(has_text=label).first.click()
 
+    def show_all(self) -> None:
+        """Open the full view, as More controls does."""
+        if self.widget.get_attribute("data-full") != "true":
+            self.press("More controls")
+            expect(self.widget).to_have_attribute("data-full", "true")
+
     def slide(self, name: str, value: float | str) -> None:
         """Set a slider exactly, by typing in its number field."""
         field = self.control(name).locator(".daat-number")
@@ -98,7 +104,8 @@ class Screen:
         return download.value.path().read_bytes()
 
     def copy_code(self) -> str:
-        """Press Copy as code, and return the code."""
+        """Press Copy as code, and return the code. The button is in the full view, so that is opened."""
+        self.show_all()
         self.press("Copy as code")
         code = self.widget.locator(".daat-code textarea").input_value()
         self.press("Close")

@@ -1,6 +1,6 @@
 import { button, choice, player, slider, toggle } from "./shell/controls.js";
 import { axes, drawing, legend, s } from "./shell/drawing.js";
-import { group, row, tabs, tiles } from "./shell/layout.js";
+import { advanced, group, row, tabs, tiles } from "./shell/layout.js";
 import { plotlyChart } from "./shell/plotly.js";
 
 export function view(app) {
@@ -19,9 +19,10 @@ export function view(app) {
     ),
     row(
       tiles(app, () => [{ label: "square", value: app.state.x ** 2 }]),
+      advanced(app, button(app, "Start again", () => app.set({ x: 2 })), () => app.state.x === 9),
       button(app, "Get a file", () => app.call("file", { text: "héllo" }), { needsKernel: true }),
     ),
-    tabs(app, { Charts: row(bars, dot), Words: "Nothing to see." }),
+    tabs(app, { Charts: row(bars, dot), Words: "Nothing to see." }, { extra: ["Words"] }),
   ];
 }
 

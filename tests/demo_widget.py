@@ -45,6 +45,6 @@ class DemoBackend(Backend):
 
 
 class Demo(Widget[DemoBackend]):
-    def __init__(self, *, x=2, noise=0.0, eps=0.1, seed=0, norm="l2", log=False):
+    def __init__(self, *, x=2, noise=0.0, eps=0.1, seed=0, norm="l2", log=False, full=False):
         backend = DemoBackend(x=x, noise=noise, eps=eps, seed=seed, norm=norm, log=log)
-        super().__init__(backend, view=Path(__file__).with_suffix(""), title="Demo", plotly=True)
+        super().__init__(backend, view=Path(__file__).with_suffix(""), title="Demo", plotly=True, full=full)

@@ -27,6 +27,21 @@ def test_typed_numbers_are_taken_as_written_or_refused(exported):
     expect(screen.control("seed").get_by_role("slider")).to_be_disabled()
 
 
+def test_advanced_controls_appear_on_request_or_when_the_scene_needs_them(exported):
+    screen = exported(Demo())
+    again, tabs = screen.widget.get_by_role("button", name="Start again"), screen.widget.get_by_role("tab")
+    expect(again.or_(tabs)).to_have_count(0)
+    screen.slide("x", 9)
+    again.click()
+    expect(again).to_have_count(0)
+    screen.press("More controls")
+    expect(again.or_(tabs)).to_have_count(3)
+    screen.press("Fewer controls")
+    expect(again.or_(tabs)).to_have_count(0)
+    assert "attack budget" in screen.control("eps").get_attribute("title")
+    assert "square" in screen.widget.get_by_role("button", name="L∞").get_attribute("title")
+
+
 def test_hidden_entries_stay_hidden_and_charts_save_on_white(exported):
     screen = exported(Demo(), dark=True)
     screen.chart("bars").locator(".legendtoggle").first.click()
@@ -53,7 +68,7 @@ def test_the_address_holds_the_scene(exported):
 
 
 def test_full_screen_has_large_type_and_clicks_still_land(exported):
-    screen = exported(Demo(), width=1920, height=1080)
+    screen = exported(Demo(full=True), width=1920, height=1080)
     screen.press("Full screen")
     expect(screen.widget.get_by_role("button", name="Leave full screen")).to_be_visible()
     assert screen.widget.evaluate("root => parseFloat(getComputedStyle(root).fontSize)") >= 24

@@ -157,6 +157,7 @@ class Widget(anywidget.AnyWidget, Generic[AnyBackend]):
         view: The name of a script in `widgets/js`, or the path of one.
         title: The heading of the widget and of an exported page.
         plotly: Whether the view needs plotly.js.
+        full: Whether to open with every control on show, as after a press of "More controls".
     """
 
     _about = traitlets.Dict().tag(sync=True)
@@ -166,7 +167,9 @@ class Widget(anywidget.AnyWidget, Generic[AnyBackend]):
     _open_backend: AnyBackend | None = None
     _last_picture: str | None = None
 
-    def __init__(self, backend: AnyBackend, *, view: str | Path, title: str, plotly: bool = False) -> None:
+    def __init__(
+        self, backend: AnyBackend, *, view: str | Path, title: str, plotly: bool = False, full: bool = False
+    ) -> None:
         self._open_backend = backend
         self._lock = threading.RLock()
         self._polled = on_colab()
@@ -177,6 +180,7 @@ class Widget(anywidget.AnyWidget, Generic[AnyBackend]):
         about = {
             "id": secrets.token_hex(6),
             "title": title,
+            "full": bool(full),
             "name": type(self).__name__,
             "arguments": backend.arguments(),
             "pdf": find_spec("kaleido") is not None,

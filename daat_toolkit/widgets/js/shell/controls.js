@@ -1,4 +1,5 @@
 // Controls for a scene's settings. Each takes its label, range and options from the setting's field.
+import { explain } from "./glossary.js";
 import { h, refill, tabs } from "./layout.js";
 import { readNumber, refusal, written } from "./numbers.js";
 import { NEEDS_KERNEL } from "./session.js";
@@ -7,9 +8,9 @@ const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 const isLocked = (app, name) => !app.live && app.fields[name].needs_kernel;
 
 /** Put a label before the inputs, and keep them disabled while the setting cannot change. */
-function labelled(app, name, { label = app.fields[name].label, disabled }, ...inputs) {
-  const title = isLocked(app, name) ? NEEDS_KERNEL : null;
-  const caption = label && h("span", { class: "daat-setting" }, label);
+function labelled(app, name, { label = app.fields[name].label, disabled, title }, ...inputs) {
+  title = isLocked(app, name) ? NEEDS_KERNEL : title ?? explain(label);
+  const caption = label && h("span", { class: "daat-setting", "data-explained": Boolean(title) }, label);
   const control = h("div", { class: `daat-control daat-control-${name}`, title }, caption, inputs);
   app.watch(() => {
     const off = Boolean(isLocked(app, name) || disabled?.());
@@ -79,17 +80,21 @@ export function menu(app, name, { set = (changes) => app.set(changes), ...option
     onchange: () => set({ [name]: offered()[select.selectedIndex][1] }),
   });
   app.when(() => [JSON.stringify([offered(), app.state[name]])], () => {
-    refill(select, offered().map(([text]) => h("option", {}, text)));
+    refill(select, offered().map(([text]) => h("option", { title: explain(text) }, text)));
     select.selectedIndex = offered().findIndex(([, value]) => same(value, app.state[name]));
+    const meaning = select.selectedOptions[0]?.title;
+    if (meaning) select.title = meaning;
+    else select.removeAttribute("title");
   });
   return labelled(app, name, options, select);
 }
 
 /** A tab for each option of a choice, with `page(value)` in it. */
-export function chosenTabs(app, name, page, { beside } = {}) {
+export function chosenTabs(app, name, page, { beside, extra } = {}) {
   const { options } = app.fields[name];
   const pages = tabs(app, Object.fromEntries(options.map(([label, value]) => [label, page(value)])), {
     beside,
+    extra,
     onOpen: (opened) => app.set({ [name]: options.find(([label]) => label === opened)[1] }),
   });
   app.when(() => [app.state[name]], () => pages.show(options.find(([, value]) => value === app.state[name])[0]));
@@ -110,7 +115,7 @@ export function button(app, label, onClick, { primary, needsKernel, disabled, pr
   const locked = needsKernel && !app.live;
   const element = h("button", {
     class: primary ? "daat-button daat-primary" : "daat-button",
-    title: locked ? NEEDS_KERNEL : title,
+    title: locked ? NEEDS_KERNEL : title ?? explain(label),
     async onclick() {
       try {
         await onClick();

@@ -1,5 +1,6 @@
 // Charts drawn straight into SVG: for what is dragged or animated, and for pages that should stay small.
 import { chartBox, markDrawn } from "./chart.js";
+import { explain } from "./glossary.js";
 import { fill, refill } from "./layout.js";
 import { short } from "./numbers.js";
 
@@ -11,6 +12,9 @@ const PAINT = [
 
 export const s = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** A child for an SVG group, which explains the terms in `text` when the pointer rests on the group. */
+export const tooltip = (text) => explain(text) && s("title", {}, explain(text));
 
 /** The drawing as a file of its own, with the light theme's colours written into it. */
 function onWhite(svg, { width, height }) {
@@ -161,6 +165,7 @@ export function legend(app, name, entries, { x, y, right = Infinity }) {
         onpointerdown: flip,
         onkeydown: ({ key }) => (key === "Enter" || key === " ") && flip(),
       },
+      tooltip(text),
       s("rect", { y: -12, width, height: 16, fill: "transparent" }),
       box
         ? s("rect", { y: -10, width: 11, height: 11, rx: 2, fill: color })

@@ -1,6 +1,7 @@
-// What surrounds every view: its title, its sentence, its errors, full screen and Copy as code.
+// What surrounds every view: its title, its sentence, its errors, More controls, full screen and Copy as code.
 import { button } from "./controls.js";
-import { h } from "./layout.js";
+import { glossed } from "./glossary.js";
+import { advanced, h, refill } from "./layout.js";
 import { python } from "./numbers.js";
 
 function constructorCall({ about, state }) {
@@ -26,7 +27,7 @@ function codeCopier(app) {
     status.textContent = "Press Ctrl+C or ⌘C to copy.";
     await navigator.clipboard?.writeText(text.value).then(() => status.textContent = "Copied.", () => {});
   }
-  return [button(app, "Copy as code", copy), card];
+  return [advanced(app, button(app, "Copy as code", copy)), card];
 }
 
 function fullScreenButton(app, root) {
@@ -77,13 +78,23 @@ export function frame(app, view) {
   followTheme(app, root);
   keepKeys(app, root);
   const body = h("div", { class: "daat-body" }, view(app));
-  const header = h("header", {}, h("b", {}, app.about.title), waiting, codeCopier(app), fullScreenButton(app, root));
+  const more = button(app, () => app.full ? "Fewer controls" : "More controls", () => app.full = !app.full);
+  const header = h(
+    "header",
+    {},
+    h("b", {}, app.about.title),
+    waiting,
+    codeCopier(app),
+    more,
+    fullScreenButton(app, root),
+  );
   root.append(header, sentence, body, error);
   app.watch(() => {
-    if (sentence.textContent !== app.sentence) sentence.title = sentence.textContent = app.sentence;
+    if (sentence.textContent !== app.sentence) refill(sentence, glossed(app.sentence));
     if (error.textContent !== app.error) error.textContent = app.error;
     error.hidden = !app.error;
     root.dataset.busy = app.busy;
+    root.dataset.full = app.full;
   });
   return root;
 }

@@ -1,4 +1,5 @@
 // Elements and their arrangement. A string among the children is always text, never markup.
+import { explain } from "./glossary.js";
 
 /** Give an element its attributes, listeners (`onclick`) and children. Null and false are left out. */
 export function fill(element, attributes, children) {
@@ -56,6 +57,12 @@ export function share(shares, node) {
   return node;
 }
 
+/** Show a node only in the full view, or while `needed()` says that the scene depends on it. */
+export function advanced(app, node, needed = () => false) {
+  app.watch(() => node.hidden = !app.full && !needed());
+  return node;
+}
+
 /** An element whose children follow `content()`, rebuilt only when one of `inputs()` changes. */
 export function following(app, element, inputs, content) {
   app.when(inputs, () => refill(element, content()));
@@ -63,10 +70,10 @@ export function following(app, element, inputs, content) {
 }
 
 export function tiles(app, items) {
-  const tile = ({ label, value, detail, color }) =>
+  const tile = ({ label, value, detail, color, title = explain(label) }) =>
     h(
       "div",
-      { class: "daat-tile", "data-label": label, style: { borderColor: color ?? "" } },
+      { class: "daat-tile", "data-label": label, title, style: { borderColor: color ?? "" } },
       h("small", {}, label),
       h("b", {}, value),
       detail && h("small", { title: detail }, detail),
@@ -76,13 +83,19 @@ export function tiles(app, items) {
   return element;
 }
 
-/** One page at a time. `beside` goes at the end of the bar, and `onOpen(label)` hears of each change. */
-export function tabs(app, pages, { beside, onOpen, first } = {}) {
+/**
+ * One page at a time. `beside` goes at the end of the bar, and `onOpen(label)` hears of each change.
+ * The tabs that `extra` lists appear only in the full view or while they are open, and a lone tab is not shown.
+ */
+export function tabs(app, pages, { beside, onOpen, first, extra = [] } = {}) {
   const labels = Object.keys(pages);
   const panels = labels.map((label) =>
     h("div", { class: "daat-page", role: "tabpanel", "aria-label": label }, pages[label])
   );
-  const buttons = labels.map((label) => h("button", { role: "tab", onclick: () => open(label) }, label));
+  const buttons = labels.map((label) =>
+    h("button", { role: "tab", title: explain(label), onclick: () => open(label) }, label)
+  );
+  const offered = () => buttons.filter((_, n) => app.full || !extra.includes(labels[n]) || !panels[n].hidden);
   function show(label) {
     labels.forEach((each, n) => {
       panels[n].hidden = each !== label;
@@ -96,13 +109,18 @@ export function tabs(app, pages, { beside, onOpen, first } = {}) {
     onOpen?.(label);
   }
   function onkeydown({ key, target }) {
-    const step = { ArrowRight: 1, ArrowLeft: labels.length - 1 }[key];
+    const shown = offered(), step = { ArrowRight: 1, ArrowLeft: shown.length - 1 }[key];
     if (!step) return;
-    const next = buttons[(buttons.indexOf(target) + step) % labels.length];
+    const next = shown[(shown.indexOf(target) + step) % shown.length];
     next.focus();
     next.click();
   }
   show(first ?? labels[0]);
   const bar = h("div", { class: "daat-tab-bar" }, h("div", { role: "tablist", onkeydown }, buttons), beside);
+  app.watch(() => {
+    const shown = offered().length > 1 ? offered() : [];
+    for (const tab of buttons) tab.hidden = !shown.includes(tab);
+    bar.classList.toggle("daat-no-tabs", !shown.length);
+  });
   return Object.assign(h("div", { class: "daat-tabs" }, bar, panels), { show });
 }

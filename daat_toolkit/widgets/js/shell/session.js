@@ -23,6 +23,7 @@ export class Session {
     this.recording = live ? null : model.recording;
     model.on("change:_frame", () => this.#receive());
     model.on("msg:custom", (reply, buffers) => this.#collect(reply, buffers));
+    this.full = model.get("_about").full;
     this.#receive();
   }
 
