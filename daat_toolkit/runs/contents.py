@@ -15,7 +15,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..models.pretrained import rebuild
 from torch import Tensor, nn
 
 from ..data import Data, load_data
@@ -158,8 +157,6 @@ class Contents:
         saved, data = self.record["model"], self.record["data"]
         if self.model is None and not saved["built_in"]:
             raise needs("model", f"This run's model is your own {saved['name']}")
-        if self.model is None and "architecture" in saved:
-            return rebuild(saved["name"], saved["architecture"], len(data["classes"]))
         return build(saved["name"], data["shape"], len(data["classes"])) if self.model is None else self.model
 
     def model_with(self, weights: Tensors) -> nn.Module:
