@@ -38,10 +38,11 @@ setup(
     extras_require={
         "autoattack": requirements("autoattack_requirements"),
         "images": requirements("images_requirements"),
+        "pretrained": requirements("pretrained_requirements"),
         "tensorboard": requirements("tensorboard_requirements"),
         "dev": [
             line
-            for kind in ("dev", "autoattack", "images", "tensorboard")
+            for kind in ("dev", "autoattack", "images", "pretrained", "tensorboard")
             for line in requirements(f"{kind}_requirements")
         ],
     },

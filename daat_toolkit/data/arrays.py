@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 from torch import Tensor
 from torch.nn.functional import interpolate
 
@@ -171,8 +172,26 @@ def read_images(
     return pixel_values(images, where, notes, scale, on_disk)
 
 # %% ../../nbs/library/data/arrays.ipynb #6c9b14c5
-def resize(x: Tensor, size: tuple[int, int], where: str, on_disk: bool | None = False) -> Tensor:
-    """NCHW images at a new (height, width), in the same type."""
+def _centre(x: Tensor, height: int, width: int) -> Tensor:
+    top, left = round((x.shape[2] - height) / 2), round((x.shape[3] - width) / 2)
+    return x[:, :, top : top + height, left : left + width]
+
+
+def _cropped(x: Tensor, size: tuple[int, int], crop: float) -> Tensor:
+    """What torchvision's bicubic Resize(size / crop) and CenterCrop(size) make of a photo."""
+    x = _centre(x, *(min(side, 8 * min(x.shape[2:])) for side in x.shape[2:]))  # A thin strip would grow without limit.
+    zoom = max(int(new / min(crop, 1)) / old for new, old in zip(size, x.shape[2:], strict=True))
+    height, width = (int(side * zoom + 1e-6) for side in x.shape[2:])
+    planes = [
+        Image.fromarray(plane.numpy()).resize((width, height), Image.Resampling.BICUBIC) for plane in x.flatten(0, 1)
+    ]
+    return _centre(torch.from_numpy(np.stack(planes)).view(*x.shape[:2], height, width), *size).float()
+
+
+def resize(
+    x: Tensor, size: tuple[int, int], where: str, on_disk: bool | None = False, crop: float | None = None
+) -> Tensor:
+    """NCHW images at a new (height, width), in the same type. `crop` is the share of the shorter side to keep."""
     if x.ndim != 4:
         raise InputError(
             f"{where}: size= is for images, but these are flat rows. Fold them with shape=(height, width)."
@@ -181,6 +200,9 @@ def resize(x: Tensor, size: tuple[int, int], where: str, on_disk: bool | None = 
         return x
     resized = allocate((*x.shape[:2], *size), x.dtype, where, on_disk)
     for block in blocks(x if x.numel() > resized.numel() else resized):
-        smooth = interpolate(x[block].float(), size, mode="bilinear", antialias=True)
+        if crop:
+            smooth = _cropped(x[block], size, crop)
+        else:
+            smooth = interpolate(x[block].float(), size, mode="bilinear", antialias=True)
         resized[block] = smooth.round_() if x.dtype == torch.uint8 else smooth.clamp_(0, 1)
     return resized

@@ -82,8 +82,11 @@ def _pixels(paths: list[Path], shape: tuple[int, int, int], read: ImageReader) -
         with opened_image(path) as image:
             pixels = read(image)
         if pixels.shape[1:] != shape[1:]:
-            read.changes[f"resized to {dims(shape[1:])} (size= chooses)"] += 1
-        yield resize(pixels[None], shape[1:], str(path))[0].expand(shape)
+            size = dims(shape[1:])
+            read.changes[
+                f"resized and cropped to {size}" if read.reading.crop else f"resized to {size} (size= chooses)"
+            ] += 1
+        yield resize(pixels[None], shape[1:], str(path), crop=read.reading.crop)[0].expand(shape)
 
 # %% ../../nbs/library/data/folders.ipynb #571acda6
 def _colourless(x: Tensor) -> bool:
@@ -127,7 +130,7 @@ def _into_memory(decode: Callable[[Store], Any]) -> Decoded:
 
 def _decoded(root: Path, paths: dict[str, list[Path]], reading: ReadOptions) -> Decoded:
     stamps = {key: list(map(stamp, split)) for key, split in paths.items()}
-    entry = CacheEntry(root, [reading.size, reading.scale, reading.lenient], stamps)
+    entry = CacheEntry(root, [reading.size, reading.scale, reading.lenient, reading.crop], stamps)
     if found := entry.find(reading.on_disk):
         return found
     headers = {key: list(map(_header, with_progress(own, len(own), "Checking images"))) for key, own in paths.items()}

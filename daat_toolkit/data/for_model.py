@@ -22,17 +22,29 @@ from torch import Tensor, nn
 
 from .arrays import resize
 from .classes import are_positions, check_renaming, label_values, match_classes, numbers_by_name
+from .csv import read_csv
 from .dataset import Data
-from .folders import opened_image
-from .images import ImageReader, is_deep
+from .folders import opened_image, read_folder
+from .images import IMAGE_SUFFIXES, ImageReader, is_deep
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_labels, tidy
+from .layouts import Contents, LabelledFiles, list_folder, read_places
 from .load import file_reader, read_splits, recorded_form, source_name
 from .memmap import check_area, contiguous, with_channels
 from .raw_split import RawSplit, ReadOptions
 from .split import Split, dims, to_float
 from ..errors import InputError
-from ..models.adapter import check_size, checked_logits, classes_of, eval_mode, image_shape_of, placement
+from daat_toolkit.models.adapter import (
+    check_size,
+    checked_logits,
+    classes_of,
+    crop_of,
+    eval_mode,
+    image_shape_of,
+    placement,
+    predict,
+)
+from ..models.pretrained import Pretrained
 from ..rng import fork_rng
 
 # %% ../../nbs/library/data/for_model.ipynb #03da9020
@@ -63,7 +75,7 @@ def _choose(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
         if len(x) != len(labels):
             raise InputError(f"There are {len(x):,} samples but {len(labels):,} labels. Give each one label.")
         return RawSplit(x.detach(), labels, "data"), ""
-    raw = read_in_memory(source, "data", ReadOptions(size=reading.size))
+    raw = read_in_memory(source, "data", ReadOptions(size=reading.size, crop=reading.crop))
     return replace(raw, x=contiguous(raw.x)), ""
 
 # %% ../../nbs/library/data/for_model.ipynb #3736e7ab
@@ -107,12 +119,40 @@ def _numbers_in_run(raw: RawSplit, known: list[str], given: list[str] | None) ->
     )
 
 # %% ../../nbs/library/data/for_model.ipynb #ba8965c5
+def _unlabelled_photos(source: Any, model: nn.Module) -> tuple[Path, list[Path]] | None:
+    """The folder and the files, if `source` is one photo or a folder of photos that have no labels for this model."""
+    if not isinstance(source, str | os.PathLike) or not (path := Path(recorded_form(source))).is_absolute():
+        return None
+    if not path.is_dir():
+        return (path.parent, [path]) if path.suffix.casefold() in IMAGE_SUFFIXES else None
+    listing = list_folder(path, ReadOptions())
+    if not listing.images or any(
+        file_reader(other) is read_csv and other.suffix != ".txt" for other in listing.others.values()
+    ):
+        return None
+    folders = {tuple(name.split("/")[:-1]) for name in listing.images}
+    labels = {place.label for place in read_places(folders, ReadOptions()).values() if place.label}
+    if (
+        isinstance(model, Pretrained)
+        and len(known := [name.casefold() for name in vars(model).get("classes", ())]) >= 1000
+    ):
+        known += map(str, range(len(known)))
+        labels = {label for label in labels if label.casefold() in known}
+    return None if labels else (path, list(listing.images.values()))
+
+
+def _read_photos(folder: Path, paths: list[Path], reading: ReadOptions) -> RawSplit:
+    files = LabelledFiles(paths, np.zeros(len(paths), np.int64), np.arange(len(paths)))
+    return read_folder(folder, replace(reading, read_layout=lambda *_: Contents({"train": files}, [])))["train"]
+
+# %% ../../nbs/library/data/for_model.ipynb #638ce233
 class Samples(NamedTuple):
     """A split, the names of the model's outputs if known, and words for its source."""
 
     split: Split
     classes: list[str] | None
     origin: str
+    predicted: bool = False  # The photos had no labels, and these are the model's own predictions.
 
 
 def _options_of_run(source: Any, run_source: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -127,7 +167,12 @@ def _options_of_run(source: Any, run_source: Mapping[str, Any] | None) -> dict[s
 
 
 def samples_for_model(
-    model: nn.Module, source: Any, classes: Iterable[Any] | None = None, *, run_source: Mapping[str, Any] | None = None
+    model: nn.Module,
+    source: Any,
+    classes: Iterable[Any] | None = None,
+    *,
+    run_source: Mapping[str, Any] | None = None,
+    allow_unlabelled: bool = False,
 ) -> Samples:
     """Read any source as one split that is sized and labelled for this model.
 
@@ -136,6 +181,7 @@ def samples_for_model(
         source: A Data, a split, (x, y), a Dataset, a path or a dictionary of splits.
         classes: The names of the model's outputs, in order.
         run_source: The `source` of the data on which the model was trained, if it comes from a run.
+        allow_unlabelled: Whether one photo, or a folder without labels, is labelled with the model's predictions.
 
     Returns:
         The samples, with the names of the outputs where they are known.
@@ -144,13 +190,21 @@ def samples_for_model(
     with eval_mode(model):
         shape = image_shape_of(model)
     size = (shape[1], shape[2]) if shape else None
-    raw, origin = _choose(source, ReadOptions(classes=given, size=size, **_options_of_run(source, run_source)))
+    reading = ReadOptions(classes=given, size=size, crop=crop_of(model), **_options_of_run(source, run_source))
+    photos = _unlabelled_photos(source, model) if allow_unlabelled else None
+    if photos:
+        raw, origin = _read_photos(*photos, reading), source_name(recorded_form(source))
+    else:
+        raw, origin = _choose(source, reading)
     check_size(model, raw.x)
     if shape and shape[0] == 3 and raw.x.shape[1:-2] == (1,):
         raw = replace(raw, x=with_channels(raw.x, 3))  # As the grey files among a run's colour ones were read.
     with fork_rng(placement(model, raw.x)[0]):  # The model may draw random numbers.
         outputs, own = checked_logits(model, raw.x[:2]).shape[1], raw.label_names
+        predictions = predict(model, raw.x, batch_size=16).argmax(1).numpy() if photos else None
     known = classes_of(model, outputs)
+    if predictions is not None:
+        return Samples(raw.whole(predictions, given or known), given or known, origin, predicted=True)
     if known is not None and not are_positions(known):
         return Samples(raw.whole(_numbers_in_run(raw, known, given), given or known), given or known, origin)
     labels, names = _model_numbers(raw.labels, own, given, outputs)
@@ -184,14 +238,14 @@ def is_image_shape(shape: Sequence[int]) -> bool:
     return len(shape) == 3 and shape[0] in (1, 3)
 
 
-def one_image(source: Any, shape: Sequence[int], name: str = "image") -> Tensor:
-    """A Path, a data URI, a Pillow image or an array, as uint8 pixels of this shape."""
+def one_image(source: Any, shape: Sequence[int], name: str = "image", *, crop: float | None = None) -> Tensor:
+    """A Path, a data URI, a Pillow image or an array, as uint8 pixels of this shape. `crop` is the model's."""
     if not is_image_shape(shape):
         raise InputError(f"The samples have shape {dims(shape)}, so an image cannot stand for one.")
     pixels = _pixels(source, name)
     if not is_image_shape(pixels.shape):
         raise InputError(f"{name} has shape {dims(pixels.shape)}. Give one grey or colour image.")
-    levels = (to_float(resize(pixels[None], (shape[1], shape[2]), name)[0]) * 255).round().to(torch.uint8)
+    levels = (to_float(resize(pixels[None], (shape[1], shape[2]), name, crop=crop)[0]) * 255).round().to(torch.uint8)
     if len(levels) > shape[0]:
         return ImageReader(ReadOptions())(Image.fromarray(levels.permute(1, 2, 0).numpy()).convert("L"))
     return levels.expand(*shape)

@@ -48,7 +48,7 @@ def _sample(x: Any, where: str, read: ImageReader) -> Tensor:
     if reading.size is None or sample.shape[1:] == reading.size:
         return sample
     changes[f"resized to {dims(reading.size)}"] += 1
-    return resize(sample[None], reading.size, where)[0]
+    return resize(sample[None], reading.size, where, crop=reading.crop)[0]
 
 
 def _check_alike(sample: Tensor, first: Tensor, where: str) -> None:

@@ -41,6 +41,7 @@ class ReadOptions:
     ignore: tuple[str, ...] | None = None
     classes: list[str] | None = None
     on_disk: bool | None = None  # None: if it must be
+    crop: float | None = None  # a pretrained model's, which `resize` describes
     # `runs.migrations` sets these two, to read a source as an earlier release did.
     lenient: bool = False  # pass over what is not explained, and keep that release's pixels
     read_layout: Callable[..., Any] | None = None  # in place of `layouts.read_layout`
@@ -148,7 +149,7 @@ def read_arrays(x: Any, y: Any, where: str, reading: ReadOptions, *, owned: bool
     if reading.size is not None and images.shape[2:] != reading.size:
         ids = row_ids(images)
         notes.append(f"{where}: images were resized from {dims(images.shape[2:])} to {dims(reading.size)}.")
-        images, owned = resize(images, reading.size, where, reading.on_disk), True
+        images, owned = resize(images, reading.size, where, reading.on_disk, reading.crop), True
     classes = None if one_hot_width is None else [str(i) for i in range(one_hot_width)]
     x, shared = settled(images, reading.on_disk), reading.on_disk is None
     return RawSplit(x, labels, where, notes, classes=classes, owned=owned, ids=ids, may_be_shared=shared)

@@ -2,5 +2,6 @@
 
 from .adapter import predict
 from .architectures import NAMES, build, normalized
+from .pretrained import pretrained
 
-__all__ = ["NAMES", "build", "normalized", "predict"]
+__all__ = ["NAMES", "build", "normalized", "predict", "pretrained"]

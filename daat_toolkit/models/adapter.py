@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LOGITS', 'score_tensors', 'as_logits', 'exported_parts', 'logits_of', 'copy_of', 'set_mode', 'uncompiled',
            'eval_mode', 'placement', 'predict', 'checked_logits', 'Differentiable', 'forget_training',
-           'remember_training', 'is_from_a_run', 'classes_of', 'image_shape_of', 'check_size', 'find_head',
+           'remember_training', 'is_from_a_run', 'classes_of', 'image_shape_of', 'crop_of', 'check_size', 'find_head',
            'features_of', 'head_and_features', 'head_weights', 'WithHead']
 
 # %% ../../nbs/library/models/adapter.ipynb #d88f0b5e
@@ -200,12 +200,14 @@ def forget_training(model: nn.Module) -> None:
             vars(module).pop(name, None)
 
 
-def remember_training(model: nn.Module, classes: Sequence[str], shape: Sequence[int]) -> nn.Module:
+def remember_training(
+    model: nn.Module, classes: Sequence[str], shape: Sequence[int], crop: float | None = None
+) -> nn.Module:
     """Give the model its `classes`, and its `size`: (height, width), or None if a sample of `shape` is no image."""
     forget_training(model)
     public = {"classes": list(classes), "size": tuple(shape[1:]) if len(shape) == 3 else None}
     added = {name: value for name, value in public.items() if not hasattr(model, name)}
-    added |= {"_trained_classes": list(classes), "_trained_shape": tuple(shape)}
+    added |= {"_trained_classes": list(classes), "_trained_shape": tuple(shape), "_trained_crop": crop}
     vars(model).update(added, _added_attributes=(*added, "_added_attributes"))
     return model
 
@@ -234,6 +236,12 @@ def image_shape_of(model: nn.Module) -> tuple[int, ...] | None:
     part = _trained_part(model)
     shape = () if part is None else vars(part)["_trained_shape"]
     return shape if len(shape) == 3 else None
+
+
+def crop_of(model: nn.Module) -> float | None:
+    """The share of a photo's shorter side that a pretrained model looks at, or None if photos are stretched for it."""
+    part = _trained_part(model)
+    return None if part is None else vars(part).get("_trained_crop")
 
 # %% ../../nbs/library/models/adapter.ipynb #01eff1bf
 def check_size(model: nn.Module, x: Tensor) -> None:
