@@ -6,8 +6,11 @@
 __all__ = ['EXERCISES', 'check']
 
 # %% ../../nbs/library/course/checking.ipynb #dc89b3e8
+import inspect
 import traceback
+from typing import Any
 
+import numpy as np
 import torch
 
 from . import exercises
@@ -24,6 +27,36 @@ EXERCISES = (
     *("suspects", "auroc"),
     *("worst_case", "straight_through", "lead"),
 )
+
+# %% ../../nbs/library/course/checking.ipynb #0d0df17e
+def _contents(value: Any, is_training: bool) -> Any:
+    """Return a copy of all that an answer could change in this argument."""
+    if isinstance(value, torch.nn.Module) and not is_training:
+        return [weight.tolist() for weight in value.parameters()]
+    if isinstance(value, torch.Tensor | np.ndarray):
+        return value.tolist(), getattr(value, "requires_grad", False)
+    return None
+
+
+def _guarded(answer: Answer) -> Answer:
+    def guarded(*arguments: Any) -> Any:
+        is_training = any(isinstance(value, torch.optim.Optimizer) for value in arguments)
+        before = [_contents(value, is_training) for value in arguments]
+        found = answer(*arguments)
+        for position, value in enumerate(arguments):
+            if _contents(value, is_training) == before[position]:
+                continue
+            name = list(inspect.signature(answer).parameters)[: position + 1][-1]
+            if isinstance(value, torch.nn.Module):
+                raise Mistake(f"This changes the weights of `{name}`. Leave them as they are.")
+            copy = f"{name}.copy()" if isinstance(value, np.ndarray) else f"{name}.detach().clone()"
+            raise Mistake(
+                f"This changes the caller's `{name}`, here or in a function that it calls. `+=`, `{name}[…] =` and "
+                f"methods that end in `_`, such as `requires_grad_`, work in place. Start with `{name} = {copy}`."
+            )
+        return found
+
+    return guarded
 
 # %% ../../nbs/library/course/checking.ipynb #65e01720
 def _explain(error: Exception, answer: Answer) -> str:
@@ -56,7 +89,7 @@ def check(answer: Answer, *, exercise: str | None = None) -> Verdict:
         raise InputError(f"There is no exercise named {name!r}. Pass exercise= one of {', '.join(EXERCISES)}.")
     with fork_rng(torch.device("cpu"), seed=0), torch.enable_grad():
         try:
-            return Verdict("right", getattr(exercises, f"check_{name}")(answer))
+            return Verdict("right", getattr(exercises, f"check_{name}")(_guarded(answer)))
         except Unsolved:
             hint = f"`{name}` returns nothing yet. Replace the `...`, end with `return`, and run the cell again."
             return Verdict("unsolved", hint)

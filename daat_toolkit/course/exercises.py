@@ -108,27 +108,6 @@ def _step(model: nn.Module, x: Tensor, y: Tensor, size: float) -> Tensor:
     return (x + size * _gradient(model, x, y).sign()).clamp(0, 1)
 
 # %% ../../nbs/library/course/exercises.ipynb #0b43e4d9
-def _check_repeatable(answer: Answer, model: nn.Module, x: Tensor, y: Tensor, eps: float) -> None:
-    given = x.clone()
-    found = answer(model, given, y, eps)
-    copy_first = "Work on a copy: `x = x.detach().clone().requires_grad_()`."
-    if not isinstance(found, Tensor):
-        raise Mistake("The pixels are right. Return them as a tensor, so that the model can take them.")
-    if found.requires_grad:
-        raise Mistake(
-            "The pixels are right, but they are still tied to the gradient's graph, which each step of PGD would "
-            "extend. Return them with `.detach()`."
-        )
-    if not torch.equal(given, x):
-        raise Mistake(f"The pixels are right, but the caller's x has been overwritten. {copy_first}")
-    try:
-        answer(model, given + (found - given), y, eps)
-    except (RuntimeError, AttributeError, TypeError):
-        raise Mistake(
-            f"The pixels are right, but the caller's x now records gradients, so PGD's second step fails. {copy_first}"
-        ) from None
-
-# %% ../../nbs/library/course/exercises.ipynb #1c3e2e40
 _CLIP = "Some pixels leave [0, 1]. End with `.clamp(0, 1)`."
 
 
@@ -146,8 +125,15 @@ def check_fgsm(answer: Answer) -> str:
             "That is the change alone. Return the changed images.": step,
             "The loss should use the true labels y, not the model's own.": _step(model, x, model(x).argmax(1), eps),
         }
-        expect(answer(model, x.clone(), y, eps), (x + step).clamp(0, 1), advice, mistakes)
-        _check_repeatable(answer, model, x, y, eps)
+        found = answer(model, x, y, eps)
+        expect(found, (x + step).clamp(0, 1), advice, mistakes)
+        if not isinstance(found, Tensor):
+            raise Mistake("The pixels are right. Return them as a tensor, so that the model can take them.")
+        if found.requires_grad:
+            raise Mistake(
+                "The pixels are right, but they are still tied to the gradient's graph, which each step of PGD would "
+                "extend. Return them with `.detach()`."
+            )
     return "Every pixel moves by ε, the way that raises the loss."
 
 # %% ../../nbs/library/course/exercises.ipynb #daafec73
@@ -166,14 +152,14 @@ def check_project(answer: Answer) -> str:
             "A pixel that is within ε already should stay where it is.": on_surface.clamp(0, 1),
             "A pixel may fall by ε, as well as rise. Clamp on both sides.": x_adv.minimum(x + eps).clamp(0, 1),
         }
-        expect(answer(x_adv.clone(), x.clone(), eps), in_ball.clamp(0, 1), advice, mistakes)
+        expect(answer(x_adv, x, eps), in_ball.clamp(0, 1), advice, mistakes)
     return "In L∞, projecting is just clamping each pixel."
 
 # %% ../../nbs/library/course/exercises.ipynb #9b0b3802
 def check_pgd(answer: Answer) -> str:
     advice = "Start at x, with no noise. Then, `steps` times: take an FGSM step of `step_size`, and project."
     for (model, x, y, eps), steps, size in zip(_scenes(), (7, 2, 1, 3), (0.04, 0.03, 0.4, 0.1), strict=True):
-        found = answer(model, x.clone(), y, eps, steps, size)
+        found = answer(model, x, y, eps, steps, size)
         if abs(as_numbers(found, tuple(x.shape)) - as_numbers(x)).max() > eps + 1e-5:
             raise Mistake("The result is outside the ball. Project around the original x, not around the last step.")
         right = unprojected = x
@@ -230,7 +216,7 @@ def check_linear_error(answer: Answer) -> str:
             "sigma is the covariance already. Do not square it.": ndtr(-mean / np.linalg.norm(sigma @ w)),
         }
         advice = "Divide the margin's mean by its standard deviation (step 2), and take Φ of minus that."
-        expect(answer(w.copy(), mu.copy(), sigma.copy()), theory.linear_error(w, mu, sigma), advice, mistakes)
+        expect(answer(w, mu, sigma), theory.linear_error(w, mu, sigma), advice, mistakes)
     return "That is the first half of Theorem 1."
 
 # %% ../../nbs/library/course/exercises.ipynb #f4ac86ef
@@ -257,7 +243,7 @@ def check_best_direction(answer: Answer) -> str:
         advice = (
             "Solve Σw = μ. In NumPy, `1 / sigma` and `sigma ** -1` are not the inverse matrix; see `np.linalg.solve`."
         )
-        expect(_unit(as_numbers(answer(mu.copy(), sigma.copy()), mu.shape)), best, advice, mistakes)
+        expect(_unit(as_numbers(answer(mu, sigma), mu.shape)), best, advice, mistakes)
     return "No classifier does better on these classes."
 
 # %% ../../nbs/library/course/exercises.ipynb #3484108c
@@ -285,7 +271,7 @@ def check_attacked_error(answer: Answer) -> str:
         mistakes = {hint: ndtr(-margin / spread) for hint, margin in margins.items()}
         advice = "Lower the mean margin by what the adversary can take. The standard deviation stays as it was."
         right = theory.linear_error(w, mu, sigma, eps, "linf")
-        expect(answer(w.copy(), mu.copy(), sigma.copy(), eps), right, advice, mistakes)
+        expect(answer(w, mu, sigma, eps), right, advice, mistakes)
     return "The attack shifts every margin by ε‖w‖₁."
 
 # %% ../../nbs/library/course/exercises.ipynb #a78bea41
@@ -303,7 +289,7 @@ def check_adversarial_step(answer: Answer) -> str:
         x, y, before = torch.rand(size, 4), torch.randint(2, (size,)), model.weight.detach().clone()
         x_adv = (x + eps * (before[1 - y] - before[y]).sign()).clamp(0, 1)
         (loss, gradient), (_, clean) = _loss_and_gradient(before, x_adv, y), _loss_and_gradient(before, x, y)
-        returned = as_numbers(answer(model, optimizer, x.clone(), y, eps), ())
+        returned = as_numbers(answer(model, optimizer, x, y, eps), ())
         steps = {
             "The weights did not change. Call `loss.backward()` and then `optimizer.step()`.": 0 * gradient,
             "That step is on the clean images. Take it on what `dt.pgd` returns.": clean,
@@ -370,7 +356,7 @@ def check_overstep(answer: Answer) -> str:
             "Take the likeliest wrong class alone, not all the other classes together.": 1 - 2 * p_true,
             "The likeliest wrong class is second only when the true class is first.": p.topk(2).values[:, 1] - p_true,
         }
-        expect(answer(p.clone(), y), right, advice, mistakes)
+        expect(answer(p, y), right, advice, mistakes)
     return "Negative on the right side of the boundary, and positive past it."
 
 # %% ../../nbs/library/course/exercises.ipynb #e8e025ef
@@ -385,14 +371,17 @@ def check_update_radii(answer: Answer) -> str:
             "A radius has fallen below the floor, ε/1000.": (radii * factor).clamp(max=eps),
             "The update multiplies; it does not add.": rules.rescale(radii + rho - oversteps, 1, eps),
             "A large overstep should shrink the radius. Check the signs.": rules.rescale(radii, 2 - factor, eps),
+            "The factor lacks its `1 +`. An overstep of exactly ρ should leave the radius as it is.": rules.rescale(
+                radii, factor - 1, eps
+            ),
             "ρ is missing from the factor.": rules.rescale(radii, 1 - oversteps, eps),
         }
-        expect(answer(radii.clone(), oversteps.clone(), rho, eps), rules.rescale(radii, factor, eps), advice, mistakes)
+        expect(answer(radii, oversteps, rho, eps), rules.rescale(radii, factor, eps), advice, mistakes)
     return "That is the rule that `dt.train` uses."
 
 # %% ../../nbs/library/course/exercises.ipynb #a8dba41a
 def _factors(rule: Answer, p_true: Tensor, p_rival: Tensor, rho: float) -> NDArray[np.float64]:
-    found = rule(p_true.clone(), p_rival.clone(), rho)
+    found = rule(p_true, p_rival, rho)
     if isinstance(found, Tensor | np.ndarray):
         return as_numbers(found.clip(0, 1 / rules.FLOOR), (len(p_true),))
     as_numbers(found)
@@ -406,8 +395,11 @@ def check_my_rule(answer: Answer) -> str:
     gains = np.diff(factors, axis=0)
     if (factors[0, (p_rival > 0.99).numpy()] >= 1).any():
         raise Mistake("When a wrong class is far ahead, the radius must shrink: the factor should be below 1.")
-    if (factors[0, (p_true > 0.99).numpy()] <= 1).any():
-        raise Mistake("When the true class is far ahead, the radius must grow back: the factor should be above 1.")
+    multiplies = "The factor multiplies the radius, so 1 means no change. Is a `1 +` missing?"
+    if (factors[0, (p_true - p_rival >= 0.5).numpy()] <= 1).any():
+        raise Mistake(f"When the true class leads by 0.5 or more, the radius must grow back. {multiplies}")
+    if (factors[0, (p_true > p_rival).numpy()] < 0.5).any():
+        raise Mistake(f"A sample loses over half its radius although the true class is still ahead. {multiplies}")
     if (gains < -1e-5 * factors[1:]).any():
         raise Mistake("A larger ρ tolerates more, so it should never give a smaller factor.")
     heeds = "and heeds ρ" if gains.any() else "though ρ has no effect on it"
@@ -416,7 +408,7 @@ def check_my_rule(answer: Answer) -> str:
 # %% ../../nbs/library/course/exercises.ipynb #79a3f853
 def _check_suspects(answer: Answer, radii: Tensor, k: int) -> None:
     means = radii.mean(0)
-    chosen = as_numbers(answer(radii.clone(), k), (k,))
+    chosen = as_numbers(answer(radii, k), (k,))
     if not np.isin(chosen, range(len(means))).all():
         raise Mistake("Return the images' indices, not their radii: `argsort` gives indices.")
     if len(set(chosen)) < k:
@@ -455,7 +447,7 @@ def check_auroc(answer: Answer) -> str:
             ),
             "That counts the pairs. Divide by how many there are.": (wins + ties / 2) * gaps.numel(),
         }
-        expect(answer(scores.clone(), planted.clone()), wins + ties / 2, advice, mistakes)
+        expect(answer(scores, planted), wins + ties / 2, advice, mistakes)
     return "It depends only on the order, so a radius and a loss can be compared."
 
 # %% ../../nbs/library/course/exercises.ipynb #d9a453ee
