@@ -63,7 +63,7 @@ def _daat(mu: Floats, sigma: Floats, eps: float, norm: str, rho: float) -> Adapt
     x, y = sample(mu, sigma, _SHOWN_WITH_BALLS)
     points = np.concatenate([y[:, None] * x, mu + lattice @ np.linalg.cholesky(sigma).T])
     weights = np.concatenate([0 * y, np.exp(-(distance**2) / 2)])
-    fit = fit_daat(points, np.ones(len(points)), eps, rho=rho, norm=norm, weights=weights)
+    fit = fit_daat(points, np.ones(len(points)), eps, rho=rho, norm=norm, rule="overstep", weights=weights)
     return fit._replace(radii=fit.radii[: len(x)])
 
 
