@@ -61,7 +61,7 @@ def test_the_lead_is_over_the_best_single_radius_that_is_as_accurate():
 
 def test_daat_leads_with_unlike_groups_and_not_with_like_ones():
     far, near = (theory.fit_daat(*theory.sample(*group, 3000, seed=4), 0.4, rho=0.05) for group in (FAR, NEAR))
-    assert far.radii.mean() > 5 * near.radii.mean()
+    assert far.radii.mean() > 0.25 and near.radii.mean() < 0.1
     assert 0.1 < theory.group_errors([far.w, near.w], [FAR, NEAR], 0.4).lead < 0.135
     assert theory.group_errors([far.w, far.w], [FAR, FAR], 0.4).lead == pytest.approx(0, abs=1e-8)
 

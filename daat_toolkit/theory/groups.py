@@ -62,8 +62,8 @@ def group_errors(ws: Sequence[ArrayLike], groups: Groups, eps: float | str, norm
         norm: "l2" or "linf".
 
     Returns:
-        A `GroupErrors`. `natural` and `attacked` are the mean errors. `radius` is the largest single training radius, up
-        to `eps`, with no more natural error. `lead` is how much more that radius errs under attack.
+        A `GroupErrors`. `natural` and `attacked` are the mean errors. `radius` is the largest single training radius,
+        up to `eps`, with no more natural error. `lead` is how much more that radius errs under attack.
 
     Example:
         >>> groups = [([2, 0.3], [[1, 0], [0, 0.01]]), ([0.45, 0.08], [[1, 0], [0, 0.001]])]
