@@ -136,22 +136,28 @@ export function fittedText(name, { x, y, width, height, ...attributes }) {
 
 const hiddenByApp = new WeakMap();
 
+/** A widget with the setting `hidden` keeps its hidden entries there, so that copied code and an address hold them. */
 function hiddenEntries(app, name) {
+  if (app.fields.hidden) return new Set([app.state.hidden].flat());
   if (!hiddenByApp.has(app)) hiddenByApp.set(app, {});
   return hiddenByApp.get(app)[name] ??= new Set();
 }
 
-/** Entries {label, color, dash, box} that a click switches off, in rows from (x, y) up to `right`. */
+/**
+ * Entries {label, text, color, dash, box} that a click switches off, in rows from (x, y) up to `right`.
+ * An entry's `mark` is a node, drawn around the origin, that stands in place of its line or box.
+ */
 export function legend(app, name, entries, { x, y, right = Infinity }) {
   const hidden = hiddenEntries(app, name);
   let [across, down] = [x, y];
-  const nodes = entries.map(({ label, text = label, color, dash, box }) => {
-    const indent = box ? 15 : 24, width = indent + textWidth(text);
+  const nodes = entries.map(({ label, text = label, color, dash, box, mark }) => {
+    const indent = box ? 15 : mark ? 18 : 24, width = indent + textWidth(text);
     if (across > x && across + width > right) [across, down] = [x, down + 17];
     const transform = `translate(${across} ${down})`;
     across += width + 12;
     function flip() {
       if (!hidden.delete(label)) hidden.add(label);
+      if (app.fields.hidden) app.set({ hidden: [...hidden] });
       app.refresh();
     }
     return s(
@@ -167,7 +173,9 @@ export function legend(app, name, entries, { x, y, right = Infinity }) {
       },
       tooltip(text),
       s("rect", { y: -12, width, height: 16, fill: "transparent" }),
-      box
+      mark
+        ? s("g", { transform: "translate(7 -4)" }, mark)
+        : box
         ? s("rect", { y: -10, width: 11, height: 11, rx: 2, fill: color })
         : s("line", { x2: 20, y1: -4, y2: -4, stroke: color, "stroke-width": 2.5, "stroke-dasharray": dash }),
       s("text", { x: indent }, text),
