@@ -11,7 +11,7 @@ from .evaluation.report import Report
 from .experiments.compare import Comparison, compare
 from .radius_stats import accuracy_curve, radius_agreement
 from .errors import TrainingError
-from .runs.run import Run, example_run, load_run
+from .runs.run import Run, example_models, example_run, load_run
 from .training.custom_loop import AdaptiveRadii
 from .training.observers import TensorBoard
 from .training.resume import resume
@@ -36,6 +36,7 @@ __all__ = [
     "cw",
     "doctor",
     "evaluate",
+    "example_models",
     "example_run",
     "fgsm",
     "interrupted_run",

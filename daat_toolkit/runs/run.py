@@ -237,14 +237,19 @@ def _copy_of_cifar10(data: Any) -> Data:
         ) from None
 
 # %% ../../nbs/library/runs/run.ipynb #affb5bb3
-def example_models() -> dict[str, nn.Module]:
-    """Load three small networks that were trained on the bundled images, the two defences at ε = 0.1 in L∞.
+def example_models(name: str = "fashion-mnist") -> dict[str, nn.Module]:
+    """Load the trained networks that come with the package. They need no download.
+
+    Args:
+        name: "fashion-mnist" for the models "natural", "AT" and "DAAT" at ε = 0.1 in L∞, or "cifar10" for "natural"
+            and "DAAT" at 8/255.
 
     Returns:
-        The models "natural", "AT" and "DAAT", in eval mode.
+        The models by name, in eval mode.
     """
-    daat, models = example_run().model, {}
-    for name in ("natural", "AT"):
-        models[name] = copy_of(daat)
-        models[name].load_state_dict(load_file(bundled_path(f"data/example_models/{name.lower()}.safetensors")))
+    daat, models = example_run(name).model, {}
+    files = {"natural": "cifar10-natural"} if standard_name(name) == "cifar10" else {"natural": "natural", "AT": "at"}
+    for method, file in files.items():
+        models[method] = copy_of(daat)
+        models[method].load_state_dict(load_file(bundled_path(f"data/example_models/{file}.safetensors")))
     return models | {"DAAT": daat}
