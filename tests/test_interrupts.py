@@ -49,7 +49,7 @@ def fail_at(monkeypatch):
 
 def follow(advice):
     names = {"dt": dt}
-    exec(str(advice).splitlines()[-1], names)
+    exec(f"run = {str(advice).splitlines()[-1]}", names)
     return names["run"]
 
 

@@ -73,6 +73,8 @@ def test_the_same_script_carries_its_run_on(expected):
     shutil.copytree("runs/photos", "runs/copy")
     with pytest.raises(ValueError, match="different run"):
         dt.train(dt.load_data("photos", seed=1), "daat", out="runs/photos", resume=True, **QUICK)
+    with pytest.raises(ValueError, match="epochs is 2 there"):  # The script gave them, so they are not inherited.
+        dt.train("photos", "daat", out="runs/photos", resume=True, **QUICK | {"epochs": None})
     again = dt.train("photos", "daat", out="runs/photos", resume=True, **QUICK)
     assert again.finished and samples_of(again.data) == expected["photos"]
     assert torch.equal(dt.resume("runs/copy", progress=False, device="cpu").radii, again.radii)

@@ -1,9 +1,12 @@
 """Pretrained networks, with their real weights, against their own libraries."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image
+from training_helpers import stop_at
 
 import daat_toolkit as dt
 from daat_toolkit.data.for_model import one_image, samples_for_model
@@ -74,3 +77,56 @@ def test_a_hugging_face_model_agrees_with_its_own_processor(name):
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(ValueError, match="Cannot load the pretrained model"):
         dt.models.pretrained(tmp_path)
+
+
+@pytest.fixture
+def photos(tmp_path):
+    for number in range(12):
+        (folder := tmp_path / "photos" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        photo(50 + number, 40, number).save(folder / f"{number}.png")
+    return tmp_path / "photos"
+
+
+def saved_network(library, folder):
+    """A tiny network of five classes, as its library saves one."""
+    import timm
+    import transformers
+
+    if library == "timm":
+        timm.models._hub.save_for_hf(timm.create_model("test_resnet", num_classes=5), folder, safe_serialization=True)
+    else:
+        sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+        config = transformers.ViTConfig(image_size=32, num_labels=5, **sizes)
+        transformers.ViTForImageClassification(config).save_pretrained(folder)
+        transformers.ViTImageProcessor(size={"height": 32, "width": 32}).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.filterwarnings("ignore:.*(collapsed|near chance|one class)")  # The runs are tiny.
+@pytest.mark.parametrize(
+    ("library", "loaded"),
+    [
+        ("timm", False),
+        ("transformers", True),
+        pytest.param("transformers", False, marks=pytest.mark.full),
+        pytest.param("timm", True, marks=pytest.mark.full),
+    ],
+)
+def test_a_fine_tuned_run_reopens_and_resumes_without_its_source(library, loaded, photos, tmp_path):
+    folder = saved_network(library, tmp_path / "network")
+    original = dt.models.pretrained(folder)
+    quiet = {"progress": False, "device": "cpu"}
+    call = {"model": original if loaded else str(folder), "epochs": 2, "val_size": 1, "fast_path": False, **quiet}
+    whole = dt.train(photos, **call)
+    assert (whole.eps, whole.settings.optimizer, whole.model.classes) == (1 / 255, "adamw", ["a", "b"])
+    assert whole.model.size == (original.size if loaded or library == "transformers" else (112, 112))
+    assert torch.allclose(next(whole.model.parameters()), next(original.parameters()), atol=0.01)
+    assert len(original.classes) == dt.models.predict(original, torch.rand(1, 3, *original.size)).shape[1] == 5
+
+    dt.train(photos, out=tmp_path / "run", observers=stop_at(0.9), **call)
+    assert len(dt.train(photos, out=tmp_path / "run", resume=True, observers=stop_at(0), **call).history) == 1
+    shutil.rmtree(folder)
+    dt.resume(tmp_path / "run", **quiet)
+    reopened = dt.load_run(tmp_path / "run", device="cpu")
+    x = reopened.data.test.x
+    assert torch.equal(dt.models.predict(reopened.model, x), dt.models.predict(whole.model, x))

@@ -73,13 +73,24 @@ def test_what_a_kill_left_after_the_commit_is_tidied(few, tmp_path):
     assert set(contents(folder)) == expected
 
 
-def test_settings_that_a_repeated_call_leaves_out_are_the_saved_runs(few, tmp_path):
+def test_a_repeated_call_keeps_the_defaults_that_its_run_had(few, tmp_path, monkeypatch):
     quiet = {"model": "mlp", "progress": False, "device": "cpu"}
-    former_defaults = {"optimizer": "sgd", "epochs": 3, "steps": 3, "eps_ramp": 0}
-    dt.train(few, out=tmp_path, observers=stop_at(0.5), **former_defaults, **quiet)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(dt.recipes, "default_arguments", lambda *_: {"epochs": 3, "steps": 3, "eps_ramp": 0})
+        dt.train(few, out=tmp_path, observers=stop_at(0.5), **quiet)
+        whole = dt.train(few, **quiet)
     for other in ({"optimizer": "muon"}, {"lr": 0.01}, {"epochs": 4}, {"recipe": "fast"}):
         with pytest.raises(ValueError, match="different run"):
             dt.train(few, out=tmp_path, resume=True, **other, **quiet)
-    whole = dt.train(few, **former_defaults, **quiet)
     for given in ({}, {"epochs": 3, "lr": 0.05}):
         assert_same_run(dt.train(few, out=tmp_path, resume=True, **given, **quiet), whole)
+
+
+@pytest.mark.parametrize("setting", [{"epochs": 2}, {"awp": 0.01}, {"optimizer": "sgd"}, {"recipe": "fast"}])
+def test_deleting_a_setting_from_the_call_asks_for_another_run(few, tmp_path, setting):
+    call = {"model": "mlp", "eps": 0.1, "out": tmp_path, "resume": True, "progress": False, "device": "cpu"}
+    dt.train(few, observers=stop_at(0), **setting, **call)
+    with pytest.raises(ValueError, match="different run"):
+        dt.train(few, **call)
+    del call["eps"]  # It was the default.
+    assert dt.train(few, observers=stop_at(0), **setting, **call).eps == 0.1

@@ -35,6 +35,7 @@ from ..runs.report import write_report
 from ..runs.storage import is_our_report
 from ..runs.summary import copies_note
 from ..training.observers import TensorBoard
+from ..training.setup import load_for_training
 
 # %% ../../nbs/library/cli/commands.ipynb #b1438712
 def _imported(file: Path) -> ModuleType:
@@ -105,7 +106,13 @@ def _data(arguments: Namespace) -> Data:
     options = _given(arguments, DATA_FLAGS)
     if "split_column" in options:  # `daat evaluate --split` chooses among the splits.
         options["split"] = options.pop("split_column")
-    data = load_data(arguments.data, **options)
+    # A new run chooses a size for its model. Any other command reads files as its run did.
+    if arguments.command == "train" and not names_code(arguments.model):
+        data = load_for_training(
+            arguments.data, arguments.model, arguments.out if arguments.resume else None, **options
+        )
+    else:
+        data = load_data(arguments.data, **options)
     _remark(data)
     return data
 

@@ -87,7 +87,8 @@ DATA_FLAGS: Flags = {
 }
 TRAINING_FLAGS: Flags = {
     "model": {
-        "help": "small_cnn (default), medium_cnn, mlp, resnet18, preact_resnet18, wrn, wrn-DEPTH-WIDTH or FILE.py:NAME",
+        "help": "small_cnn (default), medium_cnn, mlp, resnet18, preact_resnet18, wrn, wrn-DEPTH-WIDTH, "
+        "a pretrained network such as timm/resnet18.a1_in1k, or FILE.py:NAME",
     },
     "eps": {"help": "the radius, such as 0.1 or 8/255 (default: 0.1 for grey images, 8/255 for colour)"},
     "norm": {"help": f"{' or '.join(NORMS)} (default: linf)"},

@@ -20,12 +20,12 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from .arrays import resize
+from .arrays import brightest_of, resize
 from .classes import are_positions, check_renaming, label_values, match_classes, numbers_by_name
 from .csv import read_csv
 from .dataset import Data
 from .folders import opened_image, read_folder
-from .images import IMAGE_SUFFIXES, ImageReader, is_deep
+from .images import IMAGE_SUFFIXES, ImageReader, is_deep, is_deep_colour
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_labels, tidy
 from .layouts import Contents, LabelledFiles, list_folder, read_places
@@ -166,6 +166,16 @@ def _options_of_run(source: Any, run_source: Mapping[str, Any] | None) -> dict[s
     return {name: tuple(own) if isinstance(own := run_source["options"][name], list) else own for name in sorted(names)}
 
 
+def _check_inherited_scale(raw: RawSplit, scale: float) -> None:
+    """The user gave `scale` for the run's files, and new ones may have fewer bits."""
+    white = 255 if raw.x.dtype == torch.uint8 else 1
+    if 0 < (brightest := brightest_of(raw.x, enough=white / 4) / white) <= 1 / 4:
+        raise InputError(
+            f"{raw.where}: with the run's scale={scale:g}, the brightest pixel is only {brightest:.1%} of white. Give "
+            "these files their own value of white, as in dt.load_data(path, scale=255), and pass the result."
+        )
+
+
 def samples_for_model(
     model: nn.Module,
     source: Any,
@@ -196,6 +206,8 @@ def samples_for_model(
         raw, origin = _read_photos(*photos, reading), source_name(recorded_form(source))
     else:
         raw, origin = _choose(source, reading)
+    if reading.scale:
+        _check_inherited_scale(raw, reading.scale)
     check_size(model, raw.x)
     if shape and shape[0] == 3 and raw.x.shape[1:-2] == (1,):
         raw = replace(raw, x=with_channels(raw.x, 3))  # As the grey files among a run's colour ones were read.
@@ -227,8 +239,9 @@ def _pixels(source: Any, name: str) -> Tensor:
     read = ImageReader(ReadOptions())
     with opened_image(source, str(source) if isinstance(source, Path) else name) as image:
         check_area(image.height, image.width, "its size")
+        has_16_bits = is_deep(image) or is_deep_colour(image)
         pixels = read(image)
-    if is_deep(image):
+    if has_16_bits:
         read.check_contrast(name)
     return pixels
 

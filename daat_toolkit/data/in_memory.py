@@ -19,7 +19,7 @@ from PIL import Image
 from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset, Subset, TensorDataset
 
-from .arrays import as_tensor, read_images, resize
+from .arrays import as_tensor, brightest_of, read_images, resize, white_of
 from .images import ImageReader, change_notes
 from .labels import listed, read_classes
 from .memmap import bytes_of, check_area, check_size, goes_to_disk, spooled
@@ -40,9 +40,8 @@ def _sample(x: Any, where: str, read: ImageReader) -> Tensor:
         batch = x[None] if isinstance(x, Tensor) else np.asarray(x)[None]
         sample = read_images(batch, where, [], shape=reading.shape, channels=reading.channels, scale=reading.scale)[0]
         read.ids.append(int(row_ids(sample[None])[0]))
-        values = as_tensor(batch, where).numpy(force=True) if "int" in str(batch.dtype) else None
-        if values is not None:
-            read.saw(int(values.max()), 65535 if values.dtype == np.uint16 else 255)
+        values = as_tensor(batch, where)
+        read.saw(brightest_of(values), white_of(values))
         if reading.scale or batch.dtype in (np.uint16, torch.uint16):
             changes[f"divided by {reading.scale or 65535:g}"] += 1
     if reading.size is None or sample.shape[1:] == reading.size:
@@ -178,13 +177,12 @@ def _content(item: Any, where: str) -> int:
     return hash((sample if isinstance(sample, Image.Image) else as_tensor(sample, where).double().numpy()).tobytes())
 
 
-def _varies(dataset: Any, items: Any, where: str) -> bool:
-    """Whether the Dataset gives other images when it is read again. `items` are those of an IterableDataset."""
+def _varies(dataset: Any, seen: set[int], where: str) -> bool:
+    """Whether the Dataset gives other images when it is read again. `seen` has the contents of an IterableDataset."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(devices=[]):
             if isinstance(dataset, IterableDataset):  # It may shuffle.
-                seen = {_content(item, where) for item in items}
                 return any(_content(item, where) not in seen for item in islice(dataset, 32))
             rows = np.linspace(0, len(dataset) - 1, 32).astype(int).tolist()
             return any(_content(dataset[row], where) != _content(dataset[row], where) for row in rows)
@@ -207,12 +205,18 @@ def _drain(dataset: Iterable[Any], where: str) -> list[Any]:
 def _read_dataset(dataset: Any, where: str, reading: ReadOptions) -> RawSplit:
     if type(dataset) is TensorDataset and len(dataset.tensors) >= 2:
         return read_arrays(dataset.tensors[0], dataset.tensors[1], where, reading)
-    if isinstance(dataset, IterableDataset) and reading.on_disk:
-        return _stack((_pair(item, f"{where}, row {row}") for row, item in enumerate(dataset)), None, where, reading)
-    items = _drain(dataset, where) if isinstance(dataset, IterableDataset) else dataset
-    pairs = (_pair(items[row], f"{where}, row {row}") for row in range(len(items)))
-    raw = _stack(pairs, len(items), where, reading)
-    if not isinstance(dataset, list | tuple) and _varies(dataset, items, where):
+    is_iterable, seen = isinstance(dataset, IterableDataset), set[int]()
+    items = _drain(dataset, where) if is_iterable and not reading.on_disk else dataset
+    count = None if is_iterable and reading.on_disk else len(items)
+
+    def pairs() -> Iterator[tuple[Any, Any]]:
+        for row, item in enumerate(items if count is None else (items[row] for row in range(count))):
+            yield _pair(item, f"{where}, row {row}")
+            if is_iterable:
+                seen.add(_content(item, where))
+
+    raw = _stack(pairs(), count, where, reading)
+    if not isinstance(dataset, list | tuple) and _varies(dataset, seen, where):
         raise InputError(
             f"{where}: the Dataset has a random transform, but is read only once. Leave the transform out, and pass "
             "augment= to dt.train. To keep one draw of each sample, pass list(dataset)."

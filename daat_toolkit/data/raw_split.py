@@ -143,7 +143,13 @@ def read_arrays(x: Any, y: Any, where: str, reading: ReadOptions, *, owned: bool
         if not fills_an_image(images.shape[1]):
             reading.refuse(f"{said} do not fill an image. If they are pixels, pass scale=255. {FEATURE_ADVICE}")
         notes.append(f"{said} are taken for pixels, and divided by 255. To fold them into images, pass shape=.")
-    if reading.scale is None and not reading.lenient and len(images) > 1 and not isinstance(x, PickedRows):
+    are_features = images.ndim == 2 and as_tensor(x, where).is_floating_point()
+    if (
+        reading.scale is None
+        and not (reading.lenient or are_features)
+        and len(images) > 1
+        and not isinstance(x, PickedRows)
+    ):
         check_contrast(as_tensor(x, where), where)
     ids = None
     if reading.size is not None and images.shape[2:] != reading.size:

@@ -88,7 +88,8 @@ def _layers(model: nn.Module) -> list[object]:
     for layer in model.modules():
         if not list(layer.children()):
             found.append(getattr(layer, "original_name", type(layer).__name__))
-        found += sorted(value for value in vars(layer).values() if isinstance(value, float))
+        added = vars(layer).get("_added_attributes", ())  # what the toolkit remembers, such as a crop
+        found += sorted(value for name, value in vars(layer).items() if isinstance(value, float) and name not in added)
     return found
 
 

@@ -26,6 +26,7 @@ from ..methods.base import Method
 from ..methods.registry import get, options_of
 from ..models.adapter import copy_of, set_mode
 from ..models.architectures import build
+from ..models.pretrained import rebuild
 from .migrations import as_first_read, as_trained, data_of_old_run, lists_no_samples
 from .record import Checkpoint, Record, Tensors, best_epoch, function_names
 from daat_toolkit.runs.storage import (
@@ -157,6 +158,8 @@ class Contents:
         saved, data = self.record["model"], self.record["data"]
         if self.model is None and not saved["built_in"]:
             raise needs("model", f"This run's model is your own {saved['name']}")
+        if self.model is None and "architecture" in saved:
+            return rebuild(saved["name"], saved["architecture"], len(data["classes"]))
         return build(saved["name"], data["shape"], len(data["classes"])) if self.model is None else self.model
 
     def model_with(self, weights: Tensors) -> nn.Module:

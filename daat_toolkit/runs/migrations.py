@@ -30,8 +30,10 @@ from ..data.saved import SampleList, remembered_sources, take_samples, with_path
 from ..data.tables import EncodingError
 from ..errors import InputError
 from ..io import read
-from .record import FORMAT, Record, function_names
+from ..norms import get_norm
+from .record import FORMAT, Record, as_first_recorded, function_names
 from ..sampling import balanced_order
+from ..settings import DEFAULTS, stretch
 
 # %% ../../nbs/library/runs/migrations.ipynb #558e314d
 _PARTS = {
@@ -76,6 +78,15 @@ def _behaviour(record: Record) -> Record:
     return dict.fromkeys([*own, *function_names(record)], "an earlier release saved the run")
 
 
+def _given(record: Record) -> list[str]:
+    """The settings that the first call must have given, because they were not that release's defaults."""
+    settings = as_first_recorded(record)["settings"]
+    rates = stretch({0: 0.05, 60: 0.05 / 10, 85: 0.05 / 100}, 100, settings["epochs"])
+    defaults = DEFAULTS | {"epochs": 15, "eps_ramp": 0, "lr": {str(epoch): rate for epoch, rate in rates.items()}}
+    defaults["eps"] = get_norm(settings["norm"]).customary_eps(tuple(record["data"]["shape"]))
+    return [name for name, value in settings.items() if value != defaults.get(name)]
+
+
 def upgraded(record: Record) -> Record:
     """A run's record in today's format."""
     if record["format"] == FORMAT:
@@ -91,7 +102,7 @@ def upgraded(record: Record) -> Record:
     same = {} if record["settings"].get("eps_ramp") else {"same_as": {"eps_ramp": "auto"}}
     kept = {key: value for key, value in record.items() if key != "code"}
     changed = {"format": FORMAT, "method": method, "model": model, "data": data, "behaviour": _behaviour(record)}
-    return kept | changed | same
+    return kept | changed | same | {"given": _given(record)}
 
 
 def samples_in(tensors: Mapping[str, Tensor], record: Record, folder: Path) -> SampleList:

@@ -25,6 +25,7 @@ from ..methods.base import Method
 from ..methods.registry import BUILT_IN, options_of
 from ..models.adapter import copy_of
 from ..models.architectures import build
+from ..models.pretrained import Pretrained, rebuild
 from ..runs.behaviour import changes, probe_model
 from ..runs.contents import Contents
 from ..runs.record import FORMAT, Record, recorded_settings
@@ -62,7 +63,11 @@ def _describe_model(model: nn.Module, given: object, data: Data) -> tuple[str | 
     if own is None or not isinstance(name, str):
         return name, own
     try:
-        rebuilt = build(name, data.shape, len(data.classes))
+        rebuilt: nn.Module
+        if isinstance(model, Pretrained):
+            rebuilt = rebuild(name, model.architecture, len(data.classes)).train(model.training)
+        else:
+            rebuilt = build(name, data.shape, len(data.classes))
     except InputError:
         return None, own
     behaviour = probe_model(own, data.shape)
@@ -93,6 +98,7 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
     """Return the contents of a run that has not yet trained. `model` is what the user passed for it."""
     data, context, method = trainer.data, trainer.context, describe_method(trainer.method)
     name, own_model = _describe_model(trainer.model, model, data)
+    pretrained = isinstance(trainer.model, Pretrained)
     own_method = None if method["built_in"] else trainer.method_as_given
     versions = {"daat_toolkit": __version__, "python": platform.python_version()}
     record = {
@@ -103,7 +109,8 @@ def describe(trainer: Trainer, model: object = None) -> Contents:
         "model": {
             "name": name or type(trainer.model).__name__,
             "built_in": name is not None,
-            "from_seed": not isinstance(model, nn.Module),
+            "from_seed": not (isinstance(model, nn.Module) or pretrained),
+            **({"architecture": trainer.model.architecture} if pretrained and name else {}),
             "first_weights": checksum(trainer.checkpoint.weights),
         },
         "data": _describe_data(data),

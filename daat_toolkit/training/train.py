@@ -18,13 +18,14 @@ from typing import Any, TypeVar
 import torch
 from torch import nn
 
-from ..data import Data, load_data
+from ..data import Data
 from ..data.memmap import DiskError
 from ..data.saved import remember_source
 from ..devices import frees_memory, is_out_of_memory
 from ..display.progress import in_notebook
 from ..errors import InputError, OutOfMemory, TrainingError
 from ..methods.base import Method
+from ..models.pretrained import Pretrained, with_new_head
 from ..recipes import Recipe
 from ..rules import Rule
 from ..runs.behaviour import objections
@@ -33,11 +34,11 @@ from ..runs.migrations import as_trained
 from ..runs.record import Record, differences, function_names
 from ..runs.run import Run
 from ..runs.storage import holds_run, read_record, replacement_epochs
-from ..settings import SETTING_NAMES, Function, Schedule, Settings
+from ..settings import SETTING_NAMES, Function, Schedule, Settings, checked_count
 from .describe import describe
 from .observers import CollapseWarning, Saver, progress_observers
 from .probes import probe_training
-from .setup import chosen_recipe, prepare
+from .setup import chosen_recipe, load_for_training, prepare
 from .trainer import Observer, Trainer
 
 # %% ../../nbs/library/training/train.ipynb #21375d2a
@@ -48,7 +49,7 @@ _METHOD_OPTIONS = ("rho", "warmup", "calibrator", "temperature", "rule", "head",
 def train(
     data: Any,
     method: str | Method | None = None,
-    model: str | nn.Module | None = None,
+    model: str | Path | nn.Module | None = None,
     eps: float | str | None = None,
     epochs: int | None = None,
     seed: int = 0,
@@ -98,10 +99,16 @@ def train(
     Muon by default. SGD is the default for your own module, for points, and when you give `lr`, `scheduler`,
     `momentum` or `weight_decay` without `optimizer`. Two defaults below are Muon's and then SGD's.
 
+    A pretrained network gets a new head and defaults of its own: eps 1/255, AdamW with one cycle of the learning rate,
+    batches of 16 and augmentation. `run.settings` shows them all.
+
     Args:
-        data: A `dt.Data`, or anything that `dt.load_data` takes.
+        data: A `dt.Data`, or anything that `dt.load_data` takes. Photos that are not yet loaded are resized to suit
+            the model: to 112 pixels for a pretrained convolutional network, and for a built-in one to 64 if they are
+            above 128. For another size pass `dt.load_data(folder, size=...)`.
         method: One of `dt.methods.NAMES`, or a `Method` of your own. The default is "daat".
-        model: A name, or a module that takes inputs in [0, 1]. The default is "small_cnn", or "mlp" for points.
+        model: One of `dt.models.NAMES`, a name or a folder for `dt.models.pretrained`, or a module that takes inputs
+            in [0, 1]. The default is "small_cnn", or "mlp" for points.
         eps: The attack budget, such as 0.1 or "8/255". Those are the defaults for grey and for colour images.
         epochs: With Muon, 64,000 divided by the number of training samples, kept between 6 and 15. With SGD, 15.
         seed: The seed of a built-in model's first weights, the batches and the attacks.
@@ -134,8 +141,8 @@ def train(
         compile: True, or a mode of `torch.compile`. Off by default.
         fast_path: Whether to use the exact speed-ups. On by default.
         shortcuts: Whether to use the "fast" recipe's inexact speed-ups. Off by default.
-        resume: Whether to carry on the run in `out`, if there is one. It must be the same run. Unless you name a
-            recipe, the settings that you leave out are the saved run's.
+        resume: Whether to carry on the run in `out`, if there is one. It must be the same run. A setting that neither
+            this call nor the first one gives is the saved run's, even if its default has changed since.
         overwrite: Whether to replace the run in `out`.
         allow_changed_code: Whether to resume although your own code behaves differently, or cannot be shown to be
             the same.
@@ -161,13 +168,15 @@ def train(
             "resume=True needs out=, the folder that holds the run. For a run in memory, use dt.resume(run)."
         )
 
-    data = _load(data)
     path = None if out is None else Path(out).expanduser()
+    data = _load(data, model, path if resume else None)
+    if isinstance(model, Pretrained):
+        model = with_new_head(model, len(data.classes), checked_count(seed, "seed", 0, 2**64 - 1))
     if resume and path and holds_run(path):
         record = read_record(path)
         data = as_trained(data, record["data"])
         # During an unfinished overwrite the folder holds two runs, and only the call can say which is meant.
-        if recipe is None and not replacement_epochs(path):
+        if recipe is None and "recipe" not in record.get("given", ()) and not replacement_epochs(path):
             recipe = _saved_recipe(record, method)
 
     chosen = chosen_recipe(recipe, method, epochs)
@@ -180,6 +189,8 @@ def train(
     trainer = prepare(data, method, recipe=recipe, model=model, device=device, **settings, **options)
     contents = describe(trainer, chosen.arguments.get("model") if model is None else model)
     contents = with_behaviour(contents, trainer, trainer.method_as_given, trainer.settings)
+    given = [name for name in (*SETTING_NAMES, "recipe") if arguments[name] is not None]
+    contents = replace(contents, record=contents.record | {"given": given})
 
     with RunFolder(path, trainer.context.world) as folder:
         if resume and path and folder.world.from_rank_zero(lambda: holds_run(path)):
@@ -191,8 +202,8 @@ def train(
         return current_run(trainer, contents, folder)
 
 # %% ../../nbs/library/training/train.ipynb #f63361f9
-def _load(source: Any) -> Data:
-    data = load_data(source)
+def _load(source: Any, model: Any, resumed: Path | None) -> Data:
+    data = load_for_training(source, model, resumed)
     if data is not source and data.notes:  # Whoever passes a path or arrays has not seen what loading did to them.
         print(data, file=sys.stderr)
     return data
@@ -225,11 +236,12 @@ def _pretrain(data: Data, recipe: Recipe, out: Path | None, arguments: dict[str,
 
 # %% ../../nbs/library/training/train.ipynb #7666506c
 def _saved_recipe(record: Record, method: str | Method | None) -> Recipe:
-    """Return a saved run's settings as a recipe, less the functions that a folder cannot hold."""
+    """Return the settings that a saved run took from the defaults, as a recipe."""
     saved = {name: value for name, value in record["settings"].items() if name not in function_names(record)}
     settings = Settings(**saved)
-    arguments = {name: getattr(settings, name) for name in (*saved, "eps_ramp")}
-    return replace(chosen_recipe(None, method, None), name="saved", arguments=arguments)
+    chosen = {*record.get("given", ()), *function_names(record), *record["method"]["options"]}
+    arguments = {name: value for name, value in vars(settings).items() if name not in chosen}
+    return replace(chosen_recipe(None, method, None), arguments=arguments)
 
 
 def with_behaviour(contents: Contents, trainer: Trainer, method: Method | None, settings: Settings) -> Contents:
@@ -316,7 +328,8 @@ def keep_finished_epochs(trainer: Trainer, contents: Contents, folder: RunFolder
             folder.publish()
     except KeyboardInterrupt:
         run = current_run(trainer, contents, folder)
-        advice = f"{trainer.epoch} of {trainer.settings.epochs} epochs are kept. To carry on:\n{_resume_call(run)}"
+        advice = f"{trainer.epoch} of {trainer.settings.epochs} epochs are kept. "
+        advice += f"To carry on, put this in place of the call that was training:\n{_resume_call(run)}"
         if not folder.keeps(trainer.checkpoint):
             advice = f"No epoch had finished. {folder.path} keeps its old run."
         raise attach_run(interruption(f"Training was interrupted. {advice}"), run) from None
@@ -338,7 +351,7 @@ def interruption(advice: str) -> KeyboardInterrupt:
     """Return an interrupt for which a notebook shows the advice in place of a traceback."""
     error = KeyboardInterrupt(advice)
     if in_notebook():
-        vars(error)["_render_traceback_"] = lambda: [f"KeyboardInterrupt: {advice}"]
+        vars(error)["_render_traceback_"] = lambda: [f"\x1b[31mKeyboardInterrupt\x1b[39m: {advice}"]
     return error
 
 
@@ -347,7 +360,7 @@ def _resume_call(run: Run, extra: str = "") -> str:
     own_code = record.get("behaviour", {})
     if run.path and not own_code and source and record["data"]["source"]:
         remember_source(source["source"], record["data"]["fingerprint"])  # It may have moved since the run began.
-        return f"run = dt.resume({str(run.path)!r}{extra})"
+        return f"dt.resume({str(run.path)!r}{extra})"
     if any(isinstance(behaviour, str) for behaviour in own_code.values()):
         extra += ", allow_changed_code=True"  # It could not be probed, but the run in hand holds the very same code.
-    return f"run = dt.resume(dt.interrupted_run(){extra})"
+    return f"dt.resume(dt.interrupted_run(){extra})"
