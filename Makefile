@@ -117,3 +117,4 @@ bench: setup
 	$(BIN)/python -m pip install --quiet --no-deps torchattacks
 	$(BIN)/python -m pip install --quiet adversarial-robustness-toolbox
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/user_waits.py

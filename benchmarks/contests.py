@@ -17,7 +17,7 @@ Times = dict[str, list[float]]
 EPS = 8 / 255
 # The radius at which PGD-20 leaves half of the example run's test images standing.
 HALF_ROBUST = 0.145
-TARGETS = {"small_cnn": 1.5, "resnet18": 1.35, "epoch": 1.3, "evaluation": 2.5, "fast": 3}
+TARGETS = {"small_cnn": 1.5, "resnet18": 1.35, "epoch": 1.3, "evaluation": 2.5, "speedrun": 16, "same optimiser": 2}
 HEADING = "| Work | Ours | Fastest peer | Ratio | Target |\n|---|---|---|---|---|"
 
 

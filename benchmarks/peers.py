@@ -1,13 +1,16 @@
 """Other libraries' PGD behind one signature, and plain adversarial training around it."""
 
 import importlib.util
+import math
 from collections.abc import Callable
 from importlib.metadata import version
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 import daat_toolkit as dt
+from daat_toolkit.optim import Muon
 
 Attack = Callable[[Tensor, Tensor], Tensor]
 Peer = Callable[[nn.Module, tuple[int, ...], float, int], Attack]
@@ -55,21 +58,39 @@ def versions() -> str:
     )
 
 
-def train_with_peer(
-    peer: Peer, model: nn.Module, data: dt.Data, eps: float, rates: list[float], batch_size: int = 128, steps: int = 10
+def _train(
+    model: nn.Module, data: dt.Data, attack: Attack, optimizer: torch.optim.Optimizer, rates: list[float]
 ) -> None:
-    """Adversarial training as a user of that library would write it: one epoch for each learning rate."""
+    """Adversarial training as a user of that library would write it, with a learning rate for each batch of 128."""
     device = next(model.parameters()).device
     x, y = (tensor.to(device) for tensor in data.train[:])
-    optimizer = torch.optim.SGD(model.parameters(), 0, momentum=0.9, weight_decay=2e-4)
-    attack = peer(model.eval(), data.shape, eps, steps)
+    batches: list[Tensor] = []
     for rate in rates:
-        optimizer.param_groups[0]["lr"] = rate
-        for rows in torch.randperm(len(y), device=device).split(batch_size):
-            model.eval()
-            x_adv = attack(x[rows], y[rows])
-            model.train()
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(model(x_adv), y[rows]).backward()
-            optimizer.step()
+        batches = batches or list(torch.randperm(len(y), device=device).split(128))
+        rows = batches.pop(0)
+        for group in optimizer.param_groups:
+            group["lr"] = rate
+        model.eval()
+        x_adv = attack(x[rows], y[rows])
+        model.train()
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(model(x_adv), y[rows]).backward()
+        optimizer.step()
     model.eval()
+
+
+def train_with_peer(
+    peer: Peer, model: nn.Module, data: dt.Data, eps: float, rates: list[float], steps: int = 10
+) -> None:
+    """With SGD, for one epoch at each learning rate."""
+    optimizer = torch.optim.SGD(model.parameters(), 0, momentum=0.9, weight_decay=2e-4)
+    by_batch = [rate for rate in rates for _ in range(math.ceil(len(data.train) / 128))]
+    _train(model, data, peer(model.eval(), data.shape, eps, steps), optimizer, by_batch)
+
+
+def train_with_muon(peer: Peer, model: nn.Module, data: dt.Data, recipe: dict[str, Any]) -> None:
+    """With the optimiser, the schedule and the length of one of our recipes, and the peer's PGD-10."""
+    optimizer = Muon(list(model.parameters()), 0, recipe["momentum"], recipe["weight_decay"])
+    steps = recipe["epochs"] * math.ceil(len(data.train) / 128)
+    rates = [recipe["lr"] * (1 - step / steps) for step in range(steps)]
+    _train(model, data, peer(model.eval(), data.shape, recipe["eps"], 10), optimizer, rates)

@@ -1,16 +1,17 @@
 """daat-toolkit against the fastest other library that is installed: same network, images, batch size and threads."""
 
 import argparse
-import copy
 import statistics
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 from contests import EPS, HALF_ROBUST, HEADING, TARGETS, Contest, fastest_peer, print_row
 from measuring import cifar, in_new_process, machine, peak_bytes, seconds_for, side_by_side, with_spread
-from peers import PEERS, train_with_peer, versions
+from peers import PEERS, train_with_muon, train_with_peer, versions
+from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 import daat_toolkit as dt
@@ -19,7 +20,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 RESNET_BATCH = 128 if DEVICE == "cuda" else 32
 CONTEST = Contest(torch.device(DEVICE), PEERS)
 # A run of a few batches is timed here, not trained.
-warnings.filterwarnings("ignore", ".*collapsed")
+warnings.filterwarnings("ignore", ".*(collapsed|near chance)")
 remarks: list[str] = []
 
 
@@ -53,23 +54,39 @@ def evaluation() -> None:
     )
 
 
-def fast_recipe(peer: str) -> None:
+def speedrun(peer: str) -> None:
+    """Whole runs on the bundled sample, from nothing to a trained model, with the accuracy that each reaches."""
     data = dt.load_data()
-    theirs, runs = CONTEST.network("small_cnn", data), []
-    start = copy.deepcopy(theirs)
-    torch.manual_seed(0)
+    models: dict[str, nn.Module] = {}
+    step_decay, muon = [0.05] * 9 + [0.005] * 4 + [0.0005] * 2, dt.recipes.get("speedrun").arguments
+
+    def ours(name: str, **options: Any) -> float:
+        def work() -> None:
+            models[name] = dt.train(data, "at", progress=False, **options).model
+
+        return seconds_for(work)
+
+    def theirs(name: str, work: Callable[[nn.Module], None]) -> float:
+        torch.manual_seed(0)
+        models[name] = CONTEST.network("small_cnn", data)
+        return seconds_for(lambda: work(models[name]))
+
+    dt.train(data.subset(256, 20), "at", epochs=1, progress=False)  # Imports and first calls are timed for nobody.
     times = {
-        "ours": [seconds_for(lambda: runs.append(dt.train(data, "at", start, recipe="fast", progress=False)))],
-        peer: [
-            seconds_for(
-                lambda: train_with_peer(PEERS[peer], theirs, data, 0.1, [0.05] * 9 + [0.005] * 4 + [0.0005] * 2)
-            )
-        ],
+        "`speedrun`": ours("`speedrun`", recipe="speedrun"),
+        "Our default": ours("Our default"),
+        "Our SGD": ours("Our SGD", optimizer="sgd"),
+        "The peer": theirs("The peer", lambda model: train_with_peer(PEERS[peer], model, data, 0.1, step_decay)),
+        "The peer with Muon": theirs(
+            "The peer with Muon", lambda model: train_with_muon(PEERS[peer], model, data, muon)
+        ),
     }
-    print_row("The `fast` recipe against the peer's PGD-10 AT, a whole run", times, TARGETS["fast"])
-    for name, model in (("The `fast` recipe", runs[0].model), ("The peer's AT", theirs)):
+    for name, target in (("The peer", TARGETS["speedrun"]), ("The peer with Muon", TARGETS["same optimiser"])):
+        row = {"ours": [times["`speedrun`"]], peer: [times[name]]}
+        print_row(f"`speedrun` against {name[0].lower()}{name[1:]}, a whole run of AT", row, target)
+    for name, model in models.items():
         scores = dt.evaluate(model, data.test, 0.1, progress=False)
-        remarks.append(f"{name} reaches {scores.clean:.1%} clean and {scores.robust:.1%} under the strong attack.")
+        remarks.append(f"{name} takes {times[name]:.1f} s to {scores.clean:.1%} clean and {scores.robust:.1%} robust.")
 
 
 def memory_to_train(peer: str | None, batch_size: int) -> float:
@@ -90,7 +107,7 @@ def memory(peer: str) -> None:
 
 
 def main() -> None:
-    names = ["resnet", "epoch", "evaluation", "fast", "memory"]
+    names = ["resnet", "epoch", "evaluation", "speedrun", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=names, default=names, help="the rows after the first")
     chosen = parser.parse_args().only
@@ -102,7 +119,7 @@ def main() -> None:
         resnet_attack,
         partial(epoch, peer),
         evaluation,
-        partial(fast_recipe, peer),
+        partial(speedrun, peer),
         partial(memory, peer),
     ]
     for name, row in zip(names, rows, strict=True):

@@ -57,7 +57,6 @@ website:
           - docs/teaching.md
           - docs/run-format.md
           - docs/performance.md
-          - docs/doctor.md
           - docs/gpus.md
           - docs/glossary.md
           - docs/architecture.md
