@@ -51,7 +51,7 @@ SCENES = {
     "attack-lab-regions": Scene("dt.widgets.AttackLab(chart='regions')", theme="dark"),
     "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
     "theorem-explorer-daat": Scene("dt.widgets.TheoremExplorer(preset='daat')", theme="dark"),
-    "boundary-playground": Scene("dt.widgets.BoundaryPlayground(noise=0.05, eps=0.1, epoch=50)"),
+    "boundary-playground": Scene("dt.widgets.BoundaryPlayground(epoch=50)"),
     "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
     "sample-gallery": Scene(
         "dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.25)", lambda lab: lab.press("Looks"), "dark"

@@ -63,6 +63,8 @@ def test_the_address_holds_the_scene(exported):
     expect(screen.tile("square")).to_have_text("49")
     screen.press("Log")
     screen.page.wait_for_url("**#x=7&norm=linf&log=true")
+    screen.page.evaluate("location.hash = 'eps=8/255'")
+    expect(screen.control("eps").get_by_role("textbox")).to_have_value("8/255")
     screen.page.evaluate("location.hash = 'x=70'")
     expect(screen.error).to_contain_text("from 0 to 9")
 

@@ -127,7 +127,7 @@ def test_a_drag_in_the_explorer_reaches_the_kernel_and_an_update_the_screen(lab)
 
 @pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
 def test_drawing_in_the_playground(lab):
-    lab.run("widget = dt.widgets.BoundaryPlayground(epoch=1); widget")
+    lab.run("widget = dt.widgets.BoundaryPlayground(epoch=1, full=True); widget")
     lab.slide("noise", "15%")
     lab.slide("eps", "8/255")
     lab.wait_for_kernel("[widget.state[name] for name in ('noise', 'eps', 'epoch')] == [0.15, 8 / 255, 0]")
@@ -151,10 +151,16 @@ def test_drawing_in_the_playground(lab):
     lab.press("Play")
     lab.wait_for_kernel("widget.state['epoch'] > 2")
     lab.press("Reset")
-    lab.press("Inspect")
+    lab.slide("epoch", 9)
+    # Training puts the pen down, so a click inspects. A stroke starts again, and Undo brings the training back.
     lab.page.mouse.click(*right)
     expect(lab.widget.locator(".daat-close-up")).to_have_count(4)
-    lab.wait_for_kernel("(widget.state['selected'], widget.state['epoch']) == (6, 0)")
+    lab.wait_for_kernel("(widget.state['selected'], widget.state['epoch']) == (6, 9)")
+    lab.widget.get_by_role("button", name="Draw class 1").click()
+    lab.page.mouse.click(*top)
+    lab.wait_for_kernel("(len(widget.state['points'][1]), widget.state['epoch']) == (8, 0)")
+    lab.press("Undo")
+    lab.wait_for_kernel("(len(widget.state['points'][1]), widget.state['epoch']) == (7, 9)")
     lab.execute(f"assert ({lab.copy_code()}).state == widget.state")
     expect(lab.error).to_have_count(0)
 
@@ -266,6 +272,18 @@ def test_a_fault_shows_and_the_saved_picture_follows_the_scene(lab, request):
     lab.set_theme("light")
 
 
+@pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
+def test_after_a_restart_a_widget_asks_to_be_run_again(lab):
+    lab.run("dt.widgets.TheoremExplorer()")
+    lab.settle()
+    expect(lab.widget).not_to_contain_text("Run this cell again")
+    lab.page.evaluate("async () => { await jupyterapp.shell.currentWidget.sessionContext.restartKernel() }")
+    expect(lab.widget.get_by_text("Run this cell again")).to_have_css("opacity", "1")
+    lab.run("import daat_toolkit as dt; dt.widgets.TheoremExplorer()")
+    lab.settle()
+    expect(lab.widget).not_to_contain_text("Run this cell again")
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
 def test_a_chart_saves_as_pdf(lab):
@@ -295,6 +313,7 @@ def test_training_lab_in_jupyterlab(lab):
     lab.run(
         SLOW, "widget = dt.widgets.TrainingLab(data, model='mlp', epochs=2000, steps=1, observers=[Slow()]); widget"
     )
+    lab.show_all()
     expect(lab.chart(1)).to_contain_text("The radii appear")
     lab.slide("eps", 0.2)
     expect(lab.widget.locator("code")).to_contain_text('dt.train(data, method="daat", model="mlp", eps=0.2,')
@@ -317,6 +336,7 @@ def test_training_lab_in_jupyterlab(lab):
     expect(lab.tile("status")).to_have_text("stopped")
     lab.wait_for_kernel(f"len(widget.run.history) > {held} and widget.run.eps == 0.2")
 
+    lab.show_all()
     lab.execute("my_data, data = data, None")
     expect(lab.widget.locator("code")).to_contain_text("dt.train(my_data, ")
     assert lab.copy_code().startswith('dt.widgets.TrainingLab(my_data, method="daat", model="mlp", eps=0.2,')

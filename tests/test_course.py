@@ -209,7 +209,7 @@ def test_run_all_on_the_tour_in_jupyterlab(lab, tmp_path):
     nbformat.write(reduce(read("index.ipynb")), tmp_path / "index.ipynb")
     lab.run_all(tmp_path / "index.ipynb")
     widgets = lab.page.locator(".daat:visible")
-    expect(widgets).to_have_count(5)
+    expect(widgets).to_have_count(6)
     for widget in widgets.all():
         expect(widget.locator(".daat-chart[data-drawn]").first).to_be_visible()
     expect(lab.page.locator(".daat-error:visible")).to_have_count(0)

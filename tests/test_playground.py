@@ -1,6 +1,7 @@
 """BoundaryPlayground: its runs, its points, what it says, and its exported replay."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,22 @@ def test_the_figures_shown_agree_with_a_search_of_each_ball(noisy, name):
     assert frames[name].robust == pytest.approx(right.all(1).double().mean().item(), abs=0.02)
     bottom_right = model(torch.tensor([[1.0, 0.0]])).softmax(1)[0, 1].item()
     assert frames[name].grid[0, -1] == pytest.approx(bottom_right, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sentence_agrees_with_the_panels(seed):
+    shape, noise = ["moons", "rings", "blobs"][seed], 0.1 * (seed % 2)
+    playground = dt.widgets.BoundaryPlayground(shape=shape, noise=noise, seed=seed)
+    for epoch in (1, 5, 7):
+        playground.update(epoch=epoch)
+        frame = playground._backend.parts()["frame"]
+        (natural, at, daat, _), said = frame["runs"], frame["sentence"]
+        claims = re.findall(r"(?:([\d.]+) points (more|less)|as) accurate", said)
+        for (points, way), score in zip(claims, ["robust", "clean"], strict=True):
+            shown = float(at[score][:-1]) - float(natural[score][:-1])
+            assert float(points or 0) * (1 if way == "more" else -1) == pytest.approx(shown, abs=0.15)
+        counts = re.search(r"shrunk (\d+) of (?:the|.* and (\d+) others)", said)
+        assert (sum(map(int, counts.groups(0))) if counts else 0) == sum(kind != "robust" for kind in daat["kinds"])
 
 
 def test_the_playground_leaves_the_global_generator_alone():
@@ -143,7 +160,7 @@ def test_a_page_replays_the_training_and_shows_a_points_attack(exported):
     panel = screen.widget.locator('[data-run="at"]')
     screen.press("Play")
     expect(screen.control("epoch").get_by_role("textbox")).to_have_value(str(EPOCHS))
-    expect(panel.locator(".daat-scores")).to_have_text("clean 100.0%, attacked 100.0%")
+    expect(panel.locator(".daat-score tspan")).to_have_text(["100.0%", "100.0%"])
 
     # The drawn boundary must pass between the classes, and the model must be undecided all along it.
     along = """path => Array.from({length: 20}, (_, n) => {
@@ -159,4 +176,4 @@ def test_a_page_replays_the_training_and_shows_a_points_attack(exported):
     screen.page.mouse.click(*screen.spot(panel.locator(".daat-square > rect"), 0.7, 1 - 0.8))
     expect(panel.locator(".daat-remark")).to_have_text("radius 0.031: holds at ε")
     assert "selected=3" in screen.copy_code()
-    assert screen.save("boundaries", "PNG").startswith(b"\x89PNG") and b"Attacked at" in screen.save("progress", "SVG")
+    assert screen.save("boundaries", "PNG").startswith(b"\x89PNG") and b"under attack" in screen.save("progress", "SVG")

@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from ..attacks.engine import Attack, ascend
-from ..attacks.losses import carlini_wagner
 from ..data.dataset import Data
 from ..models.adapter import eval_mode
 from ..models.architectures import build
@@ -48,12 +47,22 @@ class Frame(NamedTuple):
         return int(self.answers[0, 0]) if np.ptp(self.answers[0]) == 0 else None
 
 # %% ../../nbs/library/experiments/playground.ipynb #f80611a5
+def _search_balls(model: torch.nn.Module, x: Tensor, y: Tensor, eps: float, norm: str) -> Tensor:
+    angles = torch.arange(32) * 2 * torch.pi / 32
+    edge = torch.stack([angles.cos(), angles.sin()], 1)
+    if norm == "linf":
+        edge /= edge.abs().amax(1, keepdim=True)
+    tried = (x[:, None] + eps * torch.cat([edge, edge[::4] / 2])).clamp(0, 1)
+    logits = model(tried.flatten(0, 1)).view(len(x), -1, 2)
+    margins = (logits[..., 1] - logits[..., 0]) * (2 * y[:, None] - 1)
+    return tried[torch.arange(len(x)), margins.argmin(1)]
+
+
 def _frame(trainer: Trainer, eps: float, first_radius: float) -> Frame:
     model, data, ticks = trainer.model, trainer.data, torch.linspace(0, 1, _GRID)
     x, y = (torch.cat(parts) for parts in zip(data.test[:], data.train[:], strict=True))
-    attack, start = Attack([0.25] * 10, carlini_wagner, trainer.settings.norm), torch.Generator().manual_seed(0)
     with eval_mode(model), torch.no_grad():
-        x_adv = ascend(model, x, y, torch.full((len(x),), eps), attack, generator=start)
+        x_adv = _search_balls(model, x, y, eps, trainer.settings.norm)
         logits = model(torch.cat([x, x_adv, torch.cartesian_prod(ticks, ticks).flip(1)]))
     answers, on_square, tests = logits[: 2 * len(x)].argmax(1).view(2, -1), logits[2 * len(x) :], len(data.test)
     right = (answers == y)[:, :tests]
@@ -80,6 +89,7 @@ class SideBySide:
         # The loop's own validation is cut to one point, because each frame measures accuracy on the test points.
         shared: dict[str, Any] = {"model": _network(data, seed), "norm": norm, "epochs": EPOCHS, "seed": seed}
         shared |= {"batch_size": max(2, math.ceil(len(data.train) / 4)), "lr": 0.1, "val_size": 1, "device": "cpu"}
+        shared["optimizer"] = "muon"  # SGD takes two or three times as many epochs to bend the boundary
         shared["eps_ramp"] = 0  # a collapse is one of the things to see
         self.eps = eps
         self.trainers = {

@@ -186,6 +186,7 @@ class Widget(anywidget.AnyWidget, Generic[AnyBackend]):
             "pdf": find_spec("kaleido") is not None,
         }
         super().__init__(_about=about, _plotly=PlotlyLibrary.shared() if plotly else None)
+        self._about = about | {"model": self.model_id}
         self._redraw()
         backend.listener = self._notified
         self.on_msg(self._receive)

@@ -6,6 +6,7 @@
 __all__ = ['outcomes', 'has_collapsed', 'sentence', 'remark', 'PlaygroundBackend', 'BoundaryPlayground']
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #6c7da764
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,24 +63,38 @@ def _collapse(collapsed: Mapping[str, Frame], points: Toy, norm: str) -> str:
     )
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #825a2300
+def _difference(gain: float) -> str:
+    if abs(gain) < 0.0005:
+        return "as accurate"
+    return f"{100 * abs(gain):.1f} points {'more' if gain > 0 else 'less'} accurate"
+
+
 def sentence(frames: Mapping[str, Frame], points: Toy, *, eps: float, norm: str, epoch: int) -> str:
     """What to see at this epoch."""
     if collapsed := {name: frame for name, frame in frames.items() if has_collapsed(frame, epoch)}:
         return _collapse(collapsed, points, norm)
     if epoch == 0:
         return (
-            "Press Play. Four networks start from the same weights, and adversarial training (AT) tries to keep the "
-            "boundary out of every point's ball. Click a point to see its attack."
+            "These untrained networks must learn to tell blue points from orange ones, although an attack may move any "
+            "point within its ball, of radius ε. Press Play to train them, and watch each decision boundary."
         )
-    if epoch <= WARMUP:
-        return f"Warm-up: for {WARMUP} epochs DAAT keeps every radius at ε, and is the same as AT."
+    natural, at = frames["natural"], frames["at"]
+    text = (
+        f"Compared with natural training, AT is {_difference(at.robust - natural.robust)} under attack and "
+        f"{_difference(at.clean - natural.clean)} with no attack."
+    )
     radii, flipped = frames["daat"].radii, points.flipped
-    attackable = is_attackable(radii, eps)
-    text = f"DAAT keeps the full radius for {is_robust(radii, eps).sum()} of {len(radii)} points. "
-    text += f"Attackable: {attackable.sum()}"
-    if flipped.any():
-        text += f", among them {attackable[flipped].sum()} of the {flipped.sum()} with flipped labels"
-    return f"{text}. To be worth it, DAAT must beat its control, which simply gives every point a smaller radius."
+    shrunk = ~is_robust(radii, eps)
+    if epoch <= WARMUP:
+        text += f" DAAT is the same as AT during a warm-up of {WARMUP} epochs."
+    elif not shrunk.any():
+        text += " DAAT has every ball at its full size."
+    elif flipped.any():
+        text += f" DAAT has shrunk {shrunk[flipped].sum()} of {flipped.sum()} mislabelled points' balls"
+        text += f" and {shrunk[~flipped].sum()} others."
+    else:
+        text += f" DAAT has shrunk {shrunk.sum()} of the {len(radii)} balls."
+    return f"{text} Click a point to see its attack."
 
 
 def remark(name: str, frame: Frame, epoch: int) -> str:
@@ -87,8 +102,8 @@ def remark(name: str, frame: Frame, epoch: int) -> str:
     if has_collapsed(frame, epoch):
         return f"collapsed: always class {frame.only_class}"
     radius = f"{frame.radii.mean():.2g}"
-    special = {"natural": "trains on clean points", "daat": f"trains at {radius} on average"}
-    return special.get(name, f"{'the control: ' if name == 'control' else ''}trains at {radius}")
+    special = {"natural": "trains with no attack", "daat": f"trains at mean radius {radius}"}
+    return special.get(name, f"trains at radius {radius}")
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #39329fb8
 @dataclass
@@ -182,7 +197,7 @@ def _picture(experiment: _Experiment, epoch: int) -> str:
         (
             boundary_picture(experiment.x, experiment.y, frame.grid, frame.radii, experiment.norm),
             TITLES[name],
-            f"clean {frame.clean:.1%}, attacked {frame.robust:.1%}",
+            f"accuracy {frame.clean:.1%}, under attack {frame.robust:.1%}",
         )
         for name, frame in experiment.frames(epoch).items()
     ]
@@ -199,11 +214,13 @@ def _point_number(selected: Any) -> Any:
 
 def _fields() -> dict[str, Value]:
     return {
-        "shape": Choice("points", {name.title(): name for name in [*SHAPES, "own"]}, needs_kernel=True),
-        "noise": Number("noise", 0, 0.3, step=0.01, percent=True, needs_kernel=True),
-        "eps": Number("ε", 0.01, 0.2, step=0.01, needs_kernel=True),
+        "shape": Choice(
+            "points", {name.title(): name for name in SHAPES} | {"Draw your own": "own"}, needs_kernel=True
+        ),
+        "noise": Number("flipped labels", 0, 0.3, step=0.01, percent=True, needs_kernel=True),
+        "eps": Number("attack budget ε", 0.01, 0.2, step=0.01, needs_kernel=True),
         "norm": Choice("norm", {norm.label: norm.name for norm in NORMS.values()}, parse=parse_norm, needs_kernel=True),
-        "rho": Number("ρ", 0, 1, step=0.05, needs_kernel=True),
+        "rho": Number("tolerance ρ", 0, 1, step=0.05, needs_kernel=True),
         "seed": Number("seed", 0, 2**31 - 1, needs_kernel=True),
         "epoch": Number("epoch", 0, EPOCHS),
         "selected": Value(parse=_point_number),
@@ -220,14 +237,16 @@ class PlaygroundBackend(Backend):
 
     def __init__(self, **state: Any) -> None:
         super().__init__(_fields(), state)
-        self._kept = _experiment_for(self.state)
+        self._kept = deque([_experiment_for(self.state)], maxlen=8)
         self.adjust(self.state, self.state)
 
     @property
     def experiment(self) -> _Experiment:
-        if any(value != self.state[name] for name, value in vars(self._kept).items() if name in self.state):
-            self._kept = _experiment_for(self.state)
-        return self._kept
+        for kept in self._kept:
+            if all(value == self.state[name] for name, value in vars(kept).items() if name in self.state):
+                return kept
+        self._kept.append(_experiment_for(self.state))
+        return self._kept[-1]
 
     def adjust(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         if changes.get("points") and "shape" not in changes:
@@ -269,15 +288,17 @@ class BoundaryPlayground(Widget[PlaygroundBackend]):
     The figures are "boundaries" and "progress".
 
     Args:
-        points: Your own points, as a pair (x, y) with two coordinates and two classes.
+        points: Your own points, as a pair (x, y) with two coordinates and two classes, up to 1,000 of them.
+            The label that sorts first is class 0.
         shape: "moons", "blobs", "rings" or "own". The default is "own" with `points`, and "moons" without.
-        noise: The share of training labels that are flipped.
-        eps: The attack budget, in the unit square.
+        noise: The share of training labels that are flipped, up to 0.3.
+        eps: The attack budget, in the unit square, from 0.01 to 0.2.
         norm: "l2" or "linf".
-        rho: DAAT's tolerance.
+        rho: DAAT's tolerance, from 0 to 1.
         seed: Decides the points, the first weights and the batches.
-        epoch: The epoch on show. The runs are trained up to it.
+        epoch: The epoch on show, up to 50. The runs are trained up to it.
         selected: The number of the point whose attack is on show.
+        full: Whether to open with every control on show, as after a press of "More controls".
 
     Example:
         >>> dt.widgets.BoundaryPlayground(shape="rings", noise="10%")
@@ -295,6 +316,7 @@ class BoundaryPlayground(Widget[PlaygroundBackend]):
         seed: int = 0,
         epoch: int = 0,
         selected: int | None = None,
+        full: bool = False,
     ) -> None:
         shape = ("moons" if points is None else "own") if shape is None else shape
         backend = PlaygroundBackend(
@@ -308,4 +330,4 @@ class BoundaryPlayground(Widget[PlaygroundBackend]):
             selected=selected,
             points=points,
         )
-        super().__init__(backend, view="boundary_playground", title="Boundary playground")
+        super().__init__(backend, view="boundary_playground", title="Boundary playground", full=full)

@@ -165,7 +165,7 @@ def fields_for(choices: LabOptions, given: dict[str, Any]) -> dict[str, Value]:
     fields: dict[str, Value] = {
         "method": Choice("method", {name: name for name in choices.methods}),
         "model": Choice("model", {name: name for name in choices.models}),
-        "eps": Number("radius ε", 0, max(3 * usual, given["eps"]), step, parse=partial(parse_radius, norm=norm)),
+        "eps": Number("attack budget ε", 0, max(3 * usual, given["eps"]), step, parse=partial(parse_radius, norm=norm)),
         "rho": Choice("tolerance ρ", _tolerances(_tolerance(given["rho"])), parse=_tolerance),
         "epochs": Number("epochs", 1, max(60, given["epochs"])),
         "seed": Number("seed", 0, max(9, given["seed"])),
@@ -283,6 +283,7 @@ def _row(name: str, entry: LabJob) -> dict[str, Any]:
         "clean": history["val_clean"].iloc[-1] if history is not None and done else None,
         "robust": history["val_robust"].iloc[-1] if history is not None and done else None,
         "eps": format_radius(entry.state["eps"]),
+        "adapted": bool(progress and done and progress.radii[-1].min() < progress.radii[-1].max()),
         "folder": str(job.arguments.get("out") or ""),
         "warnings": list(job.run.warnings) if job.run else [],
     }
@@ -407,6 +408,7 @@ class TrainingLab(Widget[TrainingBackend]):
         seed: The seed of each run.
         methods: More methods of your own, for the menu.
         models: {name: module} of more models, for the menu.
+        full: Whether to open with every control on show, as after a press of "More controls".
         **options: Other arguments of `dt.train`, such as `steps=3`.
 
     Example:
@@ -429,6 +431,7 @@ class TrainingLab(Widget[TrainingBackend]):
         seed: int | None = None,
         methods: Sequence[Method] = (),
         models: Mapping[str, nn.Module] | None = None,
+        full: bool = False,
         **options: Any,
     ) -> None:
         choices = LabOptions(data, methods if method is None else [*methods, method], models or {}, options)
@@ -441,7 +444,7 @@ class TrainingLab(Widget[TrainingBackend]):
         state["model"] = choices.offer(state["model"])
         state["seed"] = checked_count(state["seed"], "seed", least=0)
         self._training = TrainingBackend(choices, state | {"rho": rho})
-        super().__init__(self._training, view="training_lab", title="Training lab", plotly=True)
+        super().__init__(self._training, view="training_lab", title="Training lab", plotly=True, full=full)
 
     @property
     def runs(self) -> list[Run]:

@@ -1,9 +1,9 @@
-// The playground's view: two rows of controls, a panel for each run, and their curves.
+// The playground's view: its controls, a panel for each run, and in the full view their curves.
 import { brush } from "./playground/brush.js";
 import { curves } from "./playground/curves.js";
 import { panels } from "./playground/panels.js";
 import { button, choice, menu, numberField, player, slider } from "./shell/controls.js";
-import { note, row, share } from "./shell/layout.js";
+import { advanced, note, row, share } from "./shell/layout.js";
 
 /** The session, for controls that need new runs: whatever they set also goes back to epoch 0. */
 function restarting(app) {
@@ -20,26 +20,28 @@ export function view(app) {
     play.pause();
     app.set({ epoch: Math.min(epoch, app.fields.epoch.high) });
   }
-  app.watch(() => app.say(app.parts.frame.sentence));
+  const editing = "A click or a drag in a panel now changes the points, and starts training afresh. Then press Play.";
+  app.watch(() => app.say(pen.edits() && !disabled() ? editing : app.parts.frame.sentence));
   app.when(() => [disabled()], () => disabled() && play.pause());
+  const draws = () => app.live && (app.state.shape === "own" || pen.edits());
+  const unusual = () => app.state.norm !== "l2" || app.state.noise > 0;
   return [
     row(
       play,
-      button(app, "Step", () => goTo(app.state.epoch + 1), { disabled }),
-      button(app, "Reset", () => goTo(0)),
+      advanced(app, button(app, "Step", () => goTo(app.state.epoch + 1), { disabled })),
+      advanced(app, button(app, "Reset", () => goTo(0))),
       slider(app, "epoch", { disabled }),
       slider(anew, "eps"),
-      choice(anew, "norm", { label: "" }),
-      slider(anew, "rho"),
+      menu(anew, "shape"),
     ),
-    row(
-      menu(anew, "shape", { label: "" }),
-      slider(anew, "noise"),
-      numberField(anew, "seed"),
-      app.live ? pen.controls : note("A replay: drawing and the grey controls need a notebook."),
+    advanced(
+      app,
+      row(choice(anew, "norm"), slider(anew, "rho"), slider(anew, "noise"), numberField(anew, "seed")),
+      unusual,
     ),
-    share(2.2, panels(app, pen)),
-    curves(app),
+    advanced(app, app.live ? pen.controls : note("A replay: drawing and the grey controls need a notebook."), draws),
+    share(2.4, panels(app, pen)),
+    advanced(app, curves(app)),
   ];
 }
 

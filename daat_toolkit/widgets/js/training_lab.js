@@ -1,6 +1,7 @@
 // The training lab: what to train, the buttons, and the charts of the runs so far.
 import { button, menu, slider } from "./shell/controls.js";
-import { following, group, h, note, row, share, tabs, tiles } from "./shell/layout.js";
+import { explain } from "./shell/glossary.js";
+import { advanced, following, group, h, note, row, share, tabs, tiles } from "./shell/layout.js";
 import { count, percent } from "./shell/numbers.js";
 import { plotlyChart } from "./shell/plotly.js";
 
@@ -20,7 +21,10 @@ function clock(seconds) {
 
 function sentence(app) {
   const run = latest(app);
-  if (!run) return "Press Start, and watch the gap between the two curves: it is what the attack costs.";
+  if (!run) {
+    return `Choose a method and press Start to train a network for ${app.state.epochs} epochs. The chart will show its ` +
+      "clean accuracy, with no attack, and its robust accuracy, when the attack PGD may change each input by up to ε.";
+  }
   if (run.status === "failed") return "This run failed. Change a setting and start again.";
   if (run.warnings.length) return "This run has a warning: read it under Runs before you trust its figures.";
   if (run.status === "paused") return "Paused. Resume carries on as if it had never stopped.";
@@ -29,22 +33,33 @@ function sentence(app) {
     return `Training ${run.name}. The gap between its two curves is what the attack costs.${turns}`;
   }
   if (!run.done) return "Stopped before the first epoch ended, so there is nothing to show.";
-  const figures = `${run.name} has ${accuracy(run.clean)} clean and ${accuracy(run.robust)} robust accuracy.`;
+  const figures = `${run.name} has ${accuracy(run.clean)} clean accuracy and ${accuracy(run.robust)} robust accuracy.`;
   if (radiiDiffer(app)) return `${figures} ${OWN_RADIUS}`;
   if (!app.live) return `${figures} Click a name in the legend to hide that line.`;
-  return `${figures} Change the method or ε and start again, to compare. The widget's .run holds the result.`;
+  const bars = run.adapted ? " The bars count its samples by training radius." : "";
+  return `${figures}${bars} Change the method or ε and start again, to compare.`;
 }
 
 function settings(app) {
   const options = { disabled: () => isActive(app) };
   const noRho = { disabled: () => isActive(app) || !app.parts.lab.takes_rho };
+  const ownRho = () => app.parts.lab.takes_rho && app.state.rho !== "default";
   return h(
     "div",
     { class: "daat-row daat-lab-settings" },
-    group("", menu(app, "method", options), menu(app, "model", options)),
-    share(1.3, group("", slider(app, "eps", options), menu(app, "rho", noRho))),
-    group("", slider(app, "epochs", options), slider(app, "seed", options)),
+    group("", menu(app, "method", options), advanced(app, menu(app, "model", options))),
+    share(1.5, group("", slider(app, "eps", options), advanced(app, menu(app, "rho", noRho), ownRho))),
+    advanced(app, group("", slider(app, "epochs", options), slider(app, "seed", options))),
   );
+}
+
+function aboutMethod(app) {
+  const line = h("small");
+  app.watch(() => {
+    const caveat = app.parts.lab.takes_rho ? " The rule is a reconstruction." : "";
+    line.textContent = (explain(app.state.method) ?? "") + caveat;
+  });
+  return line;
 }
 
 function buttons(app) {
@@ -55,8 +70,10 @@ function buttons(app) {
     "div",
     { class: "daat-lab-buttons" },
     action("Start", () => "start", () => !isActive(app), true),
-    action(() => paused() ? "Resume" : "Pause", () => paused() ? "resume" : "pause", steerable),
-    action("Stop", () => "stop", steerable),
+    [
+      action(() => paused() ? "Resume" : "Pause", () => paused() ? "resume" : "pause", steerable),
+      action("Stop", () => "stop", steerable),
+    ].map((each) => advanced(app, each, () => isActive(app))),
   );
 }
 
@@ -66,10 +83,10 @@ function numbers(app) {
     const epochs = `${run?.done ?? 0} of ${run?.epochs ?? app.state.epochs}`;
     return [
       { label: "status", value: status(app), detail: `on ${device}` },
-      { label: "epochs done", value: epochs, detail: `${count(samples)} samples each` },
+      { label: "epochs done", value: epochs, detail: `${count(samples)} samples` },
       { label: "time left", value: clock(run?.seconds_left), detail: "estimated" },
-      { label: "clean", value: accuracy(run?.clean), detail: "validation", color: "var(--daat-accent)" },
-      { label: "robust", value: accuracy(run?.robust), detail: "under PGD-10", color: "var(--daat-robust)" },
+      { label: "clean accuracy", value: accuracy(run?.clean), detail: "validation set" },
+      { label: "robust accuracy", value: accuracy(run?.robust), detail: "under PGD-10" },
     ];
   });
 }
@@ -86,7 +103,15 @@ function runTable(app) {
   function content() {
     const runs = lines(), saved = runs.some((run) => run.folder);
     if (!runs.length) return note("No run yet.");
-    const heads = ["run", "status", "epochs", "clean", "robust", "attacked at ε", saved ? "folder" : ""];
+    const heads = [
+      "run",
+      "status",
+      "epochs",
+      "clean accuracy",
+      "robust accuracy",
+      "attacked at ε",
+      saved ? "folder" : "",
+    ];
     const body = runs.map(({ name, status, done, epochs, clean, robust, eps, folder }) =>
       cells("td", [name, status, `${done} of ${epochs}`, accuracy(clean), accuracy(robust), eps, folder])
     );
@@ -113,20 +138,19 @@ export function view(app) {
     disabled: () => app.parts.runs.length < 2,
   });
   const pages = {
-    Charts: row(share(1.1, plotlyChart(app, "curves")), plotlyChart(app, "histogram")),
+    Charts: row(
+      share(1.1, plotlyChart(app, "curves")),
+      advanced(app, plotlyChart(app, "histogram"), () => latest(app)?.adapted),
+    ),
     Runs: [runTable(app), h("small", {}, app.parts.lab.reconstruction)],
   };
-  const beside = h(
-    "div",
-    { class: "daat-lab-buttons" },
-    h("small", {}, "DAAT's update rule is a reconstruction."),
-    clear,
-  );
+  const needed = () => app.parts.runs.length > 1 || app.parts.runs.some((run) => run.warnings.length);
   return [
     settings(app),
-    row(buttons(app), numbers(app)),
+    aboutMethod(app),
+    row(buttons(app), advanced(app, numbers(app), () => latest(app))),
     progressBar(app),
-    tabs(app, pages, { beside }),
-    nextCall(app),
+    tabs(app, pages, { beside: advanced(app, clear, () => app.parts.runs.length > 1), extra: ["Runs"], needed }),
+    advanced(app, nextCall(app)),
   ];
 }

@@ -14,6 +14,9 @@ export function brush(app, anew) {
     if (!stroke && !app.busy) draft = null;
   });
 
+  // Once training has begun, a click is meant for a point, and must not start the runs again.
+  app.when(() => [app.state.epoch], () => app.state.epoch > 0 && (tool = "inspect"));
+
   function select(place) {
     const distances = app.parts.points.x.map((point) => distance(point, place)), least = Math.min(...distances);
     const nearest = least <= REACH ? distances.indexOf(least) : null;
@@ -55,8 +58,8 @@ export function brush(app, anew) {
 
   /** The labels are kept as they are on show, so the flipped ones must not be flipped again. */
   function replace({ x, y }) {
-    const { shape, points, noise } = app.state;
-    earlier.push({ shape, points, noise });
+    const { shape, points, noise, epoch } = app.state;
+    earlier.push({ shape, points, noise, epoch, selected: null });
     anew.set({ shape: "own", points: [x, y], noise: 0, selected: null });
   }
 
@@ -86,7 +89,7 @@ export function brush(app, anew) {
       toolButton("Erase", "erase", "Click or drag in a panel to remove points"),
     ),
     button(app, "Clear", () => replace({ x: [], y: [] })),
-    button(app, "Undo", () => anew.set(earlier.pop()), { disabled: () => !earlier.length }),
+    button(app, "Undo", () => app.set(earlier.pop()), { disabled: () => !earlier.length }),
   );
   return { controls, press, move, lift, onKey, draft: () => draft, edits: () => tool !== "inspect" };
 }

@@ -8,14 +8,13 @@ const whole = (share) => percent(share, 0);
 /** The clean axis is zoomed in, and leaves out an untrained network that does worse than chance. */
 function measures({ points, history }) {
   const least = Math.min(0.5, ...history.flatMap(({ clean }) => clean.slice(1)));
-  const where = points.own ? "on your points" : "on test points";
   return [
-    ["clean", `Clean, ${where}`, {
+    ["clean", "Accuracy with no attack", {
       range: [Math.floor(4 * least) / 4, 1],
       ticks: [0, 0.25, 0.5, 0.75, 1],
       format: whole,
     }],
-    ["robust", "Attacked at ε", { range: [0, 1], ticks: [0, 0.5, 1], format: whole }],
+    ["robust", "Accuracy under attack", { range: [0, 1], ticks: [0, 0.5, 1], format: whole }],
     ["mean_radius", "Mean training radius", {
       range: [0, points.eps],
       ticks: [0, points.eps / 2, points.eps],

@@ -21,6 +21,11 @@ export const SYMBOLS = {
   cross: (color, at) => pen(color, 2.4, at("m-4,-4l8,8m0,-8l-8,8")),
   square: (color, at) => pen(color, 1.8, at(ball("linf", 5.5))),
   ring: (color, at) => pen(color, 1.2, at(ball("l2", 6))),
+  disc: (color, at) => pen(color, 1, at(ball("l2", 6)), { fill: color, "fill-opacity": 0.35 }),
+  dashes: (color, at) => pen(color, 1.2, at(ball("l2", 6)), { "stroke-dasharray": "3 2" }),
+  line: (color, at) => pen(color, 2, at("m-7,0h14")),
+  arrow: (color, at) => pen(color, 2, at("m-7,0h13m-5,-4l5,4l-5,4")),
+  shade: (color, at) => pen("none", 0, at(ball("linf", 6)), { fill: color, "fill-opacity": 0.25 }),
 };
 
 /** Each class's side, deeper where the model is sure, and the boundary between them. */
@@ -35,7 +40,7 @@ export function sides(margins, colors, side) {
 }
 
 /** The ball that each point is trained with. An attackable point's is too small to see, so it gets a square. */
-export function balls({ radii, kinds, color }, { x, norm }, side) {
+export function balls({ radii, kinds }, { x, norm }, color, side) {
   const outlines = (kind) =>
     x.map((point, n) => kinds[n] === kind ? each([point], side, ball(norm, radii[n] * side)) : "").join("");
   const crowded = Math.min(0.8, Math.max(0.08, 2.8 / Math.sqrt(x.length)));

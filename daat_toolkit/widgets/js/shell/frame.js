@@ -74,7 +74,7 @@ function keepKeys(app, root) {
 export function frame(app, view) {
   const root = h("section", { class: "daat", "aria-label": app.about.title });
   const sentence = h("p", { class: "daat-sentence" }), error = h("div", { class: "daat-error", role: "alert" });
-  const waiting = h("small", { class: "daat-waiting" }, "Waiting for the kernel…");
+  const waiting = h("small", { class: "daat-waiting" });
   followTheme(app, root);
   keepKeys(app, root);
   const body = h("div", { class: "daat-body" }, view(app));
@@ -93,8 +93,12 @@ export function frame(app, view) {
     if (sentence.textContent !== app.sentence) refill(sentence, glossed(app.sentence));
     if (error.textContent !== app.error) error.textContent = app.error;
     error.hidden = !app.error;
+    root.dataset.lost = app.lost;
     root.dataset.busy = app.busy;
     root.dataset.full = app.full;
+  });
+  app.when(() => [app.lost], () => {
+    waiting.textContent = app.lost ? "The kernel was restarted. Run this cell again." : "Waiting for the kernel…";
   });
   return root;
 }

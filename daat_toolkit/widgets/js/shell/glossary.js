@@ -31,7 +31,7 @@ const TERMS = {
   "C&W": "Carlini and Wagner's attack: like PGD, but it lowers the true class's lead over the next class.",
   "Natural": "Ordinary training, on clean samples, with no attack.",
   "AT": "Adversarial training: the model learns from attacked samples, all attacked within the same ε.",
-  "DAAT": "Data-adaptive adversarial training: like AT, but each sample has its own training radius, up to ε.",
+  "DAAT": "Data-adaptive adversarial training: learns from attacked samples, each within a radius of its own, up to ε.",
   "TRADES": "Learns from clean samples, and is penalised when an attack changes its probabilities.",
   "MART": "Adversarial training that gives more weight to the samples that the model gets wrong.",
   "FAT": "Friendly adversarial training: each attack stops soon after it has fooled the model.",

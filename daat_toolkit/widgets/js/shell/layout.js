@@ -85,9 +85,9 @@ export function tiles(app, items) {
 
 /**
  * One page at a time. `beside` goes at the end of the bar, and `onOpen(label)` hears of each change.
- * The tabs that `extra` lists appear only in the full view or while they are open, and a lone tab is not shown.
+ * The tabs that `extra` lists appear only in the full view, while open or if `needed(label)`. A lone tab is not shown.
  */
-export function tabs(app, pages, { beside, onOpen, first, extra = [] } = {}) {
+export function tabs(app, pages, { beside, onOpen, first, extra = [], needed = () => false } = {}) {
   const labels = Object.keys(pages);
   const panels = labels.map((label) =>
     h("div", { class: "daat-page", role: "tabpanel", "aria-label": label }, pages[label])
@@ -95,7 +95,8 @@ export function tabs(app, pages, { beside, onOpen, first, extra = [] } = {}) {
   const buttons = labels.map((label) =>
     h("button", { role: "tab", title: explain(label), onclick: () => open(label) }, label)
   );
-  const offered = () => buttons.filter((_, n) => app.full || !extra.includes(labels[n]) || !panels[n].hidden);
+  const offered = () =>
+    buttons.filter((_, n) => app.full || !extra.includes(labels[n]) || needed(labels[n]) || !panels[n].hidden);
   function show(label) {
     labels.forEach((each, n) => {
       panels[n].hidden = each !== label;

@@ -29,9 +29,26 @@ function replacePicture(app) {
 function pollWhenTold(app, model) {
   let asked = null;
   const timer = setInterval(() => {
-    if (!asked && model.get("_frame").poll) model.send({ poll: asked = Math.random().toString(36).slice(2) });
+    if (!asked && !app.lost && model.get("_frame").poll) {
+      model.send({ poll: asked = Math.random().toString(36).slice(2) });
+    }
   }, POLL_MS);
   model.on("change:_frame", () => model.get("_frame").polled === asked && (asked = null));
+  app.onClose(() => clearInterval(timer));
+}
+
+/**
+ * A restarted kernel has forgotten the widget. JupyterLab marks the model after a restart that was asked for, but
+ * when the kernel dies or is shut down, it only disposes of the connection.
+ */
+async function noticeLostKernel(app, model) {
+  const widget = await model.widget_manager.get_model(app.about.model);
+  const timer = setInterval(() => {
+    if (widget.comm_live !== false && !widget.comm?.jsServicesComm?.isDisposed) return;
+    clearInterval(timer);
+    app.lost = true;
+    app.refresh();
+  }, POLL_MS);
   app.onClose(() => clearInterval(timer));
 }
 
@@ -40,6 +57,7 @@ export const host = ({ view }) => ({
     const app = new Session(model, { live: true, loadPlotly: () => loadPlotly(model) });
     el.append(frame(app, view), replacePicture(app));
     pollWhenTold(app, model);
+    noticeLostKernel(app, model).catch(console.error);
     return () => app.close();
   },
 });

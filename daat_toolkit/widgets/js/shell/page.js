@@ -1,7 +1,7 @@
 // A view in an exported page, where a stand-in plays the kernel's part and the address holds the scene.
 import { gunzip } from "./files.js";
 import { frame } from "./frame.js";
-import { refusal } from "./numbers.js";
+import { readNumber, refusal } from "./numbers.js";
 import { unpackPlotly } from "./plotly.js";
 import { Session } from "./session.js";
 
@@ -54,7 +54,7 @@ function readAddress(app, defaults) {
     try {
       changes[name] = JSON.parse(text);
     } catch {
-      changes[name] = text;
+      changes[name] = field.kind === "number" ? readNumber(text) : text;
     }
     const problem = refusal(field, changes[name]);
     if (problem) return app.fail(`The address sets ${name} to ${text}. ${problem}`);

@@ -7,6 +7,8 @@ export class Session {
   parts = {};
   sentence = "";
   changes = 0;
+  /** Whether the kernel that made the widget has gone, so that no request will be answered. */
+  lost = false;
   #model;
   #watchers = [];
   #closers = [];
@@ -121,7 +123,7 @@ export class Session {
 
   #enqueue(request, resolve) {
     this.#queue.push({ request: { id: Math.random().toString(36).slice(2), ...request }, resolve });
-    if (this.#queue.length === 1) this.#model.send(this.#queue[0].request);
+    if (this.#queue.length === 1 && !this.lost) this.#model.send(this.#queue[0].request);
     this.refresh();
   }
 
