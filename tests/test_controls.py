@@ -87,3 +87,28 @@ def test_a_comparison_takes_no_setting_from_its_folder(few, tmp_path):
     compare(few, ["at"], optimizer="sgd", out=tmp_path)
     with pytest.raises(ValueError, match="optimizer is sgd there and muon here"):
         compare(few, ["at"], out=tmp_path)
+
+
+def test_a_sweep_of_trades_trains_as_the_method_does_and_is_no_part_of_the_first_control(few):
+    comparison = compare(few, {"mine": {"optimizer": "adamw"}}, trades=[4, 1])
+    by_hand = train(few, "trades", **SMALL | {"optimizer": "adamw", "beta": 1, "batch_size": 128})
+    assert_same_run(comparison.runs["trades beta 1"][0], by_hand)
+    assert comparison.results.method[comparison.results.control].tolist() == ["at", "at 0.05"]
+    assert [len(trace.x) for trace in comparison.tradeoff().data] == [2, 1, 2]
+    assert "lead over TRADES, fgsm" in repr(comparison)
+
+
+def test_each_lead_is_over_its_own_curve():
+    rows = [("at", True, None, 0.8, 0.6), ("at 0.05", True, None, 0.9, 0.4), ("mine", False, None, 0.85, 0.53)]
+    rows += [("beta 6", False, 6, 0.82, 0.6), ("beta 1", False, 1, 0.88, 0.5)]
+    results = pd.DataFrame(rows, columns=["method", "control", "trades_beta", "clean", "robust"])
+    comparison = dt.Comparison(results, dict.fromkeys(results.method), [], "")
+    assert (comparison.lead("mine"), comparison.lead("mine", over="trades")) == pytest.approx((0.03, -0.02))
+    with pytest.raises(ValueError, match="trades=True"):
+        replace(comparison, results=results[:3]).lead("mine", over="trades")
+
+
+@pytest.mark.parametrize("options", [{"trades": 2}, {"trades": "6"}, {"trades": [-1]}, {"trades": True, "control": False}])
+def test_a_sweep_that_cannot_be_made_is_refused(few, options):
+    with pytest.raises(ValueError, match="trades"):
+        dt.compare(few, **SMALL | options)
