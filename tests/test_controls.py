@@ -108,7 +108,9 @@ def test_each_lead_is_over_its_own_curve():
         replace(comparison, results=results[:3]).lead("mine", over="trades")
 
 
-@pytest.mark.parametrize("options", [{"trades": 2}, {"trades": "6"}, {"trades": [-1]}, {"trades": True, "control": False}])
+@pytest.mark.parametrize(
+    "options", [{"trades": 2}, {"trades": "6"}, {"trades": [-1]}, {"trades": True, "control": False}]
+)
 def test_a_sweep_that_cannot_be_made_is_refused(few, options):
     with pytest.raises(ValueError, match="trades"):
         dt.compare(few, **SMALL | options)
