@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['LOOKS', 'BAND', 'error_by_angle', 'tail_integral', 'error_by_radius', 'daat_against_fixed_radii', 'class_clouds',
-           'percent', 'angle_spec', 'tail_spec', 'radius_spec', 'trade_off_spec', 'control_spec', 'clouds_spec']
+           'percent', 'angle_spec', 'tail_spec', 'radius_spec', 'trade_off_spec', 'control_spec', 'clouds_spec',
+           'group_spec', 'lead_spec']
 
 # %% ../../nbs/library/plots/theory.ipynb #5e993bf8
 import math
@@ -29,7 +30,7 @@ from daat_toolkit.plots.style import (
     translucent,
 )
 from ..rules import is_robust
-from ..theory.study import Floats, Study
+from ..theory.study import Floats, GroupStudy, Study
 
 # %% ../../nbs/library/plots/theory.ipynb #0819c68e
 LOOKS = {
@@ -318,3 +319,33 @@ def clouds_spec(study: Study, *, whiten: bool = False) -> Spec:
 
 
 class_clouds = as_figure(clouds_spec)
+
+# %% ../../nbs/library/plots/theory.ipynb #85fa7f4f
+def group_spec(study: GroupStudy, index: int, title: str) -> Spec:
+    """Draw one group's points, its boundary, and the training balls of ten points."""
+    x, y, radii, w = study.groups[index]
+    color, along = LOOKS["daat" if study.daat else "logistic"][1], 9 * np.array([-w[1], w[0]]) / np.linalg.norm(w)
+    traces = [outlines(balls(x[:10], radii[:10], study.norm), translucent(color, 0.6), name="balls")]
+    for kind, sign in enumerate((1, -1)):
+        look = {"name": f"y = {'+−'[kind]}1", "showlegend": True, "marker": {"color": class_color(kind), "size": 5}}
+        traces.append(_marks(x[y == sign], "markers", **look))
+    traces.append(line([-along, along], color, name="boundary"))
+    axes = {"xaxis": ("x₁", 3.6), "yaxis": ("x₂, stretched", 0.75)}
+    layout: Spec = {axis: {"range": [-half, half], "title": {"text": text}} for axis, (text, half) in axes.items()}
+    return style.chart_spec(traces, title, **layout)
+
+
+def lead_spec(study: GroupStudy) -> Spec:
+    """Draw both groups' errors together, against the curve that single radii trace."""
+    fixed = study.frontier
+    traces = [
+        _curve("fixed radii, 0 to ε", fixed.natural, fixed.attacked, style.method_color("at")),
+        _marker("daat" if study.daat else "logistic", study.natural, study.attacked),
+    ]
+    return spec(
+        traces,
+        xaxis={"title": {"text": "natural error"}, **_error_scale(fixed.natural, np.array([study.natural]))},
+        yaxis={"title": {"text": "error under attack"}, **_error_scale(fixed.attacked, np.array([study.attacked]))},
+        annotations=[heading("Both groups, against one radius for both")],
+        **_SIDE_CHART,
+    )

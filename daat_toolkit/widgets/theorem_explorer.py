@@ -7,7 +7,8 @@ __all__ = ['TheoremBackend', 'TheoremExplorer']
 
 # %% ../../nbs/library/widgets/theorem_explorer.ipynb #0924993b
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,16 +22,24 @@ from daat_toolkit.plots.theory import (
     angle_spec,
     clouds_spec,
     control_spec,
+    group_spec,
+    lead_spec,
     radius_spec,
     tail_spec,
     trade_off_spec,
 )
-from ..theory.plane import SHOWN, covariance, direction
-from ..theory.study import Study
+from ..theory.plane import SHOWN, covariance, direction, group_study
+from ..theory.study import Floats, GroupStudy, Study
 from .base import Backend, Widget
-from .controls import Choice, Number, Switch
+from .controls import Choice, Number, Switch, Value
 
 # %% ../../nbs/library/widgets/theorem_explorer.ipynb #2045a112
+def _as_names(names: Any) -> list[str]:
+    if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
+        raise InputError(f"hidden={names!r} is not a list of legend entries. Give one such as ['your w'].")
+    return list(names)
+
+
 _FIELDS = {
     "mu1": Number("μ₁", -3, 3, step=0.01),
     "mu2": Number("μ₂", -3, 3, step=0.01),
@@ -47,22 +56,42 @@ _FIELDS = {
     "chart": Choice(
         "chart", {"Error": "error", "Cost of AT": "radius", "Trade-off": "trade-off", "Numbers": "numbers"}
     ),
+    "groups": Switch("Two groups"),
+    "radius": Number("One radius", 0, 0.4, step=0.01),
+    "alike": Number("Alike", 0, 1, step=0.01, percent=True),
+    "hidden": Value(parse=_as_names),
 }
 
 # %% ../../nbs/library/widgets/theorem_explorer.ipynb #d9ddfaa8
 _CORRELATED: dict[str, Any] = {"mu1": 1.0, "mu2": 0.5, "spread1": 1.0, "spread2": 1.0, "correlation": 0.8, "angle": 27}
 _CORRELATED |= {"eps": 0.0, "norm": "l2", "whiten": False, "daat": False, "rho": 0.3, "seed": 1, "chart": "error"}
-_FRAGILE = _CORRELATED | {"mu1": 2.0, "mu2": 0.4, "spread1": 1.41, "spread2": 0.2, "correlation": 0.0, "angle": 84}
-_TRADE = _FRAGILE | {"eps": 0.4, "chart": "trade-off"}
+_CORRELATED |= {"groups": False, "radius": 0.4, "alike": 0.0, "hidden": []}
+_ROUND = _CORRELATED | {"mu2": 1.0, "correlation": 0.0, "angle": 0}
+_FRAGILE = _ROUND | {"mu1": 2.0, "mu2": 0.4, "spread1": 1.41, "spread2": 0.2, "angle": 84, "eps": 0.4}
+_LINF = _FRAGILE | {"eps": 0.5, "norm": "linf"}
+_TRADE = _FRAGILE | {"chart": "trade-off"}
+_GROUPED = _TRADE | {"groups": True, "rho": 0.05}
+
+
+class _Preset(NamedTuple):
+    label: str
+    point: str
+    state: dict[str, Any]
+    controls: tuple[str, ...] = ()
+
+
 _PRESETS = {
-    "round": ("Round clouds", "The best w points along μ", _CORRELATED | {"mu2": 1.0, "correlation": 0.0, "angle": 0}),
-    "correlated": ("Correlated", "Pointing along μ is no longer best", _CORRELATED),
-    "proof": ("The proof", "Whitening leaves one dimension", _CORRELATED | {"whiten": True}),
-    "fragile": ("Fragile feature", "The most accurate w is easy to attack", _FRAGILE | {"eps": 0.4}),
-    "linf": ("L∞ drops a feature", "Training ignores x₂ altogether", _FRAGILE | {"eps": 0.5, "norm": "linf"}),
-    "daat": ("DAAT's trade", "Smaller radii near the boundary", _TRADE | {"daat": True}),
-    "limit": ("The limit", "No w beats a smaller fixed radius", _TRADE | {"angle": 48}),
+    "round": _Preset("Round clouds", "The best w points along μ", _ROUND),
+    "correlated": _Preset("Correlated", "Pointing along μ is no longer best", _CORRELATED),
+    "proof": _Preset("The proof", "Whitening leaves one dimension", _CORRELATED | {"whiten": True}, ("whiten",)),
+    "fragile": _Preset("Fragile feature", "The most accurate w is easy to attack", _FRAGILE, ("eps",)),
+    "linf": _Preset("L∞ drops a feature", "Training ignores x₂ altogether", _LINF, ("eps", "norm")),
+    "daat": _Preset("DAAT's trade", "Smaller radii near the boundary", _TRADE | {"daat": True}, ("rho",)),
+    "limit": _Preset("The limit", "No w beats a smaller fixed radius", _TRADE | {"angle": 48}),
+    "groups": _Preset("Two groups", "DAAT beats every single radius", _GROUPED, ("radius", "daat", "alike")),
 }
+# Each group's μ₁, μ₂, σ₁ and σ₂. The setting `alike` moves the near group towards the far one.
+_GROUPS = {"far": [2, 0.3, 1, 0.1], "near": [0.45, 0.08, 1, 0.001**0.5]}
 
 # %% ../../nbs/library/widgets/theorem_explorer.ipynb #ef35c544
 class TheoremBackend(Backend):
@@ -74,15 +103,30 @@ class TheoremBackend(Backend):
         rho = now["rho"] if now["daat"] else None
         return theory.study(mu, sigma, direction(now["angle"]), eps=now["eps"], norm=now["norm"], rho=rho)
 
+    def groups(self) -> list[tuple[Floats, Floats]]:
+        far, near, alike = np.array(_GROUPS["far"]), np.array(_GROUPS["near"]), self.state["alike"]
+        return [(group[:2], np.diag(group[2:] ** 2)) for group in (far, (1 - alike) * near + alike * far)]
+
+    def group_study(self) -> GroupStudy:
+        now = self.state
+        return group_study(self.groups(), now["eps"], now["norm"], now["radius"], now["rho"] if now["daat"] else None)
+
     def parts(self) -> dict[str, Any]:
         return {
-            "presets": [{"label": label, "point": point, "state": state} for label, point, state in _PRESETS.values()],
+            "presets": [preset._asdict() for preset in _PRESETS.values()],
+            "groups": _GROUPS,
             "looks": LOOKS,
             "classColors": [class_color(0), class_color(1)],
             "noise": theory.sample([0, 0], np.eye(2), SHOWN)[0].tolist(),
         }
 
-    def figures(self) -> dict[str, Callable[[], Spec]]:
+    def _charts(self) -> dict[str, Callable[[], Spec]]:
+        if self.state["groups"]:
+            return {
+                "trade-off": lambda: lead_spec(self.group_study()),
+                "far": lambda: group_spec(self.group_study(), 0, "The far group"),
+                "near": lambda: group_spec(self.group_study(), 1, "The near group"),
+            }
         found, whiten = self.study, self.state["whiten"]
         return {
             "plane": lambda: clouds_spec(found(), whiten=whiten),
@@ -92,8 +136,20 @@ class TheoremBackend(Backend):
             "cost": lambda: (control_spec if (study := found()).control else radius_spec)(study),
         }
 
+    def _without_hidden(self, draw: Callable[[], Spec]) -> Spec:
+        chart = draw()
+        return chart | {"data": [trace for trace in chart["data"] if trace.get("name") not in self.state["hidden"]]}
+
+    def figures(self) -> dict[str, Callable[[], Spec]]:
+        return {name: partial(self._without_hidden, draw) for name, draw in self._charts().items()}
+
     def static_html(self) -> str:
-        plane = self.figures()["plane"]()
+        figures = self.figures()
+        if self.state["groups"]:
+            if not theory.robust_direction(*self.groups()[1], self.state["eps"], self.state["norm"]).any():
+                return "<p>Against this ε, no line of the near group beats a coin.</p>"
+            return chart_images([figures["far"](), figures["near"]()])
+        plane = figures["plane"]()
         layout = {name: plane["layout"][name] for name in ("xaxis", "yaxis", "legend", "margin")}
         return chart_images([chart_spec(plane["data"], "Two Gaussian classes and their boundaries", **layout)])
 
@@ -102,21 +158,25 @@ class TheoremExplorer(Widget[TheoremBackend]):
     """Explore Theorem 1 on two Gaussian classes, with an adversary and with DAAT.
 
     The figures are "plane", "error", "radius", "trade-off" and "cost", which is the trade-off under DAAT and "radius"
-    otherwise.
+    otherwise. With two groups they are "trade-off", "far" and "near".
 
     Args:
-        preset: "round", "correlated", "proof", "fragile", "linf", "daat" or "limit".
-        **state: Values in place of the preset's: `mu1`, `mu2`, `spread1`, `spread2`, `correlation`, `angle` (of w, in
-            whole degrees), `eps`, `norm`, `whiten`, `daat`, `rho`, `seed` (of the Monte Carlo points) and `chart` (the
-            open tab).
+        preset: The scene: "round", "correlated", "proof", "fragile", "linf", "daat", "limit" or "groups".
+        full: Whether to open with every control on show, as after a press of "More controls".
+        **state: Values in place of the preset's. The classes have `mu1` and `mu2` (−3 to 3), `spread1` and `spread2`
+            (standard deviations, 0.15 to 2) and `correlation` (−0.95 to 0.95). `angle` is that of w, in whole degrees.
+            The attack has `eps` (0 to 1) and `norm` ("l2" or "linf"). `whiten` and `daat` are switches, `rho` is DAAT's
+            tolerance (0 to 1), and `seed` picks the Monte Carlo points. `chart` is the open tab: "error", "radius",
+            "trade-off" or "numbers". `hidden` lists the legend entries that are switched off. `groups=True` shows two
+            fixed groups in place of the classes, trained at one `radius` (0 to 0.4) or by DAAT; `alike` (0 to 1) moves
+            the near group towards the far one.
 
     Example:
         >>> dt.widgets.TheoremExplorer(preset="fragile", eps=0.3)
     """
 
-    def __init__(self, *, preset: str = "correlated", **state: Any) -> None:
+    def __init__(self, *, preset: str = "correlated", full: bool = False, **state: Any) -> None:
         if preset not in _PRESETS:
             raise InputError(f"Unknown preset {preset!r}. Use one of {', '.join(map(repr, _PRESETS))}.")
-        super().__init__(
-            TheoremBackend(_FIELDS, _PRESETS[preset][2] | state), view="theorem_explorer", title="Theorem 1"
-        )
+        backend = TheoremBackend(_FIELDS, _PRESETS[preset].state | state)
+        super().__init__(backend, view="theorem_explorer", title="Theorem 1", full=full)

@@ -1,14 +1,15 @@
 // The errors: by the angle of w, as a normal tail, by the training radius, and against each other.
 
-import { axes, drag, drawing, legend } from "../shell/drawing.js";
+import { axes, drawing, legend } from "../shell/drawing.js";
 import { patch } from "../shell/layout.js";
 import { short } from "../shell/numbers.js";
 import { clamp, evenSteps } from "./algebra.js";
 import { settled } from "./handles.js";
-import { area, BAND, clipped, ERROR, INK, label, line, lookOf, marker } from "./marks.js";
+import { area, BAND, clipped, ERROR, INK, label, line, lookOf, marker, withMarker } from "./marks.js";
 import { density } from "./normal.js";
+import { steer } from "./pointer.js";
 import { errorsByAngle, errorsByRadius, fitKinds } from "./study.js";
-import { decimals, degrees, rate } from "./words.js";
+import { decimals, degrees, leadInPoints, rate } from "./words.js";
 
 const share = (error) => error && error < 1e-4 ? short(error) : `${short(100 * error)}%`;
 const message = ({ width, height }, text) => ({ nodes: label([width / 2, height / 2], text) });
@@ -46,10 +47,16 @@ function anglesOf({ boundaries }, count) {
 function byAngle(app, found, size) {
   const { boundaries, eps } = found, curve = errorsByAngle(found, anglesOf(found, 181));
   const least = (boundaries.bayes ?? boundaries.chosen).natural, floor = clamp(roundUp(least) / 2.5, 1e-12, 0.1);
-  const curves = { natural: { label: "natural error", color: INK }, attacked: { label: "under attack", color: ERROR } };
+  const curves = {
+    natural: { label: "natural error", color: INK },
+    attacked: { label: "under attack", text: "error under attack", color: ERROR },
+  };
   if (!eps) delete curves.attacked;
   const ticks = floor > 0.01 ? [0.02, 0.05, 0.1, 0.2, 0.5, 1].filter((tick) => tick >= floor) : undefined;
-  const frame = framed(app, "error", size, Object.values(curves), {
+  const names = { chosen: "yours", bayes: "best", logistic: "AT", daat: "DAAT" };
+  const marked = Object.keys(names).filter((name) => boundaries[name]);
+  const entries = [...Object.values(curves), ...marked.map((name) => withMarker(lookOf(app, name), names[name]))];
+  const frame = framed(app, "error", size, entries, {
     range: [-180, 180],
     ticks: [-180, -90, 0, 90, 180],
     format: degrees,
@@ -70,7 +77,8 @@ function byAngle(app, found, size) {
       frame.shows(look.label) && line(curve.map((point) => at(point.at, point[kind])), look)
     ),
     marks.map(([name, kind]) =>
-      boundaries[name] && marker(at(boundaries[name].angle, boundaries[name][kind]), lookOf(app, name))
+      boundaries[name] && frame.shows(lookOf(app, name).label) &&
+      marker(at(boundaries[name].angle, boundaries[name][kind]), lookOf(app, name))
     ),
   ];
   return { nodes, settings: (x) => ({ angle: frame.x.invert(x) }) };
@@ -78,9 +86,9 @@ function byAngle(app, found, size) {
 
 function tail(app, { z, zAttacked, zBayes, eps }, size) {
   const half = Math.max(4, Math.ceil(Math.max(-zBayes, Math.abs(zAttacked)) + 0.5));
-  const wrong = { label: "err(w) = Φ(z)", color: ERROR, box: true },
+  const wrong = { label: "err(w) = Φ(z)", text: "your error, Φ(z)", color: ERROR, box: true },
     added = { label: "added by the attack", color: BAND, box: true };
-  const best = { ...lookOf(app, "bayes"), label: "Bayes, z*" };
+  const best = { ...lookOf(app, "bayes"), label: "Bayes, z*", text: "z of the best w" };
   const frame = framed(app, "error", size, eps ? [wrong, added, best] : [wrong, best], {
     range: [-half, half],
     title: "standard deviations from the mean, along w",
@@ -107,18 +115,19 @@ function byRadius(app, found, size) {
   if (!boundaries.bayes) return message(size, "With μ = 0 there is no accuracy to lose.");
   const fits = fitKinds(found).map((kind) => ({
     kind,
-    look: lookOf(app, kind),
+    look: { ...lookOf(app, kind), text: undefined },
     curve: errorsByRadius(found, kind, 1, 41).filter(({ natural }) => !isNaN(natural)),
   }));
-  const least = { ...lookOf(app, "bayes"), label: "err*" };
+  const least = { ...lookOf(app, "bayes"), label: "err*", text: "least possible" };
   const most = Math.max(...fits.flatMap(({ curve }) => curve.map(({ natural }) => natural)));
   const frame = framed(app, "radius", size, [...fits.map(({ look }) => look), least], {
     range: [0, 1],
-    title: "training radius ε (drag here too)",
+    title: "training radius (drag here too)",
   }, { range: around(boundaries.bayes.natural, most), format: share, title: "natural error" });
   const nodes = [
     frame.base,
     line([[frame.x(eps), frame.top], [frame.x(eps), frame.bottom]], { color: INK, dash: "2 3" }, 1),
+    label([frame.x(eps) + 8, frame.top + 12], "ε"),
     frame.shows(least.label) && line([0, 1].map((radius) => frame.at(radius, boundaries.bayes.natural)), least),
     fits.filter(({ look }) => frame.shows(look.label)).map(({ kind, look, curve }) => [
       line(curve.map(({ at, natural }) => frame.at(at, natural)), look),
@@ -134,7 +143,7 @@ function tradeOff(app, found, size) {
   if (!eps) return message(size, "With no attack there is nothing to trade. Raise ε.");
   if (!logistic) return message(size, "No w beats a coin, so there is nothing to trade.");
   if (logistic.attacked < 1e-9) return message(size, `Even under attack, AT errs only ${rate(logistic.attacked)}.`);
-  const fixed = { ...lookOf(app, "logistic"), label: "fixed radii, 0 to ε" },
+  const fixed = { ...lookOf(app, "logistic"), label: "fixed radii, 0 to ε", text: "AT at each radius, 0 to ε" },
     others = { label: "every w", color: BAND };
   const across = around(bayes.natural, logistic.natural), up = around(logistic.attacked, bayes.attacked);
   const widest = across[1], tallest = up[1];
@@ -152,12 +161,12 @@ function tradeOff(app, found, size) {
   ], [frame.left, frame.bottom]];
   const names = {
     bayes: "Bayes",
-    logistic: "AT",
-    daat_before: "a round earlier",
+    logistic: "AT at ε",
+    daat_before: "DAAT, a round earlier",
     daat: "DAAT",
     chosen: boundaries.daat ? "" : "your w",
   };
-  const named = Object.entries(names).filter(([name]) => boundaries[name]).map(([name, text]) => {
+  const named = Object.entries(names).filter(([name, text]) => text && boundaries[name]).map(([name, text]) => {
     const [x, y] = within(1)(boundaries[name]),
       look = lookOf(app, name),
       flip = name === "daat" || x > frame.right - 60;
@@ -167,7 +176,7 @@ function tradeOff(app, found, size) {
       marker([x, y], outside ? { ...look, symbol: "circle-open" } : look),
       label(
         [x + (flip ? -9 : 9), below ? y + 17 : Math.max(y - 7, frame.top + 12)],
-        outside ? `${look.label}, off the chart` : text,
+        outside ? `${text}, off the chart` : text,
         { "text-anchor": flip ? "end" : "start" },
       ),
     ];
@@ -199,7 +208,44 @@ export function errorChart(app, name, motion, shown) {
     chart.classList.toggle("theorem-slides", Boolean(drawn.settings));
     return drawn.nodes;
   }, { label: description, deps: () => [motion.shown], show: patch });
-  const move = ({ x }) => Boolean(drawn.settings) && motion.drag(settled(app.fields, drawn.settings(x)));
-  drag(chart, { start: move, move });
+  const grip = () => drawn.settings && (([x]) => settled(app.fields, drawn.settings(x)));
+  steer(app, chart, motion, grip, { atOnce: true });
   return chart;
+}
+
+/** Both groups' errors together, against the curve that single radii trace. */
+function lead(app, { result, control, curve, daat, groups, lead }, size) {
+  if (!result) return message(size, "There is nothing to trade at this ε.");
+  const single = {
+    ...lookOf(app, "logistic"),
+    label: "fixed radii, 0 to ε",
+    text: "one radius for both groups, 0 to ε",
+  };
+  const span = (kind) => {
+    const errors = [...curve, result].map((point) => point[kind]), high = Math.max(...errors);
+    return [-high / 20, Math.min(1, 1.15 * high)];
+  };
+  const frame = framed(app, "lead", size, [single], {
+    range: span("natural"),
+    format: share,
+    title: "natural error, both groups",
+  }, { range: [0, span("attacked")[1]], format: share, title: "error under attack, both groups" });
+  const at = ({ natural, attacked }) => frame.at(natural, attacked), [x, y] = at(result);
+  const look = lookOf(app, daat ? "daat" : "logistic"), flip = x > (frame.left + frame.right) / 2;
+  const beside = (down, text, fill) =>
+    label([x + (flip ? -6 : 6), y + down], text, { "text-anchor": flip ? "end" : "start", fill });
+  const nodes = [
+    frame.base,
+    frame.shows(single.label) && line(curve.map(at), single, 3),
+    daat && [line([at(control), [x, y]], look), marker(at(control), single)],
+    marker([x, y], look),
+    beside(22, daat ? "DAAT" : `radius ${decimals(groups[0].radius)}`, look.color),
+    daat && beside(37, `lead: ${leadInPoints(lead)}`, look.color),
+  ];
+  return { nodes };
+}
+
+export function leadChart(app, motion, shown) {
+  const options = { label: "Both groups' errors, against single radii", deps: () => [motion.shown], show: patch };
+  return drawing(app, "lead", (size) => lead(app, shown(), size).nodes, options);
 }

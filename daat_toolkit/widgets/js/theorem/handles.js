@@ -50,6 +50,7 @@ const NUDGES = {
   w: ({ angle }, [x, y]) => ({ angle: wrapped(angle + y - x) }),
   mean: ({ mu1, mu2 }, [x, y]) => ({ mu1: mu1 + 0.05 * x, mu2: mu2 + 0.05 * y }),
   spreads: ({ spread1, spread2 }, [x, y]) => ({ spread1: spread1 + 0.05 * x, spread2: spread2 + 0.05 * y }),
+  alike: ({ alike }, [x, y]) => ({ alike: alike + 0.05 * (x + y) }),
   correlation: ({ correlation }, [x, y]) => ({ correlation: correlation + 0.05 * (x + y) }),
 };
 

@@ -7,6 +7,9 @@ const DECAY = 1e-8, FLOOR = 1 / 1000, ROUNDS = 20, LATTICE = 1000;
 
 const sigmoid = (value) => 1 / (1 + Math.exp(-value));
 
+/** The rule that dt.rules calls "overstep", for two classes. */
+const overstep = (pTrue, rho) => 1 + rho - (1 - 2 * pTrue);
+
 /** A sunflower lattice, weighted by the normal density. */
 const SUNFLOWER = Array.from({ length: LATTICE }, (_, i) => {
   const distance = 5.5 * Math.sqrt((i + 0.5) / LATTICE);
@@ -64,8 +67,8 @@ export function fitDaat({ mu, sigma, eps, norm: name }, rho, shown) {
   for (let round = 0; round < ROUNDS; round++) {
     const push = dot(norm.smooth(path.at(-1)).push, calibrator);
     for (const each of all) {
-      const overstep = 1 - 2 * sigmoid(each.x * calibrator[0] + each.y * calibrator[1] - each.radius * push);
-      each.radius = clamp(each.radius * (1 + rho - overstep), eps * FLOOR, eps);
+      const pTrue = sigmoid(each.x * calibrator[0] + each.y * calibrator[1] - each.radius * push);
+      each.radius = clamp(each.radius * overstep(pTrue, rho), eps * FLOOR, eps);
     }
     path.push(minimise(lattice, norm, path.at(-1)));
   }

@@ -2,7 +2,7 @@
 
 import { wrapped } from "./algebra.js";
 
-const GLIDING = ["mu1", "mu2", "spread1", "spread2", "correlation", "angle", "eps", "rho", "whiten"];
+const GLIDING = ["mu1", "mu2", "spread1", "spread2", "correlation", "angle", "eps", "rho", "whiten", "radius", "alike"];
 const GLIDE_MS = 700, WHITEN_MS = 1600, ZOOM_MS = 120;
 
 const isCalm = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -57,7 +57,7 @@ export class Motion {
     const to = this.#app.state, now = performance.now();
     if (to !== this.#glide.to) {
       const from = this.shown, differs = (name) => Number(from[name]) !== Number(to[name]);
-      const glides = !this.#direct && !isCalm() && GLIDING.some(differs);
+      const glides = !this.#direct && !isCalm() && from.groups === to.groups && GLIDING.some(differs);
       this.#glide = { from, to, began: now, duration: glides ? differs("whiten") ? WHITEN_MS : GLIDE_MS : 0 };
     }
     this.#direct = false;

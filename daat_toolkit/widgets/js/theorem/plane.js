@@ -1,6 +1,6 @@
 // The two classes in the plane. The picture is the control: its mean, its ellipse and w can be dragged.
 
-import { drag, drawing, legend, roundTicks, s } from "../shell/drawing.js";
+import { drawing, legend, roundTicks, s } from "../shell/drawing.js";
 import { patch } from "../shell/layout.js";
 import {
   angleOf,
@@ -20,12 +20,30 @@ import {
   unit,
 } from "./algebra.js";
 import { NORMS, score, spreadAlong } from "./gaussian.js";
-import { movedMean, nudged, reshaped, settled, turned } from "./handles.js";
-import { area, BAND, clipped, ERROR, INK, label, line, lookOf, marker, place, stroke, through } from "./marks.js";
+import { movedMean, reshaped, settled, turned } from "./handles.js";
+import {
+  area,
+  ballOutline,
+  BAND,
+  classEntries,
+  clipped,
+  ERROR,
+  handle,
+  INK,
+  label,
+  line,
+  lookOf,
+  marker,
+  samples,
+  stroke,
+  through,
+} from "./marks.js";
 import { camera } from "./motion.js";
+import { steer } from "./pointer.js";
+import { isShrunk } from "./study.js";
 import { decimals } from "./words.js";
 
-const SIGNS = [1, -1], CIRCLE = evenSteps(0, 360, 61).map(direction), BALL = evenSteps(0, 360, 25).map(direction);
+const SIGNS = [1, -1], CIRCLE = evenSteps(0, 360, 61).map(direction);
 // The ellipse that can be dragged lies this many standard deviations out.
 const OUTER = 2;
 
@@ -97,21 +115,9 @@ function ellipses({ at }, found, w, colors) {
   );
 }
 
-function samples({ at }, { points }, w, colors) {
-  return SIGNS.map((sign, index) => {
-    const own = points.filter(({ y }) => y === sign);
-    const path = (wrong, shape) =>
-      own.filter(({ x }) => sign * dot(x, w) <= 0 === wrong).map(({ x }) => `M${place(at(x))}${shape}`).join("");
-    return [
-      stroke(path(false, "h0.1"), colors[index], 4.5, { "stroke-linecap": "round", "stroke-opacity": 0.85 }),
-      stroke(path(true, "m-3,-3l6,6m0,-6l-6,6"), colors[index], 2),
-    ];
-  });
-}
-
 function balls({ at }, { points, eps, norm }, full, color) {
-  const outline = BALL.map((u) => times(1 / NORMS[norm].size(u), u));
-  const paths = points.filter(({ radius }) => radius >= eps * (1 - 1e-6) === full)
+  const outline = ballOutline(norm);
+  const paths = points.filter((point) => isShrunk(point, eps) !== full)
     .map(({ x, radius }) => through(outline.map((u) => at(plus(x, times(radius, u))))));
   return stroke(paths.join(""), color, 1, full ? { "stroke-opacity": 0.35 } : { fill: color, "fill-opacity": 0.13 });
 }
@@ -140,23 +146,6 @@ function distance({ view, screen }, { mu, z }, normal, whiten) {
   );
 }
 
-function handle(key, [cx, cy], description, color, size) {
-  const access = {
-    tabindex: 0,
-    role: "button",
-    "aria-roledescription": "handle",
-    "aria-label": description,
-    "data-key": key,
-  };
-  return s(
-    "g",
-    { class: "theorem-handle daat-screen-only", ...access },
-    s("title", {}, description),
-    s("circle", { cx, cy, r: Math.max(size, 9), fill: "transparent" }),
-    s("circle", { cx, cy, r: size, stroke: color, class: size > 8 ? "theorem-halo" : "theorem-knob" }),
-  );
-}
-
 /** Two knobs on the axes of the ellipse, at the ends that are in view, and the ellipse itself. */
 function ellipseHandles(plane, { mu, sigma }, color) {
   const { axes, variances } = principalAxes(sigma), root = matrixFunction(sigma, Math.sqrt);
@@ -182,25 +171,41 @@ function means({ at }, { mu }, colors) {
       grip = handle(
         sign > 0 ? "mean" : "opposite",
         centre,
-        "The mean μ. Drag it, or use the arrow keys.",
+        "The mean of the class. Drag it, or use the arrow keys.",
         colors[index],
         11,
       );
     grip.dataset.sign = sign;
     if (sign < 0) grip.removeAttribute("tabindex");
-    const name = label(plus(centre, [sign * 22, 5 + sign * 10]), sign > 0 ? "μ" : "−μ", { "data-size": "large" });
+    const name = label(plus(centre, [sign * 30, 5 + sign * 19]), sign > 0 ? "mean μ" : "mean −μ", {
+      "font-weight": 700,
+    });
     return [marker(centre, { color: INK, symbol: "circle" }), name, grip];
   });
 }
 
+const ring = (color, more) => s("circle", { r: 6, fill: "none", stroke: color, "stroke-width": 1.5, ...more });
+
 function keyOf(app, { eps, boundaries }, width) {
   const lines = ["chosen", "bayes", "logistic", "daat"].filter((name) => boundaries[name]);
-  const entries = [...lines.map((name) => lookOf(app, name)), { label: "errors", color: ERROR, box: true }];
+  const colors = app.parts.classColors, { color } = lookOf(app, "daat");
+  const outline = s("ellipse", { rx: 7, ry: 4, fill: "none", stroke: colors[0], "stroke-width": 1.5 });
+  const entries = [
+    ...classEntries(colors),
+    { label: "ellipses", text: "1 and 2 standard deviations", mark: outline },
+    ...lines.map((name) => lookOf(app, name)),
+  ];
   if (boundaries.daat) {
-    entries.pop();
-    entries.push({ label: "full radius", color: "var(--daat-robust)", box: true });
-    entries.push({ label: "shrunk radius", color: lookOf(app, "daat").color, box: true });
-  } else if (eps) entries.push({ label: "within ε", color: BAND, box: true });
+    entries.push({ label: "full radius", text: "ball of radius ε", mark: ring("var(--daat-robust)") });
+    entries.push({
+      label: "shrunk radius",
+      text: "shrunk ball",
+      mark: ring(color, { fill: color, "fill-opacity": 0.2 }),
+    });
+  } else {
+    entries.push({ label: "errors", text: "where your line is wrong", color: ERROR, box: true });
+    if (eps) entries.push({ label: "within ε", text: "the attack can push these across", color: BAND, box: true });
+  }
   return { lines, ...legend(app, "plane", entries, { x: 2, y: 13, right: width }) };
 }
 
@@ -219,19 +224,21 @@ function scene(app, plane, found, key, whiten) {
     SIGNS.map((sign, index) => area(strip(plane, w, 0, sign * Infinity), colors[index], 0.07)),
     grid(plane, whiten),
     eps > 0 && !boundaries.daat && key.shows("within ε") && area(strip(plane, w, -lost, lost), BAND, 0.3),
-    shapes.map(([wrong, outline]) => [!boundaries.daat && key.shows("errors") && wrong, outline]),
+    shapes.map((
+      [wrong, outline],
+    ) => [!boundaries.daat && key.shows("errors") && wrong, key.shows("ellipses") && outline]),
     boundaries.daat && key.shows("full radius") && balls(plane, found, true, "var(--daat-robust)"),
     boundaries.daat && key.shows("shrunk radius") && balls(plane, found, false, lookOf(app, "daat").color),
-    samples(plane, found, w, colors),
+    samples(plane.at, found.points, w, colors, key),
     key.lines.map(boundary),
     whiten > 0 && distance(plane, found, normal, whiten),
     arrow(plane, tip),
-    !whiten && ellipseHandles(plane, found, colors[0]),
+    !whiten && key.shows("ellipses") && ellipseHandles(plane, found, colors[0]),
     means(plane, found, colors),
     handle(
       "w",
       minus(tip, times(6, unit(minus(tip, plane.origin)))),
-      "The direction w. Drag it, or use the arrow keys.",
+      "The weights w, at right angles to your line. Drag it, or use the arrow keys.",
       INK,
       13,
     ),
@@ -251,25 +258,20 @@ function grip(plane, { mu, sigma, boundaries }, start, target) {
 
 export function planeChart(app, motion, shown) {
   const whiten = () => Number(motion.shown.whiten), lens = camera(app, motion, () => reachOf(shown(), whiten()));
-  let plane, follow;
+  let plane;
   const chart = drawing(app, "plane", ({ width, height }) => {
     const key = keyOf(app, shown(), width),
       box = { left: 1, right: width - 1, top: Math.max(key.bottom, 34) + 3, bottom: height - 1 };
     plane = projection(box, lens.reach, viewOf(shown().sigma, whiten()));
+    chart.style.setProperty("--theorem-key", `${box.top / 14}em`);
     const border = stroke(`M1,${box.top}H${box.right}V${box.bottom}H1z`, "var(--daat-line)", 1);
     // A group for each layer keeps the handles in their places, and so in focus, while other shapes come and go.
     const layers = scene(app, plane, shown(), key, whiten()).map((layer) => s("g", {}, layer));
     return [clipped(box, layers), border, key.node];
   }, { label: "The two classes in the plane", deps: () => [motion.shown, lens.reach], show: patch });
-  drag(chart, {
-    start: ({ x, y }, { target }) => follow = grip(plane, shown(), [x, y], target),
-    move: ({ x, y }) => motion.drag(settled(app.fields, follow([x, y]), 0.04)),
-  });
-  chart.svg.addEventListener("keydown", (event) => {
-    const changes = nudged(app.state, event.target.dataset.key, event);
-    if (!changes) return;
-    event.preventDefault();
-    motion.set(settled(app.fields, changes));
+  steer(app, chart, motion, (start, target) => {
+    const follow = grip(plane, shown(), start, target);
+    return (at) => settled(app.fields, follow(at), 0.04);
   });
   return chart;
 }

@@ -17,7 +17,7 @@ import { covariance, gaussianDirection, matchingRadius, NORMS, robustDirection, 
 import { fitDaat } from "./logistic.js";
 import { normalCdf } from "./normal.js";
 
-const SHOWN_WITH_BALLS = 70;
+export const SHOWN_WITH_BALLS = 70;
 const FITS = { logistic: robustDirection, gaussian: gaussianDirection };
 
 export function modelOf({ mu1, mu2, spread1, spread2, correlation, eps, norm }) {
@@ -48,6 +48,17 @@ export function fixedMatch(model, { w }) {
 }
 
 /** `noise` holds the standard normal draws behind the points, whose labels are +1 and −1 in turn. */
+export function pointsOf({ mu, sigma }, noise) {
+  const root = cholesky(sigma);
+  return noise.map((z, i) => {
+    const y = i % 2 ? -1 : 1;
+    return { x: plus(times(y, mu), transform(root, z)), y };
+  });
+}
+
+export const signed = ({ x, y }) => times(y, x);
+export const isShrunk = ({ radius }, eps) => radius < eps * (1 - 1e-6);
+
 export function study(state, noise) {
   const model = modelOf(state), { mu, sigma, eps } = model, w = direction(state.angle), best = solve(sigma, mu);
   const fits = { chosen: w, bayes: best };
@@ -55,14 +66,10 @@ export function study(state, noise) {
   const boundaries = {};
   for (const [name, fit] of Object.entries(fits)) if (length(fit)) boundaries[name] = boundaryOf(model, fit);
 
-  const root = cholesky(sigma);
-  let points = noise.map((z, i) => {
-    const y = i % 2 ? -1 : 1;
-    return { x: plus(times(y, mu), transform(root, z)), y };
-  });
+  let points = pointsOf(model, noise);
   if (state.daat && boundaries.logistic?.attacked > 1e-4) {
     points = points.slice(0, SHOWN_WITH_BALLS);
-    const { path, radii } = fitDaat(model, state.rho, points.map(({ x, y }) => times(y, x)));
+    const { path, radii } = fitDaat(model, state.rho, points.map(signed));
     points.forEach((point, i) => point.radius = radii[i]);
     boundaries.daat = boundaryOf(model, path.at(-1));
     boundaries.daat_before = boundaryOf(model, path.at(-2));

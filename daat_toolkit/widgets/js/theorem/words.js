@@ -1,8 +1,8 @@
 // One sentence on what the picture shows. It is written from the numbers, so it stays true wherever things are dragged.
 
-import { angleOf, direction, dot, length, wrapped } from "./algebra.js";
+import { angleOf, dot, length, wrapped } from "./algebra.js";
 import { NORMS } from "./gaussian.js";
-import { boundaryOf, fixedMatch } from "./study.js";
+import { fixedMatch, isShrunk } from "./study.js";
 
 export const decimals = (value, places = 2) => (Number(value.toFixed(places)) + 0).toFixed(places).replace("-", "−");
 export const degrees = (angle) => `${decimals(angle, 0)}°`;
@@ -13,20 +13,22 @@ export function rate(error) {
   return error ? error.toExponential(1) : "0%";
 }
 
-function withoutAttack(found) {
-  const { mu, sigma, boundaries: { chosen, bayes } } = found,
-    along = boundaryOf(found, direction(Math.round(angleOf(mu))));
-  const off = Math.abs(wrapped(chosen.angle - bayes.angle)),
-    best = `${degrees(bayes.angle)}, and errs ${rate(bayes.natural)}`;
-  const yours = off <= 0.5 ? "Yours is there." : `Yours is ${degrees(off)} away: drag it, and watch the red area.`;
+export const leadInPoints = (lead) => `${decimals(100 * lead, 1)} points`;
+export const GROUP_NAMES = ["Far group", "Near group"];
+
+function withoutAttack({ mu, sigma, boundaries: { chosen, bayes } }) {
+  const yours = `Your line splits two classes of points, and gets ${rate(chosen.natural)} of them wrong.`;
+  if (Math.abs(wrapped(chosen.angle - bayes.angle)) > 0.5) {
+    return `${yours} Drag the arrow w to turn the line, and make the red area as small as you can. The best line gets ` +
+      `${rate(bayes.natural)} wrong.`;
+  }
+  const best = `${yours} No line does noticeably better.`, turn = Math.abs(wrapped(angleOf(mu) - bayes.angle));
   if (sigma[0][0] === sigma[1][1] && !sigma[0][1]) {
-    return `Round clouds are equally noisy in every direction, so the best w points straight along μ, at ${best}. ${yours}`;
+    return `${best} Round clouds are equally noisy in every direction, so the best w points straight at the mean μ.`;
   }
-  if (Math.abs(wrapped(along.angle - bayes.angle)) < 1) {
-    return `μ lies close to an axis of the ellipse, so the best w still points along it, at ${best}. ${yours}`;
-  }
-  return `A w along μ, at ${degrees(angleOf(mu))}, errs ${rate(along.natural)}. The best w, Σ⁻¹μ, turns away from ` +
-    `the clouds' long, noisy axis, to ${best}. ${yours}`;
+  if (turn < 1) return `${best} The mean μ lies close to an axis of the ellipse, so the best w still points at it.`;
+  return `${best} The best w, Σ⁻¹μ, does not point at the mean μ: it turns ${degrees(turn)} away, to avoid the ` +
+    "clouds' long, noisy axis.";
 }
 
 function whitened({ z, zBayes }) {
@@ -37,24 +39,22 @@ function whitened({ z, zBayes }) {
     }.`;
 }
 
-function underAttack({ mu, eps, norm, boundaries: { bayes, logistic } }) {
-  const price = `Natural error goes from ${rate(bayes.natural)} to ${rate(logistic.natural)}`;
+function underAttack({ mu, eps, norm, boundaries: { chosen, bayes, logistic } }) {
   const attack = `An ${NORMS[norm].label} attack of ${decimals(eps)}`;
+  const price = `${rate(logistic.attacked)} under attack, at the price of ${rate(logistic.natural)} natural error.`;
   const dropped = [0, 1].find((i) => Math.abs(logistic.w[i]) < 1e-9 && Math.abs(bayes.w[i]) > 0.01);
   if (dropped !== undefined) {
     const feature = `x${"₁₂"[dropped]}`;
     const why = Math.abs(mu[dropped]) <= eps
       ? `can wipe out ${feature}'s mean of ${decimals(mu[dropped])}`
       : `makes ${feature} cost more than it gives`;
-    return `${attack} ${why}, so adversarial training (AT) gives ${feature} no weight at all. ${price}, and error ` +
-      `under attack from ${rate(bayes.attacked)} to ${rate(logistic.attacked)}.`;
+    return `${attack} ${why}, so adversarial training (AT) gives ${feature} no weight at all. It then errs ${price}`;
   }
-  const harm = `${attack} takes the most accurate w from ${rate(bayes.natural)} error to ${rate(bayes.attacked)}.`;
+  const harm = `${attack} raises your line's error from ${rate(chosen.natural)} to ${rate(chosen.attacked)}.`;
   if (Math.abs(wrapped(logistic.angle - bayes.angle)) < 0.5) {
-    return `${harm} No other w does noticeably better, so here robustness costs no accuracy.`;
+    return `${harm} The most accurate w and the most robust one are within half a degree, so here robustness costs next to no accuracy.`;
   }
-  return `${harm} Adversarial training (AT) turns from ${degrees(bayes.angle)} to ${degrees(logistic.angle)} and ` +
-    `holds that to ${rate(logistic.attacked)}. The price is ${rate(logistic.natural)} natural error.`;
+  return `${harm} Adversarial training (AT) picks a line that errs ${price} Drag w to find it.`;
 }
 
 function beyondTheMargin({ mu, eps, norm, boundaries: { chosen, logistic } }) {
@@ -64,21 +64,54 @@ function beyondTheMargin({ mu, eps, norm, boundaries: { chosen, logistic } }) {
 }
 
 function withDaat(found) {
-  const { logistic, daat } = found.boundaries, match = fixedMatch(found, daat);
-  return `DAAT shrinks the balls that reach too far past the Bayes boundary. Against AT, natural error goes from ` +
-    `${rate(logistic.natural)} to ${rate(daat.natural)}, and under attack from ${rate(logistic.attacked)} to ` +
+  const { points, eps, boundaries: { logistic, daat } } = found, match = fixedMatch(found, daat);
+  const shrunk = points.filter((point) => isShrunk(point, eps)).length;
+  if (!shrunk && Math.abs(wrapped(daat.angle - logistic.angle)) < 1e-3) {
+    return "DAAT shrinks none of the balls here, so its line is that of plain adversarial training (AT). It shrinks a " +
+      "ball only when the attack goes further past the best line than ρ tolerates.";
+  }
+  return `DAAT shrinks ${shrunk || "none"} of the ${points.length} balls drawn. Against AT, natural error goes from ` +
+    `${rate(logistic.natural)} to ${rate(daat.natural)}, and error under attack from ${rate(logistic.attacked)} to ` +
     `${rate(daat.attacked)}. One fixed radius of ${decimals(match.radius)} does ${
-      match.same ? "the same" : "better on both"
+      match.same ? "the same" : "no worse"
     }.`;
 }
 
 function atTheLimit(found) {
   const match = fixedMatch(found, found.boundaries.chosen);
-  return `Drag w, and try to reach the shaded corner. No method of training can: every w is matched or beaten by AT ` +
+  return `Drag w, and try to bring both errors into the chart's shaded corner. No method of training can: every w is matched or beaten by AT ` +
     `at one fixed radius. Yours is ${match.same ? "matched" : "beaten"} by the radius ${decimals(match.radius)}.`;
 }
 
+function oneRadius({ groups: [far, near] }) {
+  const radius = `Training at one radius of ${decimals(far.radius)}`;
+  const costs = [near.boundary.natural - near.least.natural, far.boundary.attacked - far.least.attacked];
+  if (Math.max(...costs) < 0.02) {
+    return `${radius} suits both groups: the near group's natural error and the far group's error under attack are ` +
+      "each within 2 points of the least possible. Press DAAT to compare.";
+  }
+  const [name, error, { boundary, least }, kind] = costs[0] > costs[1]
+    ? ["near", "natural error", near, "natural"]
+    : ["far", "error under attack", far, "attacked"];
+  return `Each group has its own line. ${radius} fails the ${name} group: its ${error} is ${rate(boundary[kind])}, ` +
+    `where ${rate(least[kind])} is possible. Move the radius and try to suit both groups, then press DAAT.`;
+}
+
+function inGroups(found) {
+  const { groups: [far, near], eps, daat, result, control, lead } = found;
+  if (!eps) return "With no attack, neither group needs a training radius. Raise ε.";
+  if (!result) return `Against ε = ${decimals(eps)}, no line of the near group beats a coin. Lower ε.`;
+  if (!daat) return oneRadius(found);
+  const radii = `DAAT's radii average ${decimals(far.radius)} in the far group and ${
+    decimals(near.radius)
+  } in the near one.`;
+  if (lead < 0.0005) return `${radii} It has no lead here: one radius of ${decimals(control.radius)} does as well.`;
+  return `${radii} Under attack it errs ${rate(result.attacked)}, and the best single radius with no more natural ` +
+    `error errs ${rate(control.attacked)}. Drag the groups alike, and watch that lead.`;
+}
+
 export function sentence(found, { whiten, daat, chart }) {
+  if (found.groups) return inGroups(found);
   const { mu, eps, norm, z, zAttacked, boundaries } = found;
   if (!length(mu)) {
     return "With μ = 0 the two classes are the same, so every boundary is wrong half the time, and more often under " +
