@@ -10,6 +10,10 @@ assert dt.rank_samples(example).to_frame().query("kind == 'attackable'")["alread
 assert accuracy(noisy) > accuracy(x) - 0.05 and accuracy(attacked) < accuracy(x) / 2
 assert accuracy(many_steps) <= accuracy(one_step)
 """,
+    "02_theorem_1": """
+assert max(misses) < 0.02
+assert 0.1 < lead < dt.theory.group_errors(best, groups, 0.4).lead
+""",
     "03_adversarial_training": """
 natural, mild, harsh = (list(row.values()) for row in scores.values())
 assert natural[0] > mild[0] > harsh[0] and natural[1] > mild[1] > harsh[1]

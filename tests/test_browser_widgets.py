@@ -122,7 +122,7 @@ def test_a_drag_in_the_explorer_reaches_the_kernel_and_an_update_the_screen(lab)
     lab.drag(lab.spot(plane.locator("[data-key=w]")), lab.spot(plane.locator("[data-key=mean]")))
     lab.wait_for_kernel("abs(widget.state['angle'] - 45) <= 1")
     lab.execute("widget.update(angle=180)")
-    expect(lab.tile("err(w)")).to_have_text("84.1%")
+    expect(lab.tile("your natural error")).to_have_text("84.1%")
 
 
 @pytest.mark.parametrize("lab", PROGRAMS, indirect=True)

@@ -28,7 +28,9 @@ def test_a_saved_scene_gives_the_same_figures(preset):
         assert restored.figure(name).to_json() == saved.figure(name).to_json()
 
 
-@pytest.mark.parametrize("bad", [{"preset": "x"}, {"correlation": 1}, {"spread1": 0}, {"eps": "big"}, {"sigma": 1}])
+@pytest.mark.parametrize(
+    "bad", [{"preset": "x"}, {"correlation": 1}, {"spread1": 0}, {"eps": "big"}, {"sigma": 1}, {"hidden": "w"}]
+)
 def test_the_explorer_refuses_what_it_cannot_show(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         dt.widgets.TheoremExplorer(**bad)
@@ -73,6 +75,18 @@ def test_daat_is_drawn_on_the_curve_of_fixed_radii():
     ((natural, attacked),), curve = trace(figure, "DAAT"), trace(figure, "fixed radii, 0 to ε")
     assert (natural, attacked) == pytest.approx((0.015, 0.111), abs=0.002)
     assert np.interp(natural, *curve.T) == pytest.approx(attacked, abs=5e-4)
+
+
+def test_the_groups_figures_show_daat_below_the_curve():
+    explorer = dt.widgets.TheoremExplorer(preset="groups", daat=True)
+    figure = explorer.figure("trade-off")
+    ((natural, attacked),), curve = trace(figure, "DAAT"), trace(figure, "fixed radii, 0 to ε")
+    assert 0.1 < np.interp(natural, *curve.T) - attacked < 0.131
+    assert explorer._backend.static_html().count("<img") == 2
+    explorer.update(eps=0.5)
+    assert "beats a coin" in explorer._backend.static_html()
+    with pytest.raises(ValueError, match="beats chance"):
+        explorer.figure()
 
 
 def test_the_chart_of_daat_needs_a_study_of_daat():

@@ -26,7 +26,7 @@ from daat_toolkit.theory.gaussian import (
     scores,
     whitening,
 )
-from .groups import group_errors
+from .groups import as_groups, group_errors
 from .logistic import AdaptiveFit, as_rho, fit_daat
 from .study import Boundary, Curve, Floats, Group, GroupStudy, Study
 
@@ -146,8 +146,9 @@ def study(
 def group_study(
     groups: list[tuple[Floats, Floats]], eps: float, norm: str, radius: float, rho: float | None
 ) -> GroupStudy:
-    """Train each group by DAAT, or at one radius if `rho` is None. Every group must be able to beat the attack."""
-    trained, at = [], np.linspace(0, eps, 101)
+    """Train each group by DAAT, or at one radius if `rho` is None."""
+    groups = as_groups(groups, eps, norm)
+    trained, at = [], np.linspace(0, eps, 401)
     for mu, sigma in groups:
         x, y = sample(mu, sigma, _SHOWN_WITH_BALLS)
         if rho is None:

@@ -40,6 +40,6 @@ export function groupStudy(state, ends, noise) {
   const single = (radius) => ({ radius, ...overall(models.map((model) => trainedAt(model, radius))) });
   const result = overall(groups.map(({ boundary }) => boundary));
   const control = single(bisect((radius) => single(radius).natural - result.natural * (1 + 1e-12), 0, eps));
-  const curve = evenSteps(0, eps, 101).map(single);
+  const curve = evenSteps(0, eps, 401).map(single);
   return { groups, eps, daat, result, control, curve, lead: control.attacked - result.attacked };
 }

@@ -20,7 +20,9 @@ import {
   through,
 } from "./marks.js";
 import { steer } from "./pointer.js";
-import { decimals, GROUP_NAMES, rate } from "./words.js";
+import { decimals, rate } from "./words.js";
+
+const GROUP_NAMES = ["Far group", "Near group"];
 
 // The second feature is far thinner than the first, so the view stretches it, and a round ball looks tall.
 const REACH = [3.6, 0.75], BALLS = 10;
@@ -50,10 +52,11 @@ function panel(app, { groups, daat }, index, box, key) {
     samples(at, points, boundary?.w ?? mu, colors, key),
     boundary && key.shows("boundary") && line(ends.map(at), { color }, 2.5),
   ];
-  const training = boundary ? `, ${daat ? "mean radius" : "radius"} ${decimals(radius)}` : "";
+  const training = boundary ? `: ${daat ? "radii ≈" : "radius"} ${decimals(radius)}` : "";
   const nodes = [
-    label([middle, top - 21], `${GROUP_NAMES[index]}${training}`, { "font-weight": 700 }),
-    label([middle, top - 6], boundary ? `errs ${rate(boundary.natural)}; attacked, ${rate(boundary.attacked)}` : ""),
+    label([middle, top - 35], `${GROUP_NAMES[index]}${training}`, { "font-weight": 700 }),
+    label([middle, top - 20], boundary ? `natural error ${rate(boundary.natural)}` : ""),
+    label([middle, top - 5], boundary ? `error under attack ${rate(boundary.attacked)}` : ""),
     clipped(box, layers.map((layer) => s("g", {}, layer))),
     stroke(`M${left},${top}H${right}V${bottom}H${left}z`, "var(--daat-line)", 1),
   ];
@@ -79,7 +82,7 @@ export function groupsChart(app, motion, shown) {
         app,
         found,
         index,
-        { left, right: left + width / 2 - 4, top: key.bottom + 38, bottom: height - 1 },
+        { left, right: left + width / 2 - 4, top: key.bottom + 52, bottom: height - 1 },
         key,
       );
     });
@@ -92,7 +95,7 @@ export function groupsChart(app, motion, shown) {
         { class: "daat-screen-only" },
         line(track, { color: INK, dash: "2 3" }, 1.5),
         marker(track[1], { color: INK, symbol: "circle-open" }),
-        label(plus(track[1], [0, -16]), "drag here: alike"),
+        label(plus(track[1], [0, -16]), "drag here"),
         marker(centre, { color: INK, symbol: "circle" }),
       ),
       handle("alike", centre, "The near group's mean. Drag it along the dots, or use the arrow keys.", INK, 11),

@@ -206,6 +206,8 @@ function keyOf(app, { eps, boundaries }, width) {
     entries.push({ label: "errors", text: "where your line is wrong", color: ERROR, box: true });
     if (eps) entries.push({ label: "within ε", text: "the attack can push these across", color: BAND, box: true });
   }
+  const knob = ring(colors[0], { r: 4.5, "stroke-width": 2.5 });
+  if (!app.state.whiten) entries.push({ label: "knobs", text: "drag to reshape", mark: knob });
   return { lines, ...legend(app, "plane", entries, { x: 2, y: 13, right: width }) };
 }
 
@@ -233,7 +235,7 @@ function scene(app, plane, found, key, whiten) {
     key.lines.map(boundary),
     whiten > 0 && distance(plane, found, normal, whiten),
     arrow(plane, tip),
-    !whiten && key.shows("ellipses") && ellipseHandles(plane, found, colors[0]),
+    !whiten && key.shows("knobs") && ellipseHandles(plane, found, colors[0]),
     means(plane, found, colors),
     handle(
       "w",

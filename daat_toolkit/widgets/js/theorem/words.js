@@ -14,7 +14,6 @@ export function rate(error) {
 }
 
 export const leadInPoints = (lead) => `${decimals(100 * lead, 1)} points`;
-export const GROUP_NAMES = ["Far group", "Near group"];
 
 function withoutAttack({ mu, sigma, boundaries: { chosen, bayes } }) {
   const yours = `Your line splits two classes of points, and gets ${rate(chosen.natural)} of them wrong.`;
@@ -84,7 +83,7 @@ function atTheLimit(found) {
 }
 
 function oneRadius({ groups: [far, near] }) {
-  const radius = `Training at one radius of ${decimals(far.radius)}`;
+  const radius = `One radius of ${decimals(far.radius)}`;
   const costs = [near.boundary.natural - near.least.natural, far.boundary.attacked - far.least.attacked];
   if (Math.max(...costs) < 0.02) {
     return `${radius} suits both groups: the near group's natural error and the far group's error under attack are ` +
@@ -93,8 +92,11 @@ function oneRadius({ groups: [far, near] }) {
   const [name, error, { boundary, least }, kind] = costs[0] > costs[1]
     ? ["near", "natural error", near, "natural"]
     : ["far", "error under attack", far, "attacked"];
-  return `Each group has its own line. ${radius} fails the ${name} group: its ${error} is ${rate(boundary[kind])}, ` +
-    `where ${rate(least[kind])} is possible. Move the radius and try to suit both groups, then press DAAT.`;
+  const setting = length(near.mu) < length(far.mu) / 2
+    ? "The far group's classes lie well apart, and the near group's close."
+    : "Each group has its own line.";
+  return `${setting} ${radius} fails the ${name} group: its ${error} is ${rate(boundary[kind])}, where ` +
+    `${rate(least[kind])} is possible. Try to suit both, then press DAAT.`;
 }
 
 function inGroups(found) {
