@@ -50,7 +50,7 @@ SCENES = {
     "attack-lab": Scene("dt.widgets.AttackLab()"),
     "attack-lab-regions": Scene("dt.widgets.AttackLab(chart='regions')", theme="dark"),
     "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
-    "theorem-explorer-daat": Scene("dt.widgets.TheoremExplorer(preset='daat')", theme="dark"),
+    "theorem-explorer-groups": Scene("dt.widgets.TheoremExplorer(preset='groups', daat=True)"),
     "boundary-playground": Scene("dt.widgets.BoundaryPlayground(epoch=50)"),
     "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
     "sample-gallery": Scene(

@@ -42,7 +42,7 @@ WIDGETS = {
     "radii": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch", most_kb=1200),
     "gallery": Case("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.2)", "attack_eps", most_kb=1200),
     "map": Case(f"dt.widgets.SampleMap({SMALL_RUN}, edits=False)", "attack_eps", most_kb=3000, tab="Attack"),
-    "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile')", "eps", most_kb=200),
+    "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile', full=True)", "eps", most_kb=200),
 }
 PROGRAMS = [
     pytest.param("jupyterlab", id="lab"),

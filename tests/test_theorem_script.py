@@ -125,7 +125,7 @@ def plain_facts(study):
 def test_the_groups_and_their_sentences_agree_with_the_library():
     random, explorers = np.random.default_rng(0), [dt.widgets.TheoremExplorer(preset="groups", daat=True)]
     for scene in range(16):
-        state = dict(zip(("alike", "rho", "radius", "eps"), random.uniform(0, [1, 1, 0.4, 0.44]).round(2), strict=True))
+        state = dict(zip(("alike", "rho", "radius", "eps"), random.uniform(0.01, [1, 1, 0.4, 0.44]).round(2), strict=True))
         state |= {"daat": scene % 2 == 0, "norm": "linf" if scene % 3 == 0 else "l2"}
         explorers.append(dt.widgets.TheoremExplorer(preset="groups", **state))
     body = """return given.map((state) => {

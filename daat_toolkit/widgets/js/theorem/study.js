@@ -66,16 +66,17 @@ export function study(state, noise) {
   const boundaries = {};
   for (const [name, fit] of Object.entries(fits)) if (length(fit)) boundaries[name] = boundaryOf(model, fit);
 
-  let points = pointsOf(model, noise);
+  let points = pointsOf(model, noise), daatTurned = false;
   if (state.daat && boundaries.logistic?.attacked > 1e-4) {
     points = points.slice(0, SHOWN_WITH_BALLS);
     const { path, radii } = fitDaat(model, state.rho, points.map(signed));
     points.forEach((point, i) => point.radius = radii[i]);
     boundaries.daat = boundaryOf(model, path.at(-1));
     boundaries.daat_before = boundaryOf(model, path.at(-2));
+    daatTurned = dot(unit(path[0]), boundaries.daat.w) < direction(0.01)[0];
   }
   const scores = { z: score(model, w), zAttacked: score(model, w, eps), zBayes: -Math.sqrt(dot(mu, best)) };
-  return { ...model, boundaries, points, ...scores };
+  return { ...model, boundaries, points, daatTurned, ...scores };
 }
 
 /** The share of points of class +1 that w gets wrong, with Wilson's 95% interval. Class −1 is their mirror image. */

@@ -65,7 +65,7 @@ function beyondTheMargin({ mu, eps, norm, boundaries: { chosen, logistic } }) {
 function withDaat(found) {
   const { points, eps, boundaries: { logistic, daat } } = found, match = fixedMatch(found, daat);
   const shrunk = points.filter((point) => isShrunk(point, eps)).length;
-  if (!shrunk && Math.abs(wrapped(daat.angle - logistic.angle)) < 1e-3) {
+  if (!shrunk && !found.daatTurned) {
     return "DAAT shrinks none of the balls here, so its line is that of plain adversarial training (AT). It shrinks a " +
       "ball only when the attack goes further past the best line than ρ tolerates.";
   }
