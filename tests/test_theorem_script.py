@@ -125,7 +125,9 @@ def plain_facts(study):
 def test_the_groups_and_their_sentences_agree_with_the_library():
     random, explorers = np.random.default_rng(0), [dt.widgets.TheoremExplorer(preset="groups", daat=True)]
     for scene in range(16):
-        state = dict(zip(("alike", "rho", "radius", "eps"), random.uniform(0.01, [1, 1, 0.4, 0.44]).round(2), strict=True))
+        state = dict(
+            zip(("alike", "rho", "radius", "eps"), random.uniform(0.01, [1, 1, 0.4, 0.44]).round(2), strict=True)
+        )
         state |= {"daat": scene % 2 == 0, "norm": "linf" if scene % 3 == 0 else "l2"}
         explorers.append(dt.widgets.TheoremExplorer(preset="groups", **state))
     body = """return given.map((state) => {
@@ -161,8 +163,8 @@ def test_the_script_and_its_sentences_agree_with_the_library_on_300_scenes():
         const found = study(state, noise), widest = Math.max(state.eps, 1);
         const byRadius = fitKinds(found).map((kind) => [kind, errorsByRadius(found, kind, widest)]);
         const match = found.boundaries.daat && fixedMatch(found, found.boundaries.daat);
-        const text = sentence(found, state);
-        return { ...found, text, match, byRadius: Object.fromEntries(byRadius), byAngle: errorsByAngle(found, [-180, 33]) };
+        const text = sentence(found, state), byAngle = errorsByAngle(found, [-180, 33]);
+        return { ...found, text, match, byRadius: Object.fromEntries(byRadius), byAngle };
     })"""
     with_daat = 0
     for state, found in zip(STATES, run_script(body, STATES), strict=True):
