@@ -1,8 +1,10 @@
 """AttackLab: its attacks are the library's, and what it says of them is what the models say."""
 
 import base64
+import html
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,6 +17,7 @@ from torch.testing import assert_close
 import daat_toolkit as dt
 from daat_toolkit.analysis.attack_trace import Adversary
 from daat_toolkit.analysis.decision_regions import regions
+from daat_toolkit.models.adapter import remember_training
 from daat_toolkit.widgets import AttackLab
 
 NAMES = ["<b>dark</b>", "light"]
@@ -142,20 +145,121 @@ def test_models_that_do_not_belong_together_are_refused_and_doubtful_ones_named(
         AttackLab({"plain": model, "rounded": nn.Sequential(rounding, model)}, data)
 
 
+def pixels(source):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2])))).astype(int)
+
+
+def test_an_image_with_no_label_is_pushed_away_from_each_models_own_answer():
+    lab = greys(image=np.full((2, 2), 0.6), eps=0.2)
+    assert [round(255 * float(image.mean())) for image in lab.examples.values()] == [153 - 51, 153 + 51]
+    assert list(lab.figure("transfer").data[0].z) == [[0, 0], [1, 0], [0, 1]]
+    lab.update(label="LIGHT")
+    assert list(lab.figure("transfer").data[0].z) == [[0, 1], [1, 1], [1, 1]]
+
+
+def test_a_model_that_knows_its_size_needs_only_a_photo(tmp_path):
+    model = remember_training(threshold(0.45), ["night heron", "day gecko"], (1, 2, 2))
+    Image.new("RGB", (90, 60), (102, 102, 102)).save(tmp_path / "dusk.png")
+    lab = AttackLab(model, image=tmp_path / "dusk.png", target="Day gecko", eps=0.2)
+    figure = lab.figure("images")
+    assert [pixels(panel.source).mean() for panel in figure.data] == [102, 255, 153]
+    # The logits differ by 40 × 0.05 before the attack, and by 40 × 0.15 after it.
+    captions = ["night heron, 88%", "+ change, magnified × 2.5", "= day gecko, 100%"]
+    assert [html.unescape(each.text) for each in figure.layout.annotations] == captions
+    assert AttackLab(model, **lab.state).state == lab.state
+    with pytest.raises(ValueError, match=r"such as 'night heron', or"):
+        lab.update(target="heron")
+    with pytest.raises(ValueError, match="does not know its image size"):
+        AttackLab(threshold(0.5), image=tmp_path / "dusk.png")
+
+
+def test_a_linear_model_sees_its_weights():
+    model, pattern = nn.Sequential(nn.Flatten(), nn.Linear(4, 2)), np.array([[1, -1], [-1, 1]])
+    model[1].weight.data = torch.tensor([[0.0] * 4, pattern.flatten().tolist()])
+    model[1].bias.data = torch.tensor([0.1, 0])
+    figure = AttackLab(model, (torch.full((1, 1, 2, 2), 128 / 255), [0])).figure("features")
+    _, gradient, repainted = (pixels(panel.source) for panel in figure.data)
+    assert gradient == pytest.approx(255 * (0.5 - pattern / 6), abs=0.51)
+    assert repainted == pytest.approx(128 + 255 * 0.25 * pattern, abs=1)  # Four pixels share a length of 0.5.
+
+
+def test_the_cifar10_pair_works_offline_and_only_the_natural_model_is_fragile():
+    models = dt.example_models("cifar10")
+    ramp = torch.linspace(0.3, 0.7, 32).expand(3, 32, 32)
+    changes = {}
+    for name, model in models.items():
+        before, after = model(torch.cat([ramp[None], dt.pgd(model, ramp[None], [0], "8/255", target=7, seed=0)]))
+        changes[name] = after.log_softmax(0)[7] - before.log_softmax(0)[7]
+    assert changes["natural"] > 2 * changes["DAAT"] > 0
+    assert AttackLab(models, image=ramp, target="horse", attack="fgsm").state["target"] == 7
+
+
+def test_a_page_of_a_photo_attacks_nothing_again_and_keeps_its_pixels(tmp_path):
+    layers = nn.AdaptiveAvgPool2d(24), nn.Flatten(), nn.Linear(1728, 300)
+    model = remember_training(nn.Sequential(*layers), [f"class {k}" for k in range(300)], (3, 224, 224))
+    lab, passes = AttackLab(model, image=torch.full((3, 224, 224), 0.5)), []
+    model.register_forward_hook(lambda *_: passes.append(1))
+    (trial,) = lab._backend.recording()["trials"]
+    assert not passes
+    assert np.array_equal(pixels(trial["frames"][20][0][1]), (255 * lab.examples["model"]).round().permute(1, 2, 0))
+
+
+def named(text):
+    return set(re.findall(r"m\d", text))
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(("seed", "target", "label"), [(0, None, 0), (1, 2, 0), (2, 1, None)])
+def test_the_sentences_say_what_the_models_answer(exported, seed, target, label):
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        models = {f"m{n}": nn.Sequential(nn.Flatten(), nn.Linear(9, 3)) for n in range(3)}
+        x = torch.rand(1, 1, 3, 3)
+    classes = ["ash", "elm", "oak"]
+    lab = AttackLab(models, (x, [0]), classes=classes, image=x[0], label=label, target=target, eps=0.4, full=True)
+    screen = exported(lab)
+    assert ("only a guess among 3 classes" in screen.widget.inner_text()) == (label is None)
+    assert ("✓" in screen.widget.inner_text()) == (label is not None)
+
+    def answers(step):
+        """Each judge's answer to each model's example."""
+        lab.update(step=step)
+        return {(a, b): int(models[b](image[None]).argmax()) for a, image in lab.examples.items() for b in models}
+
+    first = answers(0)
+    for step in (0, 3, 8, 20):
+        now = answers(step)
+        screen.slide("step", step)
+        screen.press("Attack")
+        screen.settle()
+        for name in models:
+            (clause,) = (each for each in screen.sentence.inner_text().split(";") if name in each)
+            assert ("right" if now[name, name] == label else classes[now[name, name]]) in clause.split(": ")[-1]
+            assert ("still" in clause) == (now[name, name] == first[name, name] and label in (None, now[name, name]))
+        screen.press("Transfer")
+        screen.settle()
+        text = screen.sentence.inner_text()
+        for name in models:
+            moved = {other for other in models if other != name and now[name, other] != first[name, other]}
+            steered = {other for other in moved if now[name, other] == target}
+            clause = "".join(re.findall(f"{name}'s example([^;]*)", text))
+            assert named(clause) == moved and named("".join(re.findall("steers(.*)the target", clause))) == steered
+
+
 @pytest.mark.browser
 def test_a_page_replays_steps_radii_and_images_and_saves_its_charts(exported):
     from playwright.sync_api import expect
 
-    screen = exported(greys(eps=0.1), dark=True)
+    screen = exported(greys(eps=0.1, full=True), dark=True)
     expect(screen.sentence).to_contain_text("near says light; far is still right")
     screen.slide("step", 3)
     expect(screen.sentence).to_contain_text(
-        "<b>dark</b>, after 3 steps of PGD within L∞ ε = 0.1: near and far are still"
+        "(PGD, after 3 steps) changes each pixel of this <b>dark</b> by up to ε = 0.1: near and far are still right"
     )
     screen.slide("eps", 0.39)
     screen.slide("step", 20)
     expect(screen.sentence).to_contain_text("near and far say light. ε = 0.4 is the nearest in this file")
-    assert Image.open(io.BytesIO(screen.save("attack", "PNG"))).convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+    assert Image.open(io.BytesIO(screen.save("images", "PNG"))).convert("RGB").getpixel((0, 0)) == (255, 255, 255)
     screen.widget.locator('[data-sample="0"]').press("Enter")
     expect(screen.sentence).to_contain_text("near says light, but erred with no attack too; far is still right.")
     screen.press("Regions")

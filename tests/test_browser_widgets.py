@@ -220,9 +220,8 @@ def test_the_attack_lab_attacks_what_is_picked_uploaded_or_drawn(lab, fashion, t
     lab.widget.locator('[data-sample="4"]').click()
     lab.control("target").locator("select").select_option("Dress")
     lab.slide("eps", "51/255")
-    expect(lab.sentence).to_contain_text(
-        "Trouser, after 20 steps of PGD within L∞ ε = 0.2: natural, AT and DAAT say Dress, the target"
-    )
+    expect(lab.sentence).to_contain_text("each pixel of this Trouser by up to ε = 0.2: natural")
+    expect(lab.sentence).to_contain_text("Dress, the target")
     shown = pixels_of(lab.widget.locator("[data-model=DAAT] [data-view=adversarial]"))
     assert (shown - fashion.test.x[4].flatten()).abs().max() == 51
     confidence, label = dt.example_run().model(shown.view(1, 1, 28, 28) / 255).softmax(1)[0].max(0)
@@ -238,8 +237,10 @@ def test_the_attack_lab_attacks_what_is_picked_uploaded_or_drawn(lab, fashion, t
     upload("notes.png")
     expect(lab.error).to_contain_text("Cannot read the image notes.png")
     Image.new("RGB", (300, 200), (55, 55, 55)).save(tmp_path / "grey.png")
+    lab.show_all()
     lab.slide("step", 0)
     upload("grey.png")
+    expect(lab.widget).to_contain_text("as 28×28 grey pixels. It has no label, so an answer is only a guess")
     clean = "(255 * widget.examples['AT'][0]).round()"
     lab.wait_for_kernel(f"({clean} == 55).all()")
     lab.settle()

@@ -53,8 +53,9 @@ def regions(model: nn.Module, clean: Tensor, adversarial: Tensor, eps: float, no
     distance = length(adversarial - clean, norm)
     if not distance:
         return None
-    directions, ticks = _directions(adversarial - clean, norm), torch.linspace(-2 * eps, 2 * eps, ASKED)
-    rows = (torch.stack([ticks, height.expand(ASKED)], 1) @ directions for height in ticks.flip(0))
+    asked = ASKED if clean.numel() <= 3 * 64 * 64 else ASKED // 2 + 1
+    directions, ticks = _directions(adversarial - clean, norm), torch.linspace(-2 * eps, 2 * eps, asked)
+    rows = (torch.stack([ticks, height.expand(asked)], 1) @ directions for height in ticks.flip(0))
     with seeded_noise(model, clean[None], 0):
         logits = torch.stack([predict(model, (clean + row.view(-1, *clean.shape)).clamp(0, 1)) for row in rows])
     winners = logits.argmax(2).unique()

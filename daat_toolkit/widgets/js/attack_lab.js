@@ -1,80 +1,99 @@
 import { columns } from "./attack/columns.js";
+import { features, panels } from "./attack/images.js";
 import { pad } from "./attack/pad.js";
 import { regions } from "./attack/regions.js";
+import { classChooser } from "./attack/search.js";
 import { transfer } from "./attack/transfer.js";
 import { sentence } from "./attack/verdicts.js";
-import { choice, chosenTabs, menu, pager, player, slider } from "./shell/controls.js";
+import { choice, chosenTabs, pager, player, slider } from "./shell/controls.js";
 import { drawing } from "./shell/drawing.js";
-import { column, following, h, note, row } from "./shell/layout.js";
-import { sampleName, thumbnails } from "./shell/thumbnails.js";
+import { advanced, column, following, h, note, row } from "./shell/layout.js";
+import { thumbnails } from "./shell/thumbnails.js";
 
 const CHARTS = {
+  images: [panels, "The clean image, the magnified change and the attacked image, for each model"],
+  features: [features, "Each model's gradient, and the image after large attacks towards other classes"],
   attack: [columns, "Each model's adversarial example, its probabilities and the attack's climb"],
   regions: [regions, "Decision regions around the image"],
   transfer: [transfer, "What each model makes of each model's example"],
 };
 
+function withClass(name, node) {
+  node.classList.add(name);
+  return node;
+}
+
 function testImages(app, { width, height }) {
-  const across = width > 2 * height ? 9 : 3, pitch = Math.min((width - 2) / across, (height - 2) * across / 9);
-  const place = (card, n) => ({
-    card,
-    x: 2 + n % across * pitch,
-    y: 2 + Math.floor(n / across) * pitch,
-    size: pitch - 3,
+  const pitch = Math.min((width - 2) / 9, height - 2);
+  return thumbnails(app, app.parts.cards.map((card, n) => ({ card, x: 2 + n * pitch, y: 2, size: pitch - 3 })));
+}
+
+/** What the reader must know of an image that has no label, or that was not one of the samples. */
+function caveat({ parts: { attack, overview: { shape, classes } } }) {
+  const form = shape && `${shape[2]}×${shape[1]} ${shape[0] === 1 ? "grey " : ""}pixels`;
+  return [
+    attack.sample === null && `The models see your image as ${form}.`,
+    attack.guessed && `It has no label, so an answer is only a guess among ${classes.length} classes.`,
+  ].filter(Boolean).join(" ");
+}
+
+/** Where another image can be had. */
+function sources(app, { upload, invert }) {
+  const samples = drawing(app, "samples", (size) => testImages(app, size), {
+    label: "Test images",
+    deps: () => [app.parts.cards, app.state.sample],
   });
-  return thumbnails(app, app.parts.cards.map(place));
-}
-
-function caption(app) {
-  const { sample, label } = app.parts.attack, { classes } = app.parts.overview;
-  if (sample !== null) return sampleName({ row: sample, label }, classes);
-  return `Yours: ${classes[label].name}${app.state.label === null ? "?" : ""}`;
-}
-
-/** The image under attack, and where another can be had. */
-function subject(app) {
-  const panel = column(
-    following(app, h("b"), () => [app.parts.attack, app.state.label], () => caption(app)),
-    pad(app),
-    menu(app, "label"),
-    drawing(app, "samples", (size) => testImages(app, size), {
-      label: "Test images",
-      deps: () => [app.parts.cards, app.state.sample],
-    }),
-    app.live && pager(app, "page", () => app.fields.page.high, ""),
+  const isOwn = () => app.parts.attack.sample === null;
+  const isGrey = app.parts.overview.shape?.[0] === 1;
+  const label = classChooser(app, "label", "What the image really shows. The attack pushes away from this class.");
+  return withClass(
+    "daat-sources",
+    row(
+      app.parts.cards.length > 0 && [h("span", {}, "Pick an image"), samples],
+      app.live && app.fields.page.high > 1 && advanced(app, pager(app, "page", () => app.fields.page.high, "")),
+      upload,
+      invert && advanced(app, invert, () => isOwn() && isGrey),
+      advanced(app, label, () => app.parts.attack.guessed || app.state.label !== null),
+    ),
   );
-  panel.classList.add("daat-subject");
-  return panel;
 }
 
 export function view(app) {
   app.watch(() => app.say(sentence(app)));
-  const deps = () => [app.parts.attack, app.parts.frame, app.parts.planes];
+  const deps = () => [app.parts.attack, app.parts.frame, app.parts.planes, app.parts.features];
   const chart = (name) => drawing(app, name, (size) => CHARTS[name][0](app, size), { label: CHARTS[name][1], deps });
-  const disabled = () => app.state.chart === "regions";
+  // That tab has an attack of its own.
+  const isFixed = () => app.state.chart === "features", disabled = () => isFixed() || app.state.chart === "regions";
   const steps = row(player(app, "step", { interval: 250, disabled }), slider(app, "step", { disabled }));
-  steps.classList.add("daat-steps");
-  const { warnings } = app.parts.overview;
+  const needsSteps = () => app.state.chart === "attack" || app.state.step < app.fields.step.high;
+  const { warnings } = app.parts.overview, { sheet, ...buttons } = pad(app);
+  const tabs = chosenTabs(app, "chart", chart, {
+    beside: advanced(app, withClass("daat-steps", steps), needsSteps),
+    extra: ["Probabilities", "Regions", "Transfer"],
+  });
   return [
     row(
-      choice(app, "attack", { label: "" }),
-      choice(app, "norm", { label: "" }),
-      slider(app, "eps"),
-      menu(app, "target"),
+      advanced(app, choice(app, "attack", { label: "", disabled: isFixed }), () => app.state.attack !== "pgd"),
+      advanced(app, choice(app, "norm", { label: "", disabled: isFixed }), () => app.state.norm !== "linf"),
+      slider(app, "eps", { label: "size of the attack, ε", disabled: isFixed }),
+      classChooser(app, "target", "The class that the attack tries to make the model answer."),
     ),
-    row(subject(app), column(chosenTabs(app, "chart", chart, { beside: steps }))),
+    row(column(tabs), advanced(app, withClass("daat-subject", column(h("b", {}, "Draw on it"), sheet)))),
+    sources(app, buttons),
+    following(app, withClass("daat-caveat", note()), () => [app.parts.attack], () => caveat(app)),
     warnings.length > 0 &&
-    h("div", { class: "daat-lab-warnings", role: "alert" }, warnings.map((text) => note(`Warning. ${text}`))),
+    h("div", { class: "daat-lab-warnings", role: "alert" }, warnings.map((text) => note(text))),
   ];
 }
 
 /** The recorded attack on this image whose radius is nearest. */
-export function replay(state, { cards, trials }) {
+export function replay(state, { cards, trials, features }) {
   const distance = ({ attack }) => Math.abs(attack.eps - state.eps);
   const [trial] = trials.filter(({ attack }) => attack.sample === state.sample).sort((a, b) =>
     distance(a) - distance(b)
   );
   if (!trial) throw new Error(`Sample ${state.sample} is not in this file. Attacking it needs the model.`);
   const frame = { step: state.step, images: trial.frames[state.step] };
-  return { cards, attack: trial.attack, planes: trial.planes, frame };
+  const isFirstImage = state.sample === trials[0].attack.sample;
+  return { cards, attack: trial.attack, planes: trial.planes, features: isFirstImage ? features : null, frame };
 }

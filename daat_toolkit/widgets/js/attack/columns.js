@@ -1,40 +1,27 @@
 // The attack: a column for each model, with its pictures, its probabilities and the climb.
 import { probabilityBars, VIEWS } from "../shell/bars.js";
-import { axes, legend, s, textWidth } from "../shell/drawing.js";
+import { axes, legend, s, textWidth, tooltip } from "../shell/drawing.js";
 import { percent, short } from "../shell/numbers.js";
 import { image } from "../shell/thumbnails.js";
-import { alsoFooled, centred, verdict } from "./verdicts.js";
+import { alsoChanged, centred, headline, verdict } from "./verdicts.js";
 
 function pictures(app, n, { x, width, size }) {
   const { name, color } = app.parts.overview.models[n], [change, adversarial] = app.parts.frame.images[n];
-  const { text, color: ink } = verdict(app, n), middle = x + width / 2, others = alsoFooled(app, n);
+  const middle = x + width / 2, others = alsoChanged(app, n, ({ holds }) => !holds);
   const factor = `change × ${short(app.parts.attack.models[n].magnification, 2)}`,
     aside = { fill: "var(--daat-faint)" };
-  const large = Math.min(16, 11.3 * width / textWidth(text));
   return s(
     "g",
     { "data-model": name },
-    centred(name, middle, 9, width, { "font-weight": 700 }),
+    s("g", {}, tooltip(name), centred(name, middle, 9, width, { "font-weight": 700 })),
     s("rect", { x, y: 19, width, height: 2.5, fill: color }),
     image(change, { x: middle - size - 2, y: 25, size }, { "data-view": "change" }),
     image(adversarial, { x: middle + 2, y: 25, size }, { "data-view": "adversarial" }),
     centred(factor, middle - size / 2 - 2, size + 34, size, aside),
     centred("adversarial", middle + size / 2 + 2, size + 34, size, aside),
-    s(
-      "text",
-      {
-        x: middle,
-        y: size + 58,
-        "text-anchor": "middle",
-        "font-size": large,
-        "font-weight": 700,
-        fill: ink,
-        class: "daat-verdict",
-      },
-      text,
-    ),
+    headline(verdict(app, n), middle, size + 58, width, { class: "daat-verdict" }),
     others.length > 0 &&
-      centred(`fools ${others.join(", ")}${verdict(app, n).right ? "" : " too"}`, middle, size + 69, width, aside),
+      centred(`moves ${others.join(", ")}${verdict(app, n).changed ? " too" : ""}`, middle, size + 69, width, aside),
   );
 }
 
@@ -63,12 +50,12 @@ function climb(app, n, curves, key, box) {
 }
 
 export function columns(app, { width, height }) {
-  const { classes } = app.parts.overview, { models, shown, label, target } = app.parts.attack;
+  const { classes } = app.parts.overview, { models, shown, label, target, guessed } = app.parts.attack;
   const names = shown.map((k) => `${k === label ? "✓ " : k === target ? "→ " : ""}${classes[k].name}`);
   const longest = Math.max(...classes.map(({ name }) => textWidth(name)));
   const left = Math.min(0.17 * width, Math.max(42, 22 + longest)), each = (width - left) / models.length;
   const curves = [
-    { of: "true", label: "true class", color: "var(--daat-robust)" },
+    { of: "true", label: guessed ? "first answer" : "true class", color: "var(--daat-robust)" },
     {
       of: "runner_up",
       label: target === null ? "best other class" : "target",

@@ -17,7 +17,7 @@ function uploader(app) {
   }
   const input = h("input", { type: "file", accept: "image/*", hidden: true, onchange });
   return [
-    button(app, "Upload", () => input.click(), { needsKernel: true, title: "Attack a picture of your own" }),
+    button(app, "Upload a photo", () => input.click(), { needsKernel: true, title: "Attack a picture of your own" }),
     input,
   ];
 }
@@ -45,7 +45,7 @@ function brush(canvas, pen, done) {
   });
 }
 
-/** The canvas has the models' own resolution, so what is drawn is what they get. */
+/** The `sheet` to draw on, and two buttons that work without it. The canvas has the models' own resolution. */
 export function pad(app) {
   const canvas = h("canvas", { class: "daat-pixels", role: "img", "aria-label": "The clean image" });
   const paint = canvas.getContext("2d"), pen = { color: "white", down: false };
@@ -60,7 +60,7 @@ export function pad(app) {
     };
   });
   const sheet = h("div", { class: "daat-pad" }, canvas);
-  if (!app.parts.overview.drawable) return [sheet];
+  if (!app.parts.overview.shape) return { sheet };
 
   // A test image that is drawn on keeps its class.
   const kept = () => app.state.label ?? (app.state.sample === null ? null : app.parts.attack.label);
@@ -83,8 +83,10 @@ export function pad(app) {
       ink("Erase", "black"),
     ),
     tool("Clear", "Start a drawing from black", () => cover("black", "source-over", null)),
-    uploader(app),
-    tool("Invert", "Swap light and dark", () => cover("white", "difference", kept())),
   ];
-  return [sheet, h("div", { class: "daat-tools" }, tools)];
+  return {
+    sheet: [sheet, h("div", { class: "daat-tools" }, tools)],
+    upload: uploader(app),
+    invert: tool("Invert", "Swap light and dark", () => cover("white", "difference", kept())),
+  };
 }

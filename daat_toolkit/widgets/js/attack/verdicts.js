@@ -1,73 +1,114 @@
 // What the models say at the step on show, and the sentence that sums it up.
-import { fittedText } from "../shell/drawing.js";
+import { fittedText, s, textWidth } from "../shell/drawing.js";
 import { percent, written } from "../shell/numbers.js";
 
-/** What one model, the judge, makes of the example that was made against another. */
+/**
+ * What one model, the judge, makes of the example that was made against another. An image with no label has no right
+ * answer, so there an answer only `holds`, or differs from the judge's first.
+ */
 export function verdict({ parts }, against, judge = against, step = parts.frame.step) {
-  const { answers, confidence } = parts.attack.models[against], answer = answers[judge][step];
-  const right = answer === parts.attack.label, { name } = parts.overview.classes[answer];
+  const { models, guessed } = parts.attack, { answers, confidence } = models[against], answer = answers[judge][step];
+  const holds = answer === models[judge].label, { name } = parts.overview.classes[answer];
   return {
     answer,
-    right,
+    holds,
     name,
-    text: `${right ? "✓" : "✗"} ${name}, ${percent(confidence[judge][step], 0)}`,
-    color: right ? "var(--daat-robust)" : "var(--daat-attackable)",
+    changed: answer !== answers[judge][0],
+    text: `${guessed ? "" : holds ? "✓ " : "✗ "}${name}, ${percent(confidence[judge][step], 0)}`,
+    color: !holds ? "var(--daat-attackable)" : guessed ? "var(--daat-ink)" : "var(--daat-robust)",
   };
 }
 
-/** The other models that are right on the clean image, and wrong on this one's example. */
-export const alsoFooled = (app, against) =>
-  app.parts.overview.models.filter((_, judge) =>
-    judge !== against && verdict(app, against, judge, 0).right && !verdict(app, against, judge).right
-  ).map(({ name }) => name);
+export const verdictKey = (app) =>
+  `${app.parts.attack.guessed ? "Red: the answer has changed." : "✓ right, ✗ wrong."} ` +
+  "A percentage is how sure the model is. In the change, mid-grey is no change.";
 
 /** One line in the middle of a width, in smaller type if need be. */
 export const centred = (text, x, y, width, attributes) =>
   fittedText(text, { x, y, width, height: 18, "text-anchor": "middle", ...attributes });
 
+/** A verdict in large type. */
+export function headline({ text, color }, x, y, width, attributes) {
+  const look = { "font-size": Math.min(16, 11.3 * width / textWidth(text)), "font-weight": 700, fill: color };
+  return s("text", { x, y, "text-anchor": "middle", ...look, ...attributes }, text);
+}
+
 const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+
+/** The names of the other models whose answer this one's example changes, and whose verdict passes the test. */
+export const alsoChanged = (app, against, test = () => true) =>
+  app.parts.overview.models.filter((_, judge) => {
+    const found = verdict(app, against, judge);
+    return judge !== against && found.changed && test(found);
+  }).map(({ name }) => name);
 
 /** Models that fare alike share a clause. */
 function outcomes(app) {
-  const { models } = app.parts.overview, { target, label } = app.parts.attack;
+  const { models } = app.parts.overview, { target, label, guessed } = app.parts.attack;
   const fates = models.map((_, n) => {
-    const { right, answer, name } = verdict(app, n);
-    if (right) return ["is", "are", "still right"];
-    if (!verdict(app, n, n, 0).right) return ["says", "say", `${name}, but erred with no attack too`];
-    return ["says", "say", name + (target === null ? "" : answer === target ? ", the target" : ", not the target")];
+    const { holds, changed, answer, name } = verdict(app, n);
+    const aim = target === null ? "" : answer === target ? ", the target" : ", not the target";
+    if (guessed && holds) return ["still says", "still say", name + aim];
+    if (guessed) return ["now says", "now say", name + aim];
+    if (holds) return ["is", "are", changed ? "now right" : "still right"];
+    if (!verdict(app, n, n, 0).holds) return ["says", "say", `${name + aim}, but erred with no attack too`];
+    return ["says", "say", name + aim];
   });
   const clauses = fates.map(([one, several, fate]) => {
-    const names = models.filter((_, n) => fates[n][2] === fate).map(({ name }) => name);
-    return `${listed(names)} ${names.length > 1 ? several : one} ${fate}`;
+    const names = models.filter((_, n) => fates[n][0] === one && fates[n][2] === fate).map(({ name }) => name);
+    return `${models.length > 1 ? listed(names) : "the model"} ${names.length > 1 ? several : one} ${fate}`;
   });
-  return `${[...new Set(clauses)].join("; ")}.${target === label ? " The target is its own class." : ""}`;
+  return `${[...new Set(clauses)].join("; ")}.${!guessed && target === label ? " The target is its own class." : ""}`;
 }
 
 function transfers(app) {
-  const told = app.parts.overview.models.map(({ name }, n) => {
-    const others = alsoFooled(app, n);
-    return others.length && `${name}'s example fools ${listed(others)}`;
+  const { models } = app.parts.overview, { target } = app.parts.attack;
+  if (models.length === 1) return "Transfer needs a second model.";
+  const told = models.map(({ name }, n) => {
+    const steered = alsoChanged(app, n, ({ answer }) => answer === target);
+    const others = alsoChanged(app, n, ({ answer }) => answer !== target);
+    const effects = [
+      steered.length && `steers ${listed(steered)} to the target`,
+      others.length && `changes the answer of ${listed(others)}`,
+    ].filter(Boolean);
+    return effects.length && `${name}'s example ${effects.join(", and ")}`;
   }).filter(Boolean);
-  if (app.parts.overview.models.length === 1) return "Transfer needs a second model.";
-  return `Every model judges each row's image: ${told.join("; ") || "no model's example fools another"}.`;
+  return `Every model judges each row's image: ${told.join("; ") || "no example changes another model's answer"}.`;
 }
 
-function planes(app) {
-  if (app.parts.planes?.every((plane) => !plane)) return "No pixel has changed, so there is no direction. Raise ε.";
+const NOT_RECORDED = "This view is not in this file. It needs the model.";
+
+function planes({ parts: { planes }, live }) {
+  if (!planes && !live) return NOT_RECORDED;
+  if (planes?.every((plane) => !plane)) return "No pixel has changed, so there is no direction. Raise ε.";
   return "Each model's answers around the image. An attack can win where another class reaches into the dashed ball.";
 }
 
+function features({ parts: { features }, live }) {
+  if (!features) return live ? "Attacking…" : NOT_RECORDED;
+  return `A very large attack (L2, ε = ${features.eps}) pushes the image towards the class above each column. ` +
+    "Does it draw that object, or only add noise? Try another image or target.";
+}
+
 export function sentence(app) {
-  const { attack, eps, norm, label } = app.parts.attack, { step } = app.parts.frame, { high } = app.fields.step;
+  const { attack, eps, norm, label, guessed } = app.parts.attack,
+    { step } = app.parts.frame,
+    { high } = app.fields.step;
   const named = (name, value) => app.fields[name].options.find(([, option]) => option === value)[0];
   const radius = written(eps, app.fields.eps), stale = !app.live && Math.abs(eps - app.state.eps) > 1e-9;
   const nearest = stale ? ` ε = ${radius} is the nearest in this file; others need the model.` : "";
-  if (app.state.chart !== "attack") return (app.state.chart === "regions" ? planes(app) : transfers(app)) + nearest;
-  const progress = attack === "fgsm"
-    ? `${step === high ? "" : `${step}/${high} of `}one step`
-    : `${step} step${step === 1 ? "" : "s"}`;
-  const play = attack === "fgsm" ? "walk along the step" : "watch it climb";
-  const hint = !eps ? " Raise ε." : step === high ? ` Press Play to ${play}, or raise ε.` : "";
-  return `${app.parts.overview.classes[label].name}, after ${progress} of ${named("attack", attack)} within ` +
-    `${named("norm", norm)} ε = ${radius}: ${outcomes(app)}${nearest || hint}`;
+  if (app.state.chart === "features") return features(app);
+  if (app.state.chart === "regions") return planes(app) + nearest;
+  if (app.state.chart === "transfer") return transfers(app) + nearest;
+  const image = guessed ? "this image" : `this ${app.parts.overview.classes[label].name}`;
+  const extent = norm === "linf" ? `each pixel of ${image} by up to` : `${image} by an L2 length of up to`;
+  const steps = attack === "fgsm" ? `${step}/${high} of the way` : `after ${step} step${step === 1 ? "" : "s"}`;
+  const how = named("attack", attack) + (step === high ? "" : `, ${steps}`);
+  const someHold = app.parts.attack.models.some((_, n) => verdict(app, n).holds);
+  const hint = step < high
+    ? ""
+    : someHold
+    ? " Try a larger ε, or a target."
+    : " Lower ε to find the least that is enough.";
+  return `An attack (${how}) changes ${extent} ε = ${radius}: ${outcomes(app)}${nearest || hint}`;
 }
