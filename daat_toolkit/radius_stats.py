@@ -41,7 +41,7 @@ class Bins:
             above = 1 + step * np.arange(1, (reach - 1) / step + 1.001)
         self.edges = self.eps * np.array([*below, full, *above])
         starts = np.array([*below, full, *above[:-1]])
-        self.kinds = np.where(starts < cut, "attackable", np.where(starts >= full, "robust", "between"))
+        self.kinds = np.where(starts < cut, "at the floor", np.where(starts >= full, "full radius", "between"))
 
     def index(self, radii: NDArray[Any]) -> NDArray[np.intp]:
         """Each radius's bin."""

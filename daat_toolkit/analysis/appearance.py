@@ -149,8 +149,8 @@ class ImageStats:
             self._table.iloc[batch] = pd.DataFrame(measure(self._split[batch][0].numpy()))
         return self._table.iloc[rows]
 
-    def compare(self, sides: Iterable[tuple[Rows, Rows]], classes: Sequence[str], radii: str) -> Appearance:
-        """`sides` has each class's attackable rows and its robust ones, and `radii` says what parts them."""
+    def compare(self, sides: Iterable[tuple[Rows, Rows]], classes: Sequence[str], groups: str) -> Appearance:
+        """`sides` has each class's attackable rows and its robust ones, and `groups` says what they are."""
         if self._split.x.ndim != 4 or min(self._split.x.shape[2:]) < SMALLEST_SIDE:
             reason = f"This needs images of at least {SMALLEST_SIDE}×{SMALLEST_SIDE} pixels."
             return Appearance(difference_table({}, []), reason)
@@ -159,36 +159,24 @@ class ImageStats:
         }
         enough = f"at least {FEWEST} images of each kind"
         basis = (
-            f"{radii}, in the {len(measures)} of {len(classes)} classes with {enough}. Both measures are proxies: the "
+            f"{groups}, in the {len(measures)} of {len(classes)} classes with {enough}. Both measures are proxies: the "
             "background is the image's outer eighth, and blur is measured inside that."
         )
         table = difference_table(measures, classes)
-        return Appearance(table, basis if measures else f"No class has {enough}. Move the thresholds.")
+        return Appearance(
+            table, basis if measures else f"No class has {enough}. Rank more samples, or choose another eps."
+        )
 
-# %% ../../nbs/library/analysis/appearance.ipynb #b5709fd9
-def _pairs(samples: pd.DataFrame) -> dict[tuple[str, str], tuple["pd.Series[bool]", "pd.Series[bool]"]]:
-    attackable, robust, wrong = samples["kind"] == "attackable", samples["kind"] == "robust", samples["already_wrong"]
-    rank = samples["radius"].mask(wrong).groupby(samples["label"]).rank(method="first", pct=True)
-    return {
-        ("attackable", "robust"): (attackable, robust),
-        ("attackable, already wrong", "robust"): (attackable & wrong, robust),
-        ("attackable, correct", "robust"): (attackable & ~wrong, robust),
-        ("correct, smallest tenth of radii", "robust"): ((rank <= 0.1) & ~robust, robust),
-        ("attackable, already wrong", "other already wrong"): (attackable & wrong, wrong & ~attackable),
-        ("already wrong", "correct"): (wrong, ~wrong),
-    }
-
-# %% ../../nbs/library/analysis/appearance.ipynb #6da749dd
-def differences_by_group(samples: pd.DataFrame, stats: ImageStats, classes: Sequence[str]) -> pd.DataFrame:
-    """`samples` has the columns `label`, `radius`, `kind` and `already_wrong`, and rows of the data as its index."""
-
-    def by_class(chosen: "pd.Series[bool]") -> list[Rows]:
-        return [samples.index[chosen & (samples["label"] == label)].to_numpy() for label in range(len(classes))]
-
+# %% ../../nbs/library/analysis/appearance.ipynb #6c7586ab
+def differences_by_group(
+    pairs: Mapping[tuple[str, str], tuple[Rows, Rows]], labels: NDArray[Any], stats: ImageStats, classes: Sequence[str]
+) -> pd.DataFrame:
+    """`pairs` has the names of two groups and the rows in each. `labels` are those of all rows."""
     rows = []
-    for (name, against), (left, right) in _pairs(samples).items():
-        table = stats.compare(zip(by_class(left), by_class(right), strict=True), classes, "").table
-        row: dict[str, Any] = {"group": name, "against": against, "n": int(left.sum()), "n_against": int(right.sum())}
+    for (name, against), (left, right) in pairs.items():
+        sides = [(left[labels[left] == label], right[labels[right] == label]) for label in range(len(classes))]
+        table = stats.compare(sides, classes, "").table
+        row: dict[str, Any] = {"group": name, "against": against, "n": len(left), "n_against": len(right)}
         row["classes"], overall = table["label"].nunique(), table[table["label"].isna()].set_index("measure")
         for measure in ("background", "blur"):
             found = overall.loc[measure, ["difference", "low", "high"]] if len(overall) else np.full(3, math.nan)

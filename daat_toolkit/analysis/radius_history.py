@@ -89,7 +89,7 @@ class RadiusHistory:
         return {name: run.radii[:, row].numpy() for name, run in runs.items()}
 
     def select(self, epoch: int, low: float, high: float, label: int | None, most: int) -> tuple[Rows, bool]:
-        """The rows in a range. If that is the attackable range, and is empty: the `most` smallest, and True."""
+        """The rows in a range. If that is the floor's range, and is empty: the `most` smallest, and True."""
         radii, among = self.radii[epoch - 1], None if label is None else self.labels == label
         rows = rows_between(radii, low, high, among)
         if len(rows) or low or not np.isclose(high, self.run.eps * ATTACKABLE_BELOW, atol=0):

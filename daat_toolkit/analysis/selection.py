@@ -21,14 +21,20 @@ from ..sampling import Rows
 
 # %% ../../nbs/library/analysis/selection.ipynb #8b4d2dcb
 def ordered(stats: SampleStats, by: str) -> Rows:
-    """The rows whose images still exist, by "radius", "margin", "suspicion" or "duplicates"; or else as they stand."""
+    """The rows whose images still exist, by "radius", "margin", "suspicion" or "duplicates"; or else as they stand.
+
+    Held-out samples have no place in most of those orders, so they follow the training samples, by their margins.
+    """
     keys: dict[str, Callable[[], NDArray[Any]]] = {
-        "radius": lambda: stats.radii,
-        "margin": lambda: stats.margins,
+        "radius": lambda: stats.radii[stats.training],
+        "margin": lambda: stats.margins[stats.training],
         "suspicion": lambda: -stats.issues["score"].to_numpy(),
         "duplicates": lambda: -stats.duplicates.likeness,
     }
-    rows = np.lexsort((stats.margins, keys[by]())) if by in keys else stats.rows
+    rows = stats.rows
+    if by in keys:
+        key = np.pad(keys[by](), (0, len(rows) - len(stats.training)))
+        rows = np.lexsort((stats.margins, key, stats.homes != "train"))
     return rows[~np.isin(rows, stats.split.missing)]
 
 # %% ../../nbs/library/analysis/selection.ipynb #348194da

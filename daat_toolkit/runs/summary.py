@@ -101,7 +101,7 @@ def run_charts(method: str, history: pd.DataFrame, epochs: int, radii: ArrayLike
     charts = [curves_spec({method: history}, epochs=epochs)]
     if radii is not None:
         charts.append(
-            histogram_spec(radii, eps, title=f"Radii after epoch {len(history)}" if len(history) else "Radii")
+            histogram_spec(radii, eps, title=f"Training radii after epoch {len(history)}" if len(history) else "Radii")
         )
     return charts
 

@@ -69,7 +69,7 @@ def _fields(history: RadiusHistory) -> dict[str, Value]:
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #6580b0e7
 def _histogram(history: RadiusHistory, state: dict[str, Any]) -> Spec:
-    run, label, title = history.run, state["label"], f"Radii after epoch {state['epoch']}"
+    run, label, title = history.run, state["label"], f"Training radii after epoch {state['epoch']}"
     options = {"log": state["log"], "log_counts": state["log_counts"], "top": history.top}
     if state["by_class"]:
         radii = history.radii[state["epoch"] - 1]
@@ -195,9 +195,10 @@ class RadiusExplorer(Widget[RadiusBackend]):
         log_counts: Whether the heights are logarithmic.
         by_class: Whether each class has its own histogram.
         label: The number of the one class to keep, or "all".
-        selection: The range of radii, [low, high), whose images are shown. The default is the attackable ones.
+        selection: The range of radii, [low, high), whose images are shown. The default is those at the floor.
         page: The page of those images.
         sample: The row of `data.train` that is followed. The default has the smallest last radius.
+        full: Whether to open with every control on show, as after a press of "More controls".
 
     Example:
         >>> dt.widgets.RadiusExplorer(dt.example_run())
@@ -217,9 +218,10 @@ class RadiusExplorer(Widget[RadiusBackend]):
         selection: list[float] | None = None,
         page: int = 1,
         sample: int | None = None,
+        full: bool = False,
     ) -> None:
         look = {"log": log, "log_counts": log_counts, "by_class": by_class, "label": label}
         backend = RadiusBackend(
             RadiusHistory(run, other), images, epoch=epoch, selection=selection, page=page, sample=sample, **look
         )
-        super().__init__(backend, view="radius_explorer", title="Radii through training")
+        super().__init__(backend, view="radius_explorer", title="Training radii", full=full)

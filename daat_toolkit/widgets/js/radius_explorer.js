@@ -1,12 +1,13 @@
-import { binOf, binsOf, countsOf, histogram, radiusAxis, sum } from "./radii/histogram.js";
+import { binOf, binsOf, countsOf, histogram, LEVELS, radiusAxis, sum } from "./radii/histogram.js";
 import { choice, menu, pager, player, slider, toggle } from "./shell/controls.js";
 import { axes, drag, drawing, legend, s } from "./shell/drawing.js";
-import { following, h, note, row, share, tabs, tiles } from "./shell/layout.js";
+import { advanced, following, h, note, row, share, tabs, tiles } from "./shell/layout.js";
 import { count, percent, short } from "./shell/numbers.js";
 import { cross, image, radiusText, sampleName, thumbnails } from "./shell/thumbnails.js";
 
 const COLUMNS = 12, SHOWN = 48;
 const DASHED = "6 4";
+const SHARES = { "at the floor": "attackable_share", "full radius": "robust_share" };
 
 const epochAxis = (runs) => ({
   range: [0.5, Math.max(1, ...runs.map((run) => run.val_clean?.length ?? 0)) + 0.5],
@@ -57,10 +58,10 @@ function sharesChart(app, name, title, series) {
 function shares(app) {
   const { runs } = app.parts.overview;
   const series = runs.flatMap((run, n) =>
-    ["attackable", "robust"].map((kind) => ({
+    Object.entries(SHARES).map(([kind, column]) => ({
       label: n ? `${kind}, ${run.name}` : kind,
-      values: run[`${kind}_share`],
-      color: `var(--daat-${kind})`,
+      values: run[column],
+      color: LEVELS[kind],
       dash: n ? DASHED : null,
     }))
   );
@@ -93,7 +94,7 @@ function path(app) {
     const colors = ["var(--daat-between)", runs[1]?.color];
     const entries = card.paths.length > 1 ? runs.map(({ name }, n) => ({ label: name, color: colors[n] })) : [];
     const key = legend(app, "sample", entries, { x: 0, y: 32, right: size.width });
-    const margin = { left: side + 66, top: entries.length ? key.bottom + 6 : 28 }, title = sampleName(card, classes);
+    const margin = { left: side + 66, top: entries.length ? key.bottom + 6 : 28 }, title = `${sampleName(card, classes)}: its radius by epoch`;
     const frame = axes({ ...size, x: epochAxis(runs), y: radiusAxis(bins, log), title, margin });
     const [own, other] = card.paths.map((radii) => radii.map((radius) => Math.max(radius, bins.edges[0])));
     const dot = (radius, n) =>
@@ -103,7 +104,7 @@ function path(app) {
           cx: frame.x(n + 1),
           cy: frame.y(own[n]),
           r: own.length > 40 ? 2 : 4,
-          fill: `var(--daat-${bins.kinds[binOf(bins, radius)]})`,
+          fill: LEVELS[bins.kinds[binOf(bins, radius)]],
         },
         s("title", {}, `epoch ${n + 1}: ${radiusText(radius)}`),
       );
@@ -112,7 +113,7 @@ function path(app) {
       key.shows(runs[0].name) && [line(own, frame, colors[0]), card.paths[0].map(dot)],
       card.image && image(card.image, { x: 1, y: frame.top, size: side }),
       card.wrong &&
-      [cross(side - 6, frame.top + 7), s("text", { y: frame.top + side + 15, class: "daat-aside" }, "already wrong")],
+      [cross(side - 6, frame.top + 7), s("text", { y: frame.top + side + 15, class: "daat-aside" }, "misclassified")],
       key.node,
     ];
     return { ...frame, marks };
@@ -142,14 +143,15 @@ function caption(app) {
   const { total, kept, is_fallback } = app.parts.wall, { label, selection: [low, high] } = app.state;
   const { classes, bins } = app.parts.overview, of = label === "all" ? "" : ` of ${classes[label].name}`;
   if (is_fallback) {
-    return [h("b", {}, `None${of} is attackable;`), ` these have the smallest radii${app.live ? "" : " in this file"}`];
+    return [h("b", {}, `None${of} is at the floor;`), ` these have the smallest radii${app.live ? "" : " in this file"}`];
   }
   const range = high > bins.log.edges.at(-2) && low > 0 ? `from ${short(low)}` : `${short(low)} to ${short(high)}`;
   const number = total === null ? "Samples" : `${count(total)} ${total === 1 ? "sample" : "samples"}`;
   return [
     h("b", {}, number, of),
-    ` with radius ${range}`,
+    ` with training radius ${range}`,
     kept < (total ?? Infinity) && h("small", {}, ` · ${kept} in this file`),
+    app.parts.wall.cards.some(({ wrong }) => wrong) && h("small", {}, " · × misclassified"),
   ];
 }
 
@@ -157,14 +159,14 @@ function numbers(app) {
   const { runs: [run], samples, eps } = app.parts.overview, at = (name) => run[name][app.state.epoch - 1];
   const kind = (name, rule) => ({
     label: name,
-    value: percent(at(`${name}_share`)),
-    detail: `${count(Math.round(at(`${name}_share`) * samples))} ${rule}`,
-    color: `var(--daat-${name})`,
+    value: percent(at(SHARES[name])),
+    detail: `${count(Math.round(at(SHARES[name]) * samples))} ${rule}`,
+    color: LEVELS[name],
   });
   const accuracy = `${percent(at("val_clean"))} / ${percent(at("val_robust"))}`;
   return [
-    kind("attackable", "below ε/310"),
-    kind("robust", "reach ε"),
+    kind("at the floor", "below ε/310"),
+    kind("full radius", "reach ε"),
     { label: "mean radius", value: short(at("mean_radius")), detail: `ε = ${radiusText(eps)}` },
     ...run.rho ? [{ label: "tolerance ρ", value: short(at("rho")), detail: "the overstep allowed" }] : [],
     { label: "validation accuracy", value: accuracy, detail: "clean / under PGD-10", color: run.color },
@@ -173,15 +175,16 @@ function numbers(app) {
 
 function sentence(app) {
   const { runs: [run] } = app.parts.overview, { epoch } = app.state;
-  const [attackable, robust] = [run.attackable_share[epoch - 1], run.robust_share[epoch - 1]];
-  if (robust === 1) {
-    return `After epoch ${epoch} every sample has the full radius ε. Press Play, and watch the radii spread.`;
+  const [floor, full] = [run.attackable_share[epoch - 1], run.robust_share[epoch - 1]];
+  if (full === 1) {
+    return `After epoch ${epoch} every sample is trained at the full radius ε. Press Play, and watch the radii spread.`;
   }
-  const shrunk = attackable ? `${percent(attackable)} have shrunk below ε/310` : "none is attackable";
+  const shrunk = floor ? `${percent(floor)} are at the floor, almost unattacked` : "none is at the floor";
   const invitation = app.parts.wall.why_not
-    ? "Click a bar or drag across the histogram to count those samples."
-    : "Click a bar or drag across the histogram to see those images, then click one to follow it.";
-  return `After epoch ${epoch}, ${percent(robust)} of the samples keep the full radius ε, and ${shrunk}. ${invitation}`;
+    ? "Press Play, or click a bar to count its samples."
+    : "Press Play, or click a bar to see its images.";
+  return `A sample's training radius is how hard it is attacked in training. After epoch ${epoch}, ${percent(full)} ` +
+    `keep the full radius ε, and ${shrunk}. ${invitation}`;
 }
 
 export function view(app) {
@@ -198,19 +201,21 @@ export function view(app) {
     () => caption(app),
   );
   const images = [row(heading, pager(app, "page", () => app.parts.wall.pages || 1, "")), wall(app), path(app)];
-  const details = tabs(app, { Images: images, "Over time": [shares(app), tolerance(app)], Accuracy: curves(app) });
+  const details = tabs(app, { Images: images, "Over time": [shares(app), tolerance(app)], Accuracy: curves(app) }, {
+    extra: ["Over time", "Accuracy"],
+  });
   app.when(() => [String(app.state.selection)], () => details.show("Images"));
   const interval = Math.max(150, Math.min(700, 12_000 / app.fields.epoch.high));
   return [
     row(
       player(app, "epoch", { interval }),
       slider(app, "epoch"),
-      choice(app, "log", { label: "" }),
-      toggle(app, "log_counts", { title: "Make the small bars visible" }),
-      toggle(app, "by_class", { title: "A histogram for each class" }),
-      menu(app, "label", { label: "" }),
+      advanced(app, choice(app, "log", { label: "" }), () => !app.state.log),
+      advanced(app, toggle(app, "log_counts", { title: "Make the small bars visible" }), () => !app.state.log_counts),
+      advanced(app, toggle(app, "by_class", { title: "A histogram for each class" }), () => app.state.by_class),
+      advanced(app, menu(app, "label", { label: "" }), () => app.state.label !== "all"),
     ),
-    tiles(app, () => numbers(app)),
+    advanced(app, tiles(app, () => numbers(app))),
     row(histogram(app), details),
     footnote &&
     h("small", { title: footnote }, "The rule that moves DAAT's radii is a reconstruction from the paper's appendix."),
@@ -235,8 +240,8 @@ export function replay(state, recording) {
     .map(({ paths, ...card }) => ({ ...card, radius: paths[0][epoch - 1] })).sort((a, b) => a.row - b.row);
   const total = countBetween(state, recording), top = Math.max(...cards.map(({ radius }) => radius));
   const smallest = cards.filter(({ radius }) => radius < top).sort((a, b) => a.radius - b.radius).slice(0, SHOWN);
-  const isAttackable = !low && high === Math.fround(bins.log.edges[bins.log.kinds.indexOf("between")]);
-  const is_fallback = total === 0 && isAttackable && smallest.length > 0;
+  const isFloor = !low && high === Math.fround(bins.log.edges[bins.log.kinds.indexOf("between")]);
+  const is_fallback = total === 0 && isFloor && smallest.length > 0;
   const chosen = is_fallback
     ? smallest
     : cards.filter(({ radius }) => Math.fround(radius) >= low && Math.fround(radius) < high);

@@ -1,144 +1,104 @@
 import { closeUp } from "./gallery/close_up.js";
-import { looks } from "./gallery/looks.js";
-import { button, pager, slider } from "./shell/controls.js";
-import { drawing, fittedText, s, textWidth } from "./shell/drawing.js";
-import { column, following, h, note, row, share, tabs } from "./shell/layout.js";
+import { looks, radiiAgainstDistances } from "./gallery/looks.js";
+import { CLASSES_PER_PAGE, PER_ROW, sheet } from "./gallery/sheet.js";
+import { button, choice, pager, slider } from "./shell/controls.js";
+import { drawing } from "./shell/drawing.js";
+import { advanced, column, following, h, note, row, share, tabs } from "./shell/layout.js";
 import { count } from "./shell/numbers.js";
-import { crossKey, radiusText, thumbnails } from "./shell/thumbnails.js";
+import { radiusText } from "./shell/thumbnails.js";
 
-const PER_ROW = 6, CLASSES_PER_PAGE = 10;
-
-/** The paper's Fig. 8: a line for each class, with its most attackable and its most robust samples. */
-function sheet(app, { width, height }) {
-  const { titles, first, rows, totals, cards, counts } = app.parts.sheet;
-  const classes = app.parts.overview.classes.slice(first, first + rows.length), top = 38;
-  const left = Math.min(0.24 * width, 14 + Math.max(...classes.map(({ name }) => textWidth(name))));
-  const tally = 10 + textWidth(count(Math.max(...totals.flat())), 11.5), half = (width - left) / 2;
-  const pitch = Math.min((half - tally) / PER_ROW, (height - top - 18) / rows.length);
-  const lead = Math.min(1.25 * pitch, (height - top - 18) / rows.length),
-    middle = (line) => top + line * lead + pitch / 2 - 1;
-  const headings = titles.map((title, side) => {
-    const [kind, rule = ""] = title.split(/[:;] /),
-      x = left + side * half,
-      size = Math.min(11.5, 12.5 * (half - 6) / textWidth(rule));
-    return [
-      s(
-        "text",
-        { x, y: 14, class: "daat-heading", style: { fill: `var(--daat-${side ? "robust" : "attackable"})` } },
-        kind,
-      ),
-      s("text", { x, y: 30, class: "daat-aside", style: { fontSize: `${size}px` } }, rule),
-    ];
-  });
-  const lines = classes.map(({ name, color }, line) => [
-    fittedText(name, { x: left - 11, y: middle(line), width: left - 12, height: pitch, class: "daat-class-name" }),
-    s("rect", { x: left - 7, y: top + line * lead, width: 3, height: pitch - 2, fill: color }),
-    totals[line].map((total, side) =>
-      counts[side] > 0 &&
-      s(
-        "text",
-        { x: left + side * half + PER_ROW * pitch + 2, y: middle(line) + 4, class: "daat-aside daat-total" },
-        count(total),
-      )
-    ),
-  ]);
-  const placed = rows.flatMap((sides, line) =>
-    sides.flatMap((own, side) =>
-      own.map((row, n) => ({
-        card: cards[row],
-        x: left + side * half + n * pitch,
-        y: top + line * lead,
-        size: pitch - 2,
-      }))
-    )
-  );
-  const key = placed.some(({ card }) => card.wrong) &&
-    crossKey(left, top + rows.length * lead + 13, "already wrong without any attack");
-  return [headings, lines, thumbnails(app, placed), key];
-}
+const UNASKED_MS = 30_000, PAUSE_MS = 150;
 
 function sentence(app) {
-  const { counts: [attackable, robust], wrong } = app.parts.sheet, { samples } = app.parts.overview;
-  const already = wrong
-    ? ` (${wrong === attackable ? "all" : count(wrong)} of them already wrong without any attack)`
-    : "";
-  const some = (number, kind) => number ? `${count(number)} ${number === 1 ? "is" : "are"} ${kind}` : `none is ${kind}`;
-  return `Of ${count(samples)} samples, ${some(attackable, "attackable")}${already} and ${some(robust, "robust")}. ` +
-    "Click a picture, then move ε to attack it.";
+  const { counts, predicted, warnings } = app.parts.progress, { total, eps_text } = app.parts.overview;
+  if (warnings.length) return warnings.join(" ");
+  const ranked = Object.values(counts).reduce((sum, each) => sum + each);
+  const some = (kind, name = kind) => `${counts[kind] ? count(counts[kind]) : "none"} ${name}`;
+  const kinds = [some("attackable"), some("robust"), !predicted && some("misclassified")];
+  if (counts.untested) kinds.push(some("untested", "not yet attacked"));
+  const samples = ranked < total ? `${count(ranked)} of the ${count(total)} samples` : `${count(ranked)} samples`;
+  const judged = predicted ? ", judged against the model's own answers" : "";
+  return `${samples}${judged}, at ε = ${eps_text}: ${kinds.filter(Boolean).join(", ")}. ` +
+    "Click a picture to see it attacked.";
+}
+
+/** Have the kernel measure the pictures on show, and for a while the rest. The button goes on, or stops. */
+function measuring(app) {
+  let until = Date.now() + UNASKED_MS, isAsking = false;
+  const goesOn = () => app.parts.progress.counts.untested > 0 && Date.now() < until;
+  async function ask() {
+    isAsking = true;
+    do await app.call("measure"); while (app.parts.progress.on_show && !app.error);
+    await new Promise((done) => setTimeout(done, PAUSE_MS));
+    isAsking = false;
+    app.refresh();
+  }
+  app.watch(() => app.live && !isAsking && !app.error && (app.parts.progress.on_show || goesOn()) && ask());
+  const flip = () => until = goesOn() ? 0 : Infinity;
+  const element = button(app, () => goesOn() ? "Stop attacking" : "Attack the rest", flip);
+  app.watch(() => element.hidden = !app.live || !app.parts.progress.counts.untested);
+  return element;
 }
 
 export function view(app) {
   app.watch(() => app.say(sentence(app)));
-  const classPages = Math.ceil(app.parts.overview.classes.length / CLASSES_PER_PAGE);
-  const deps = () => [app.parts.sheet, app.state.sample];
-  const about = () => [app.parts.looks.description, app.parts.looks.basis].map((text) => text && h("p", {}, text));
-  const pages = {
-    Gallery: drawing(app, "gallery", (size) => sheet(app, size), {
-      label: "Attackable and robust samples by class",
-      deps,
-    }),
-    ...looks(app),
-    About: following(app, note(), () => [app.parts.looks], about),
-  };
-  const beside = row(
-    classPages > 1 && pager(app, "class_page", () => classPages, "classes"),
-    pager(app, "page", () => app.parts.sheet.pages || 1, classPages > 1 ? "" : "page"),
-    button(app, classPages > 1 ? "CSV" : "Save CSV", () => app.call("csv"), {
-      needsKernel: true,
-      title: "A row for every sample",
-    }),
-  );
+  const { class_pages, note: reconstruction } = app.parts.overview, isCut = () => app.state.view === "thresholds";
+  const about = () => [app.parts.progress.basis, app.parts.looks.basis, reconstruction].map((text) => text && h("p", {}, text));
+  const pictures = drawing(app, "gallery", (size) => sheet(app, size), {
+    label: "Attackable and robust samples",
+    deps: () => [app.parts.sheet, app.state.sample],
+  });
+  const classPager = pager(app, "class_page", () => class_pages, "classes");
+  app.watch(() => classPager.hidden = class_pages === 1 || app.state.view === "sheet");
+  const views = choice(app, "view", { label: "", set: (changes) => app.set({ ...changes, page: 1 }) });
   const thresholds = row(["attackable_below", "robust_from"].map((name) => slider(app, name, { lazy: app.live })));
   thresholds.classList.add("daat-thresholds");
-  const { note: footnote } = app.parts.overview;
-  return [
-    row(share(1.85, column(tabs(app, pages, { beside }))), closeUp(app)),
-    thresholds,
-    footnote && h("small", {}, footnote),
-  ];
+  app.watch(() => thresholds.hidden = !isCut());
+  const pages = { Gallery: pictures, ...looks(app), About: following(app, note(), () => [app.parts.looks], about) };
+  const save = button(app, "Save CSV", () => app.call("csv"), { needsKernel: true, title: "A row for every sample" });
+  const left = tabs(app, pages, { extra: Object.keys(pages).slice(1), beside: advanced(app, save) });
+  const chart = app.parts.looks.radii && radiiAgainstDistances(app);
+  app.watch(() => chart && (chart.hidden = !isCut()));
+  const right = closeUp(app, () => app.full && !(chart && isCut()));
+  right.append(chart ?? "");
+  const tools = row(views, pager(app, "page", () => app.parts.sheet.pages), classPager, measuring(app));
+  tools.classList.add("daat-gallery-tools");
+  return [tools, row(share(1.85, column(left, thresholds)), right)];
 }
 
-/** The sheet at any thresholds, from a tally of all radii and the head of each class's two lists. */
-function replaySheet(state, recording, cards) {
-  const below = Math.fround(state.attackable_below), from = Math.max(state.robust_from, state.attackable_below);
-  const isAttackable = ({ radius }) => Math.fround(radius ?? Infinity) < below;
-  const isRobust = (own) =>
-    Math.fround(own.radius ?? Infinity) >= Math.fround(from * (1 - 1e-6)) && !isAttackable(own) && !own.wrong;
-  const { tally, rising, falling, extremes } = recording, totals = rising.rows.map(() => [0, 0]), counts = [0, 0];
-  let wrong = 0;
-  tally.count.forEach((number, n) => {
-    const own = { radius: tally.radius[n], wrong: tally.wrong[n] },
-      side = [isAttackable, isRobust].findIndex((is) => is(own));
-    if (side < 0) return;
-    totals[tally.label[n]][side] += number;
-    counts[side] += number;
-    if (own.wrong) wrong += number;
-  });
-  const first = (state.class_page - 1) * CLASSES_PER_PAGE,
-    onPage = (lines) => lines.slice(first, first + CLASSES_PER_PAGE);
-  const kept = (rows, test) => rows.filter((row) => cards[row] && test(cards[row]));
-  const lists = onPage(extremes.rows.map(([smallest, largest], label) => [
-    counts[0] ? kept(rising.rows[label][0], isAttackable) : kept(smallest, () => true),
-    counts[1] ? kept(falling.rows[label][1], isRobust) : kept(largest, (card) => !isAttackable(card)),
-  ]));
-  const pages = Math.ceil(Math.max(...lists.flat().map(({ length }) => length)) / PER_ROW);
-  const start = (Math.min(state.page, pages) - 1) * PER_ROW;
-  const rules = [`Attackable: below ${radiusText(state.attackable_below)}`, `Robust: from ${radiusText(from)}`];
-  const titles = rules.map((rule, side) => counts[side] ? rule : extremes.titles[side]);
-  const rows = lists.map((sides) => sides.map((own) => own.slice(start, start + PER_ROW)));
-  const shown = Object.fromEntries(rows.flat(2).map((row) => [row, cards[row]]));
-  return { titles, first, rows, totals: onPage(totals), pages, cards: shown, counts, wrong };
+/** A page of Fig. 8, from the head of each class's list. */
+function replayLines(state, { lists, titles }, cards) {
+  const from = Math.max(state.robust_from, state.attackable_below), isCut = state.view === "thresholds";
+  const isSmall = ({ value }) => Math.fround(value ?? Infinity) < Math.fround(state.attackable_below);
+  const isLarge = (card) => Math.fround(card.value ?? Infinity) >= Math.fround(from * (1 - 1e-6)) && !isSmall(card);
+  const kept = (rows, test) => rows.filter((row) => cards[row] && (!isCut || test(cards[row])));
+  const [left, right] = isCut ? [lists.rising, lists.falling] : [lists.classes, lists.classes];
+  const lines = left.parts.map(({ name, attackable }, n) => ({
+    name,
+    attackable: kept(attackable, isSmall),
+    robust: kept(right.parts[n].robust, isLarge),
+  })).slice((state.class_page - 1) * CLASSES_PER_PAGE).slice(0, CLASSES_PER_PAGE);
+  const pages = Math.ceil(Math.max(1, ...lines.flatMap((line) => [line.attackable.length, line.robust.length])) / PER_ROW);
+  const onPage = (rows) => rows.slice((Math.min(state.page, pages) - 1) * PER_ROW).slice(0, PER_ROW);
+  const rules = [`below ${radiusText(state.attackable_below)}`, `from ${radiusText(from)}`];
+  return {
+    pages,
+    parts: lines.map(({ name, attackable, robust }) => ({ name, attackable: onPage(attackable), robust: onPage(robust) })),
+    titles: isCut ? titles.thresholds.map((title, n) => `${title.split(":")[0]}: ${rules[n]}`) : titles.classes,
+  };
+}
+
+function replaySheet({ page }, { sheets }, cards) {
+  const pages = Math.min(sheets.length, sheets[0].pages), { parts } = sheets[Math.min(page, pages) - 1];
+  return { pages, parts: parts.map(({ kind, rows }) => ({ kind, rows: rows.filter((row) => cards[row]) })) };
 }
 
 export function replay(state, recording) {
-  const cards = Object.fromEntries(recording.cards.map((card) => [card.row, card]));
+  const cards = Object.fromEntries(recording.cards.map((card) => [card.row, card])), card = cards[state.sample];
+  if (!card) throw new Error(`Sample ${state.sample} is not in this file. Opening it needs Python.`);
   const distance = ({ eps }) => Math.abs(eps - state.attack_eps);
-  const [attack] = recording.attacks.filter(({ card }) => card.row === state.sample).sort((a, b) =>
-    distance(a) - distance(b)
-  );
-  if (!attack && !cards[state.sample]) {
-    throw new Error(`Sample ${state.sample} is not in this file. Opening it needs Python.`);
-  }
-  const why_not = "Attacking this one needs the model. This file holds the attacks on the first picture of each side.";
-  return { sheet: replaySheet(state, recording, cards), close_up: attack ?? { card: cards[state.sample], why_not } };
+  const [attack] = recording.attacks.filter(({ row }) => row === state.sample).sort((a, b) => distance(a) - distance(b));
+  const why_not = "Attacking this one needs the model. This file holds the attacks on its first pictures.";
+  const page = (state.view === "sheet" ? replaySheet : replayLines)(state, recording, cards);
+  return { ...recording.parts, sheet: { ...page, view: state.view, cards }, close_up: { card, ...attack ?? { why_not } } };
 }

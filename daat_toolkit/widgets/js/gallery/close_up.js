@@ -1,17 +1,18 @@
 // One sample under attack: its three pictures, what the heads say, and their probabilities.
 import { probabilityBars, VIEWS } from "../shell/bars.js";
 import { slider } from "../shell/controls.js";
-import { drawing, legend, s, textWidth } from "../shell/drawing.js";
+import { drawing, legend, s, textWidth, tooltip } from "../shell/drawing.js";
+import { glossed } from "../shell/glossary.js";
 import { column, following, h, note, tiles } from "../shell/layout.js";
 import { percent, short } from "../shell/numbers.js";
-import { image, radiusText, sampleName } from "../shell/thumbnails.js";
+import { cardFacts, image, radiusText, sampleName } from "../shell/thumbnails.js";
 
 const MOST_CLASSES = 5;
 
 function trio(app, { width, height }) {
   const { card, images = [card.image], magnification } = app.parts.close_up;
   const size = Math.min((width - 38) / 3, height - 20), gap = (width - 2 - 3 * size) / 2;
-  const captions = ["clean", magnification ? `change × ${short(magnification, 2)}` : "no change", "adversarial"];
+  const captions = ["original", magnification ? `change × ${short(magnification, 2)}` : "no change", "attacked"];
   return images.map((href, n) => {
     const x = 1 + n * (size + gap), middle = { "text-anchor": "middle" };
     return [
@@ -29,9 +30,9 @@ function verdicts(app) {
       label = probabilities.indexOf(confidence),
       right = label === card.label;
     return {
-      label: `f, ${VIEWS[n].label}`,
+      label: n ? "answer when attacked" : "answer on the original",
       value: app.parts.overview.classes[label].name,
-      detail: `${right ? "✓ right" : "✗ wrong"}, ${percent(confidence, 0)}`,
+      detail: `${right ? "✓ right" : "✗ wrong"}, ${percent(confidence, 0)} sure`,
       color: right ? "var(--daat-robust)" : "var(--daat-attackable)",
     };
   });
@@ -50,7 +51,7 @@ function probabilities(app, { width, height }) {
     each = (width - left) / Object.keys(heads).length;
   const pairs = Object.values(heads).map((pair) => pair.map((values) => labels.map((label) => values[label])));
   const titles = Object.keys(heads).map((head, n) =>
-    s("text", { x: left + n * each, y: 14, "font-weight": 600 }, { f: "model f", c: "calibrator c" }[head])
+    s("text", { x: left + n * each, y: 14, "font-weight": 600 }, tooltip(head), { f: "model f", c: "calibrator c" }[head])
   );
   return [probabilityBars(pairs, names, key, { left, width, top: 20, bottom: height - 38 }), titles, key.node];
 }
@@ -60,8 +61,7 @@ function heading(app) {
   return [
     h("b", {}, sampleName(card, app.parts.overview.classes)),
     h("br"),
-    `radius ${radiusText(card.radius)}`,
-    card.wrong && ", already wrong",
+    glossed(cardFacts(app.full || app.state.view === "thresholds" ? card : { ...card, radius: undefined }).join(", ")),
   ];
 }
 
@@ -74,21 +74,21 @@ function method(app) {
     : rounded
     ? ", judged on the 8-bit image."
     : ".";
-  return h("small", {}, `PGD-20 on f at ε = ${radiusText(eps)}${ending}`);
+  return h("small", {}, glossed(`20 steps of PGD at ε = ${radiusText(eps)}${ending}`));
 }
 
-export function closeUp(app) {
-  const deps = () => [app.parts.close_up];
+/** The bars of probabilities appear while `withBars()`. Nothing is drawn while no sample is open. */
+export function closeUp(app, withBars = () => true) {
+  const deps = () => [app.parts.close_up, app.full], ifOpen = (draw) => (size) => app.parts.close_up ? draw(app, size) : [];
+  const bars = drawing(app, "probabilities", ifOpen(probabilities), { label: "Probabilities of the likeliest classes", deps });
+  app.watch(() => bars.hidden = !withBars());
   const panel = column(
-    following(app, h("div", { class: "daat-open" }), deps, () => heading(app)),
-    drawing(app, "attack", (size) => trio(app, size), { label: "The image, its change and the result", deps }),
+    following(app, h("div", { class: "daat-open" }), deps, ifOpen(heading)),
+    drawing(app, "attack", ifOpen(trio), { label: "The image, its change and the result", deps }),
     slider(app, "attack_eps"),
-    tiles(app, () => verdicts(app)),
-    following(app, note(), () => [...deps(), app.state.attack_eps], () => method(app)),
-    drawing(app, "probabilities", (size) => probabilities(app, size), {
-      label: "Probabilities of the likeliest classes",
-      deps,
-    }),
+    tiles(app, ifOpen(verdicts)),
+    following(app, note(), () => [...deps(), app.state.attack_eps], ifOpen(method)),
+    bars,
   );
   panel.classList.add("daat-close-up");
   return panel;

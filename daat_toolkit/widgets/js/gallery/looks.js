@@ -51,43 +51,51 @@ function differences({ table }, { width, height }) {
   return [panels, s("text", unit, "attackable − robust, in standard deviations, with 95% intervals")];
 }
 
-function plane(app, size) {
-  const { points, rows, kinds } = app.parts.looks;
-  const entries = ["attackable", "between", "robust"].map((label) => ({
-    label,
-    color: `var(--daat-${label})`,
-    box: true,
-  }));
-  const key = legend(app, "plane", entries, { x: 56, y: 14 });
-  const { x, y, nodes } = axes({
-    ...size,
-    x: { range: [0, 1], title: "x₁" },
-    y: { range: [0, 1], title: "x₂" },
-    margin: { top: 24 },
-  });
-  const dots = points.map(([across, up], n) =>
+/** A dot for each ranked sample, in the colour of its kind. A click opens it. */
+function dots(app, name, size, axis, place, isHollow = () => false) {
+  const { rows, kinds } = app.parts.looks, { colors } = app.parts.overview;
+  const entries = Object.entries(colors).filter(([kind]) => kinds.includes(kind))
+    .map(([label, color]) => ({ label, color, box: true }));
+  const key = legend(app, name, entries, { x: 0, y: 13, right: size.width });
+  const { x, y, nodes } = axes({ ...size, ...axis, margin: { top: key.bottom + 5 } });
+  const marks = rows.map((row, n) =>
     key.shows(kinds[n]) && s("circle", {
-      cx: x(across),
-      cy: y(up),
-      r: rows[n] === app.state.sample ? 7 : 3.5,
-      fill: `var(--daat-${kinds[n]})`,
-      stroke: rows[n] === app.state.sample && "var(--daat-ink)",
+      cx: x(place(n)[0]),
+      cy: y(place(n)[1]),
+      r: row === app.state.sample ? 6 : Math.min(3.5, size.width / 130),
+      fill: isHollow(n) ? "transparent" : colors[kinds[n]],
+      stroke: row === app.state.sample ? "var(--daat-ink)" : colors[kinds[n]],
       cursor: "pointer",
-      onclick: () => app.set({ sample: rows[n] }),
+      onclick: () => app.set({ sample: row }),
     })
   );
-  return [nodes, dots, key.node];
+  return [nodes, marks, key.node];
+}
+
+function plane(app, size) {
+  const axis = { x: { range: [0, 1], title: "x₁" }, y: { range: [0, 1], title: "x₂" } };
+  return dots(app, "plane", size, axis, (n) => app.parts.looks.points[n]);
+}
+
+export function radiiAgainstDistances(app) {
+  function draw(size) {
+    const { radii, distances, measured } = app.parts.looks, { eps } = app.parts.overview, top = 3 * eps;
+    const inEps = { format: (length) => length ? `${length === eps ? "" : short(length / eps)}ε` : "0" };
+    const axis = {
+      x: { range: [0, top], ticks: [0, eps, 2 * eps, top], title: "distance (hollow: estimated)", ...inEps },
+      y: { range: [0, 1.05 * Math.max(eps, ...radii)], ticks: [0, eps], title: "training radius", ...inEps },
+    };
+    return dots(app, "radii", size, axis, (n) => [Math.min(distances[n] ?? top, top), radii[n]], (n) => !measured[n]);
+  }
+  return drawing(app, "radii", draw, { label: "Training radius against distance", deps: () => [app.parts.looks, app.state.sample] });
 }
 
 function findings(app) {
-  const { findings = [], thresholds: [below, from], table, basis } = app.parts.looks;
-  const moved = below !== app.state.attackable_below || from !== Math.max(below, app.state.robust_from);
-  const stale = !app.live && moved &&
-    `These are for the thresholds ${short(below)} and ${short(from)}. Others need Python.`;
+  const { findings = [], table, basis } = app.parts.looks;
   const sentences = findings.map((finding) =>
     h("div", {}, h("b", {}, finding.split(":")[0]), finding.slice(finding.indexOf(":")))
   );
-  return [stale && h("div", {}, h("b", {}, stale)), sentences, table?.length === 0 && basis];
+  return [sentences, table?.length === 0 ? basis : table && h("small", {}, "Blue agrees with the paper, orange is the opposite, and grey is unclear.")];
 }
 
 /** A tab's label and its content. */

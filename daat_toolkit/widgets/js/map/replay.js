@@ -1,8 +1,11 @@
-// An exported page filters and pages the list by itself, by the rules of samples/listing.
+// An exported page filters and pages the list by itself, by the rules of the backend.
 import { labelOf, numbers, unpacked } from "./columns.js";
+import { short } from "../shell/numbers.js";
 
 const NOT_KEPT = "Its attack and its neighbours need the model. This file holds those of one page of the list.";
 const folded = (text) => text.normalize("NFC").toLowerCase().replaceAll("\\", "/");
+
+const splitOf = ({ ends }, row) => ["train", "val", "test"][ends.findIndex((end) => row < end)];
 
 function inside(x, y, corners) {
   return corners.reduce((odd, [x0, y0], n) => {
@@ -21,16 +24,19 @@ function finder(search, { names, source_rows }, tags) {
 
 export function recordedCard({ columns, names, images }, overview, row) {
   const label = numbers(overview, "labels")[row], wrong = numbers(columns, "preferred")[row] !== label;
-  return { row, label, wrong, radius: numbers(columns, "radius")[row], name: names?.[row] ?? "", image: images[row] };
+  const split = splitOf(overview, row), length = numbers(columns, "radius")[row];
+  const own = !overview.adaptive ? { distance: `≈${short(length)}` } : split === "train" ? { radius: length } : {};
+  return { row, label, wrong, split, ...own, name: names?.[row] ?? "", image: images[row] };
 }
 
-function list({ sort, label, search, lasso, place, page }, recording, { overview, places, edits }) {
+function list({ sort, label, split, search, lasso, place, page }, recording, { overview, places, edits }) {
   const edited = [...new Set([...edits.dropped, ...Object.keys({ ...edits.labels, ...edits.tags }).map(Number)])];
   const order = sort === "edits" ? edited.sort((a, b) => a - b) : recording.orders[sort];
   const wanted = labelOf(overview, label), found = finder(search, recording, edits.tags);
   const [x, y, labels] = [numbers(places[place], "x"), numbers(places[place], "y"), numbers(overview, "labels")];
   const rows = order.filter((row) =>
-    (wanted < 0 || labels[row] === wanted) && found(row) && (!lasso || inside(x[row], y[row], lasso))
+    (wanted < 0 || labels[row] === wanted) && found(row) &&
+    (search || sort === "edits" || splitOf(overview, row) === split) && (!lasso || inside(x[row], y[row], lasso))
   );
   const size = sort === "duplicates" ? 10 : 20, pages = Math.max(1, Math.ceil(rows.length / size));
   const entries = rows.slice((Math.min(page, pages) - 1) * size).slice(0, size).map((row) => ({
@@ -42,12 +48,13 @@ function list({ sort, label, search, lasso, place, page }, recording, { overview
 }
 
 function opened({ sample, attack_eps }, recording, { overview }) {
+  if (sample === null) return { why: null, close_up: null };
   const distance = ({ why }) => Math.abs(why.eps - attack_eps);
   const [kept] = recording.attacks.filter(({ why }) => why.card.row === sample).sort((a, b) =>
     distance(a) - distance(b)
   );
   if (kept) return kept;
-  if (!Number.isInteger(sample) || sample < 0 || sample >= overview.samples) {
+  if (!Number.isInteger(sample) || sample < 0 || sample >= overview.ends.at(-1)) {
     throw new Error(`There is no sample ${sample}.`);
   }
   const close_up = { card: recordedCard(recording, overview, sample), why_not: NOT_KEPT };
@@ -57,10 +64,10 @@ function opened({ sample, attack_eps }, recording, { overview }) {
 
 export function replayed(state, recording) {
   const { parts } = recording;
-  if (!parts.colors.includes(state.color) || !(state.sort === "edits" || state.sort in recording.orders)) {
+  if (!(state.color in parts.colorings) || !(state.sort === "edits" || state.sort in recording.orders)) {
     throw new Error(
       "This was not worked out before the page was written. Choose it in the notebook, then export again.",
     );
   }
-  return { list: list(state, recording, parts), ...opened(state, recording, parts) };
+  return { ...parts, list: list(state, recording, parts), ...opened(state, recording, parts) };
 }

@@ -1,9 +1,9 @@
 // The map itself: plotly's scatter, with a picture under the pointer and a ring around the open sample.
 import { button } from "../shell/controls.js";
-import { h, note, refill, row } from "../shell/layout.js";
+import { advanced, h, note, refill, row } from "../shell/layout.js";
 import { count } from "../shell/numbers.js";
 import { plotlyChart } from "../shell/plotly.js";
-import { radiusText, sampleName } from "../shell/thumbnails.js";
+import { cardFacts, sampleName } from "../shell/thumbnails.js";
 import { labelOf, numbers } from "./columns.js";
 
 const MOST_CORNERS = 40;
@@ -23,7 +23,8 @@ function spec(app, { webGl, tool }) {
   const { overview, places } = app.parts, { place, label, lasso } = app.state, where = places[place];
   const coloring = coloringOf(app), values = numbers(coloring, "values"), labels = numbers(overview, "labels");
   const wanted = labelOf(overview, label),
-    all = [...labels.keys()].filter((row) => wanted < 0 || labels[row] === wanted);
+    xs = numbers(where, "x"),
+    all = [...xs.keys()].filter((row) => (wanted < 0 || labels[row] === wanted) && !isNaN(xs[row] + numbers(where, "y")[row]));
   const rows = webGl ? all : evenlySpaced(all, overview.most_shapes);
   if (coloring.on_top) rows.sort((a, b) => coloring.on_top * (values[a] - values[b]));
   const picked = (column) => rows.map((row) => Math.round(column[row] * 1e8) / 1e8);
@@ -47,7 +48,7 @@ function spec(app, { webGl, tool }) {
 function spot(app, chart, row) {
   const { xaxis, yaxis } = chart.querySelector(".daat-plot")._fullLayout ?? {},
     where = app.parts.places[app.state.place];
-  if (!xaxis?.l2p) return null;
+  if (!xaxis?.l2p || !Number.isFinite(numbers(where, "x")[row] + numbers(where, "y")[row])) return null;
   const along = [[xaxis, "x"], [yaxis, "y"]].map(([axis, name]) => [axis, axis.l2p(numbers(where, name)[row])]);
   if (along.some(([axis, at]) => at < 0 || at > axis._length)) return null;
   return along.map(([axis, at]) => chart.size.scale * (axis._offset + at));
@@ -62,7 +63,7 @@ function tooltip(app, chart, cardOf) {
     const card = cards.get(row), at = card && spot(app, chart(), row);
     element.hidden = !at;
     if (at) {
-      const words = [sampleName(card, app.parts.overview.classes), h("br"), `radius ${radiusText(card.radius)}`];
+      const words = [sampleName(card, app.parts.overview.classes), h("br"), cardFacts(card).join(", ")];
       const picture = card.image ? h("img", { src: card.image, class: "daat-pixels" }) : "(no picture in this file)";
       refill(element, picture, h("span", {}, words));
       element.dataset.sample = row;
@@ -96,7 +97,7 @@ export function scatter(app, { relist, cardOf }) {
   }
   const chart = plotlyChart(app, "map", {
     spec: () => spec(app, local),
-    deps: () => [app.state.place, app.state.label, String(app.state.lasso), coloringOf(app), local.tool],
+    deps: () => [app.state.place, app.state.label, String(app.state.lasso), app.parts.places, coloringOf(app), local.tool],
     click: ({ customdata }) => app.set({ sample: customdata }),
     events: {
       plotly_hover: ({ points }) => tip.show(points[0].customdata),
@@ -120,5 +121,5 @@ export function scatter(app, { relist, cardOf }) {
     button(app, "Clear lasso", () => relist({ lasso: null }), { disabled: () => !app.state.lasso }),
   );
   const lack = `This browser has no WebGL, so ${count(most_shapes)} points are drawn. A lasso still lists them all.`;
-  return [chart, !local.webGl && note(h("small", {}, lack)), tools];
+  return [chart, !local.webGl && note(h("small", {}, lack)), advanced(app, tools, () => app.state.lasso)];
 }

@@ -1,8 +1,9 @@
 // Why the open sample is where it is.
 import { axes, drawing, fittedText, s } from "../shell/drawing.js";
-import { column, following, h, note } from "../shell/layout.js";
+import { glossed } from "../shell/glossary.js";
+import { advanced, column, following, h, note } from "../shell/layout.js";
 import { short } from "../shell/numbers.js";
-import { radiusText, sampleName, thumbnails } from "../shell/thumbnails.js";
+import { cardFacts, radiusText, sampleName, thumbnails } from "../shell/thumbnails.js";
 
 const NEIGHBOURS = 5;
 
@@ -17,11 +18,12 @@ function editsOf({ edits, overview }, row) {
 }
 
 function facts(app) {
-  const { card, margin, preferred, runner_up, fooled, eps } = app.parts.why, { classes, adaptive } = app.parts.overview;
+  const { card, margin, preferred, runner_up, fooled, eps } = app.parts.why, { classes } = app.parts.overview;
   const name = (label) => h("b", {}, classes[label].name), done = editsOf(app.parts, card.row);
   const line = (good, ...words) => h("div", { class: good ? "daat-map-good" : "daat-map-bad" }, words);
   return [
     h("b", {}, sampleName(card, classes)),
+    card.split !== "train" && h("small", {}, ` (${cardFacts(card)[0]})`),
     done && h("div", { class: "daat-map-changed" }, `Edit: ${done}`),
     h(
       "div",
@@ -30,10 +32,10 @@ function facts(app) {
       h(
         "div",
         {},
-        card.wrong ? line(false, "Already wrong: taken for ", name(preferred)) : line(true, "Right without an attack"),
-        runner_up !== undefined &&
+        card.wrong ? line(false, "The model takes it for ", name(preferred)) : line(true, "The model agrees with the label"),
+        runner_up !== undefined && (app.full || !card.wrong) &&
           line(!fooled, fooled ? "Attacked into " : `Holds at ε = ${short(eps)}; leans to `, name(runner_up)),
-        h("small", {}, `${adaptive ? "" : "estimated "}radius ${radiusText(card.radius)}, margin ${short(margin, 2)}`),
+        app.full && h("small", {}, glossed([...cardFacts(card), `margin ${short(margin, 2)}`].join(", "))),
       ),
     ),
   ];
@@ -41,9 +43,10 @@ function facts(app) {
 
 function path(app, size) {
   const { path: radii } = app.parts.why, { eps, adaptive } = app.parts.overview, top = Math.max(eps, ...radii);
+  if (!radii.length) return [];
   const frame = axes({
     ...size,
-    title: adaptive ? "Its radius by epoch" : "One radius for all, by epoch",
+    title: adaptive ? "Its training radius by epoch" : "One radius for all, by epoch",
     x: { range: [0.5, Math.max(radii.length, 1) + 0.5], whole: true },
     y: { range: [0, 1.05 * top], ticks: [0, eps], format: (radius) => radius ? "ε" : "0" },
     margin: { left: 18, right: 6, top: 23 },
@@ -66,7 +69,7 @@ function neighbours(app, { width, height }) {
   const { neighbours: lines = [] } = app.parts.why, { classes } = app.parts.overview;
   const across = (width - 2) / NEIGHBOURS, down = height / 2, size = Math.min(across - 3, down - 21);
   const titles = lines.map(([label], line) =>
-    fittedText(`Nearest in ${classes[label].name}${line ? "" : ", its own class"}`, {
+    fittedText(`Most alike in ${classes[label].name}${line ? "" : ", its label"}`, {
       x: 1,
       y: line * down + 8,
       width: 0.86 * width,
@@ -82,12 +85,12 @@ function neighbours(app, { width, height }) {
 }
 
 export function why(app) {
-  const deps = () => [app.parts.why];
+  const deps = () => [app.parts.why], ifOpen = (draw, otherwise = []) => (size) => app.parts.why ? draw(app, size) : otherwise;
   const panel = column(
-    following(app, h("div", { class: "daat-map-open" }), () => [app.parts.why, app.parts.edits], () => facts(app)),
-    drawing(app, "path", (size) => path(app, size), { label: "The open sample's radius by epoch", deps }),
-    following(app, note(), deps, () => app.parts.why.why_not),
-    drawing(app, "neighbours", (size) => neighbours(app, size), { label: "Its nearest neighbours", deps }),
+    following(app, h("div", { class: "daat-map-open" }), () => [...deps(), app.parts.edits, app.full], ifOpen(facts, "No sample is open.")),
+    advanced(app, drawing(app, "path", ifOpen(path), { label: "The open sample's radius by epoch", deps })),
+    following(app, note(), deps, () => app.parts.why?.why_not),
+    drawing(app, "neighbours", ifOpen(neighbours), { label: "Its nearest neighbours", deps }),
   );
   panel.classList.add("daat-close-up");
   return panel;

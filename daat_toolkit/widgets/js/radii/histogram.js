@@ -2,7 +2,11 @@
 import { axes, drag, drawing, fittedText, legend, s, textWidth } from "../shell/drawing.js";
 import { count, short } from "../shell/numbers.js";
 
-const KINDS = ["attackable", "between", "robust"];
+export const LEVELS = {
+  "at the floor": "var(--daat-attackable)",
+  "between": "var(--daat-between)",
+  "full radius": "var(--daat-robust)",
+};
 const MOST_ROWS = 20;
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -21,7 +25,7 @@ export function radiusAxis({ edges, ticks }, log) {
 
 function shareAxis(samples, log) {
   const format = (share) => `${short(100 * share)}%`;
-  return { range: log ? [0.5 / Math.max(samples, 100), 1.3] : [0, 1.03], log, format, title: "share of samples" };
+  return { range: log ? [0.5 / Math.max(samples, 100), 1.3] : [0, 1.03], log, format, title: `share of samples${log ? " (log scale)" : ""}` };
 }
 
 function bars(counts, { edges }, x, base, height, color) {
@@ -55,7 +59,7 @@ function together(app, size, bins, key) {
     margin: { left: 66, right: 16, top: key.bottom + 6, bottom: 48 },
   });
   const heights = (all) => (number) => frame.bottom - frame.y(number / sum(all));
-  const color = (bin) => key.shows(bins.kinds[bin]) && `var(--daat-${bins.kinds[bin]})`;
+  const color = (bin) => key.shows(bins.kinds[bin]) && LEVELS[bins.kinds[bin]];
   const theirs = other && key.shows(app.parts.overview.runs[1].name) && countsOf(other[1], label);
   const marks = [
     bars(counts, bins, frame.x, frame.bottom, heights(counts), color),
@@ -78,7 +82,7 @@ function byClass(app, size, bins, key) {
   });
   const pitch = frame.y(1) - frame.y(0),
     heights = (all) => (number) => 0.9 * pitch * stretch(number) / stretch(sum(all) || 1);
-  const color = (bin) => key.shows(bins.kinds[bin]) && `var(--daat-${bins.kinds[bin]})`;
+  const color = (bin) => key.shows(bins.kinds[bin]) && LEVELS[bins.kinds[bin]];
   const marks = shown.map(({ name }, n) => {
     const base = frame.y(n + 1), counts = own[first + n];
     const theirs = other?.[1].length > 1 && key.shows(runs[1].name) && other[1][first + n];
@@ -104,7 +108,7 @@ export function histogram(app) {
 
   function draw(size) {
     const { classes, runs: [, second] } = app.parts.overview, { epoch, runs } = app.parts.counts, { label } = app.state;
-    const entries = KINDS.map((kind) => ({ label: kind, color: `var(--daat-${kind})`, box: true }));
+    const entries = Object.entries(LEVELS).map(([label, color]) => ({ label, color, box: true }));
     if (runs[1]) entries.push({ label: second.name, text: runs[1][0], color: second.color });
     const key = legend(app, "histogram", entries, { x: 0, y: 34, right: size.width });
     frame = (app.state.by_class ? byClass : together)(app, size, bins(), key);
@@ -114,7 +118,7 @@ export function histogram(app) {
     const under = (at, y, text) =>
       s("text", { x: at, y: frame.bottom + y, "text-anchor": "middle", class: "daat-aside" }, text);
     return [
-      s("text", { class: "daat-heading", y: 15 }, `Radii after epoch ${epoch}, ${subject}`),
+      s("text", { class: "daat-heading", y: 15 }, `Training radii after epoch ${epoch}, ${subject}`),
       s("rect", {
         class: "daat-band daat-screen-only",
         x: low - 1,
@@ -124,7 +128,7 @@ export function histogram(app) {
       }),
       frame.nodes,
       ticks.map((at) => under(Math.min(x(at), size.width - 26), 30, `${short(255 * at)}/255`)),
-      under((frame.left + frame.right) / 2, 45, "radius"),
+      under((frame.left + frame.right) / 2, 45, "training radius (the shaded range is selected)"),
       frame.marks,
       key.node,
     ];

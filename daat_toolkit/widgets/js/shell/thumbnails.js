@@ -9,6 +9,17 @@ export function sampleName({ row, label, name }, classes) {
   return `Sample ${row}: ${classes[label].name}${name ? `, ${name}` : ""}`;
 }
 
+/** What is known of a sample, as short phrases. */
+export function cardFacts({ wrong, kind, distance, radius, split }) {
+  const held = { val: "validation split", test: "test split" }[split];
+  return [
+    held,
+    wrong ? "misclassified" : kind === "untested" ? "not yet attacked" : kind,
+    !wrong && distance && distance.replace(/^≈?/, (mark) => mark ? "estimated distance " : "distance "),
+    radius !== undefined && `training radius ${radiusText(radius)}`,
+  ].filter(Boolean);
+}
+
 export function image(href, { x, y, size }, attributes) {
   return [
     s("image", { href, x, y, width: size, height: size, class: "daat-pixels", ...attributes }),
@@ -40,8 +51,7 @@ export function thumbnails(app, placed) {
   const { classes } = app.parts.overview, picked = placed.find(({ card }) => card.row === app.state.sample);
   const nodes = placed.map((place) => {
     const { card, x, y, size } = place, pick = () => app.set({ sample: card.row });
-    const facts = [sampleName(card, classes), "radius" in card && `radius ${radiusText(card.radius)}`];
-    const about = [...facts, card.wrong && "already wrong"].filter(Boolean).join(", ");
+    const about = [sampleName(card, classes), ...cardFacts(card)].join(", ");
     const attributes = {
       class: "daat-thumbnail",
       role: "button",
