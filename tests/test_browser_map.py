@@ -20,7 +20,7 @@ def first_page(samples):
 
 def test_the_page_follows_the_pointer_and_lists_what_python_lists(exported, tiny):
     run = dt.train(tiny, "daat", model="mlp", epochs=3, steps=1, progress=False)
-    samples = dt.widgets.SampleMap(run, edits=False)
+    samples = dt.widgets.SampleMap(run, edits=False, sort="radius", color="radius", full=True)
     samples.tag([4, 90], "Odd")
     screen = exported(samples)
     assert listed(screen) == first_page(samples)

@@ -40,9 +40,9 @@ WIDGETS = {
     "playground": Case("dt.widgets.BoundaryPlayground()", "epoch"),
     "training": Case("dt.widgets.TrainingLab(dt.load_data().subset(64, 16, 16))", "eps", in_export=False),
     "radii": Case("dt.widgets.RadiusExplorer(dt.example_run())", "epoch", most_kb=1200),
-    "gallery": Case("dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.2)", "attack_eps", most_kb=1200),
-    "map": Case(f"dt.widgets.SampleMap({SMALL_RUN}, edits=False)", "attack_eps", most_kb=3000, tab="Attack"),
     "theorem": Case("dt.widgets.TheoremExplorer(preset='fragile', full=True)", "eps", most_kb=200),
+    "gallery": Case("dt.widgets.SampleGallery(dt.example_run(), limit=40, attack_eps=0.2)", "attack_eps", most_kb=1200),
+    "map": Case(f"dt.widgets.SampleMap({SMALL_RUN}, edits=False, full=True)", "attack_eps", most_kb=3000, tab="Attack"),
 }
 PROGRAMS = [
     pytest.param("jupyterlab", id="lab"),
@@ -192,9 +192,10 @@ def pixels_of(image):
 @pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
 def test_the_gallery_attacks_the_picture_that_is_clicked(lab):
     example, names = dt.example_run(), ["<b>x</b>", "=1+1", "$a$", *"3456789"]
-    lab.run(f"dt.widgets.SampleGallery(dt.example_run(), classes={names})")
+    lab.run(f"dt.widgets.SampleGallery(dt.example_run(), classes={names}, limit=40, view='classes', full=True)")
+    lab.settle()
     expect(lab.widget.locator(".daat-class-name")).to_have_text(names)
-    thumbnail = lab.widget.locator(".daat-thumbnail").nth(20)
+    thumbnail = lab.widget.locator('.daat-thumbnail:has(title:text(": =1+1"))').first
     row, clean = int(thumbnail.get_attribute("data-sample")), pixels_of(thumbnail.locator("image"))
     assert example.labels[row] == 1 and clean.tolist() == example.data.train.x[row].flatten().tolist()
     thumbnail.click()
@@ -205,13 +206,13 @@ def test_the_gallery_attacks_the_picture_that_is_clicked(lab):
     adversarial = pixels_of(lab.widget.locator("[data-view=adversarial]"))
     assert (adversarial - clean).abs().max() == 51
     confidence, label = example.model(adversarial.view(1, 1, 28, 28) / 255).softmax(1)[0].max(0)
-    expect(lab.tile("f, adversarial")).to_have_text(names[label])
-    expect(lab.tile("f, adversarial").locator("..")).to_contain_text(f"{confidence.item():.0%}")
+    expect(lab.tile("answer when attacked")).to_have_text(names[label])
+    expect(lab.tile("answer when attacked").locator("..")).to_contain_text(f"{confidence.item():.0%}")
 
     with lab.page.expect_download() as download:
         lab.press("Save CSV")
     table = list(csv.DictReader(download.value.path().read_text().splitlines()))
-    assert len(table) == 8000 and table[row]["class"] == "'=1+1" and "c_prefers" in table[row]
+    assert len(table) == 40 and next(line for line in table if line["index"] == str(row))["class"] == "'=1+1"
 
 
 @pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
@@ -393,7 +394,7 @@ def relabel_two_pages(lab, truth):
 def test_planted_faults_are_found_fixed_and_trained_on_again(lab, real_data, tmp_path):
     misfiled, copies = plant(real_data / "cifar10_subset.npz", lab.folder / "photos")
     lab.run("run = dt.train('photos', eps='4/255', epochs=12, steps=3, out='first', progress=False)")
-    lab.run("samples = dt.widgets.SampleMap(run); samples")
+    lab.run("samples = dt.widgets.SampleMap(run, full=True); samples")
     lab.settle()
     sort = lab.control("sort").locator("select")
     lab.page.mouse.move(*lab.spot(lab.widget.locator(".daat-map-ring")))
@@ -407,7 +408,7 @@ def test_planted_faults_are_found_fixed_and_trained_on_again(lab, real_data, tmp
     scope = lab.widget.get_by_label("Edit", exact=True)
     scope.select_option(f"{len(pairs)} up to it")
     lab.press("Drop")
-    expect(lab.sentence).to_contain_text(f"{len(pairs)} dropped. To train again: dt.train(samples.edited())")
+    expect(lab.sentence).to_contain_text(f"{len(pairs)} dropped. To train again: samples.train()")
     lab.screenshot(tmp_path / "duplicates.png")
 
     lab.press("Suspicion")

@@ -28,7 +28,7 @@ def assert_every_entry_is_right(model, classes=3):
         report = dt.evaluate(model, (x, y), eps, "cw-30", progress=False, **options)
         assert (report.clean, report.robust) == (1, robust)
     ranking = dt.rank_samples(model=model, data=(x[:1], y[:1]), eps=0.05, progress=False)
-    assert ranking.to_frame().radius.tolist() == pytest.approx([0.1], rel=0.01)
+    assert ranking.to_frame().distance.tolist() == pytest.approx([0.1], rel=0.01)
     assert torch.equal(x, before)
 
 

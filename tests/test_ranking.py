@@ -7,8 +7,11 @@ import pandas as pd
 import pytest
 import torch
 from data_helpers import evaluated, ranked, save_classes, stripe_reader, striped, trained, true_row
+from PIL import Image
+from scipy.stats import spearmanr
 
 import daat_toolkit as dt
+from daat_toolkit.analysis.ranking import rows_of
 
 Y = np.arange(60) % 4
 
@@ -28,7 +31,7 @@ def test_a_folder_is_ranked_and_evaluated_whole_with_its_file_names(tmp_path):
     ranking = ranked(model=stripe_reader(), data=tmp_path)
     for table in (ranking.to_frame(), evaluated(stripe_reader(), tmp_path).samples):
         assert table.sort_values("source_row")["name"].tolist() == files
-    assert f"all 12 samples of {tmp_path.name}" in ranking.description
+    assert f"All 12 samples of {tmp_path.name}" in ranking.description
     assert "of the test split of" in ranked(model=stripe_reader(), data=dt.load_data(tmp_path), limit=1).description
 
 
@@ -40,30 +43,60 @@ def line_ranking(first, eps):
     return dt.rank_samples(model=model, data=(x, [0] * len(x)), eps=eps, progress=False)
 
 
-def test_an_empty_side_shows_the_nearest_and_says_so():
-    ranking = line_ranking(np.linspace(0.6, 0.9, 20).tolist(), eps=0.3)
-    assert set(ranking.kinds) == {"between"} and (ranking.attackable_below, ranking.robust_from) == pytest.approx(
-        (0.3 / 310, 0.3)
-    )
-    line = ranking.lines()[0]
-    assert (line.attackable.tolist(), line.robust.tolist()) == ([0, 1], [19, 18])
-    assert ranking.titles[0] == "None is attackable; these have the smallest radii"
-    assert "None is attackable" in ranking.description and "None is robust" in ranking.titles[1]
+def test_the_three_kinds_and_their_order():
+    ranking = line_ranking([0.9, 0.6, 0.1, 0.52, 0.8], eps=0.1)
+    assert ranking.kinds.tolist() == ["untested", "attackable", "misclassified", "attackable", "untested"]
+    assert ranking.to_frame(attack=False)["measured"].tolist() == [False, False, True, False, False]
+    assert ranking.captions(np.array([1, 2])) == ["≈0.05", "× 1"]
+    table = ranking.to_frame()
+    assert table["kind"].tolist() == ["robust", "attackable", "misclassified", "attackable", "robust"]
+    assert table["measured"][table["kind"] == "robust"].all()
+    assert ranking.measure().measured.all()
+    assert ranking.distances == pytest.approx([0.2, 0.05, 0, 0.01, 0.15], rel=0.003)
+    assert [(kind, rows.tolist()) for kind, rows, _ in ranking.groups()] == [
+        ("attackable", [3, 1]),
+        ("robust", [0, 4]),
+        ("misclassified", [2]),
+    ]
 
 
-def test_a_wrong_sample_is_marked_and_never_on_the_robust_side():
-    ranking = line_ranking([0.1] * 19 + [0.6], eps=0.3)
-    assert ranking.to_frame()["already_wrong"].tolist() == [True] * 19 + [False]
-    assert "19 of the 19 attackable" in ranking.description
-    for cut in (ranking, ranking.with_thresholds(attackable_below=0, robust_from=0)):
-        assert cut.lines()[0].robust.tolist() == [19]
+def test_the_robust_share_is_the_robust_accuracy():
+    model, (x, y) = dt.example_models()["AT"], dt.load_data().test[:40]
+    table = dt.rank_samples(model=model, data=(x, y), eps=0.1).to_frame()
+    report = dt.evaluate(model, (x, y), 0.1)
+    assert (table["kind"] == "robust").tolist() == report.samples["robust"].tolist()
+    assert (table["kind"] != "misclassified").tolist() == report.samples["clean"].tolist()
+    assert (table["distance"] > 0.1).tolist() == (table["kind"] == "robust").tolist()
 
 
-def test_the_kinds_of_a_run_follow_the_papers_thresholds():
+def test_three_passes_give_the_order_of_the_full_search():
+    model, (x, y), passes = dt.example_models()["natural"], dt.load_data().test[:240], []
+    model.register_forward_hook(lambda _module, inputs, _output: passes.append(len(inputs[0])))
+    dt.rank_samples(model=model, data=(x[:140], y[:140]), eps=0.1)
+    fewer = sum(passes)
+    ranking = dt.rank_samples(model=model, data=(x, y), eps=0.1)
+    assert sum(passes) - 2 * fewer == 3 * 100
+    searched = dt.min_radius(dt.example_models()["natural"], x[:32], y[:32]).numpy()
+    assert spearmanr(ranking.distances[:32][searched > 0], searched[searched > 0]).statistic > 0.95
+
+
+def test_the_papers_selection_is_by_training_radius_and_changes_no_kind():
     run = dt.example_run()
-    table, radii = dt.rank_samples(run).to_frame(), run.radii[-1]
-    x, y = run.data.train[:]
-    wrong = dt.models.predict(run.model, x).argmax(1) != y
-    assert table["already_wrong"].tolist() == wrong.tolist()
-    assert (table["kind"] == "attackable").tolist() == (radii < 0.1 / 310).tolist()
-    assert (table["kind"] == "robust").tolist() == ((radii > 0.1 - 1e-7) & ~wrong).tolist()
+    ranking = dt.rank_samples(run, limit=20)
+    left, right = ranking.with_thresholds(attackable_below=0.02).sides()
+    assert sorted(left) == np.flatnonzero(run.radii[-1] < 0.02).tolist()
+    assert sorted(right) == np.flatnonzero(run.radii[-1] > 0.1 - 1e-7).tolist()
+    assert ranking.with_thresholds().kinds.tolist() == ranking.kinds.tolist()
+
+
+def test_unlabelled_photos_of_mixed_sizes_fill_one_sheet(tmp_path):
+    random = np.random.default_rng(0)
+    for n in range(16):
+        Image.fromarray(random.integers(256, size=(20 + n, 40 - n), dtype=np.uint8)).save(tmp_path / f"{n}.png")
+    ranking = dt.rank_samples(model=dt.example_models()["natural"], data=tmp_path, eps=0.5, limit=None)
+    table = ranking.to_frame()
+    assert table["class"].tolist() == table["f_prefers"].tolist() and set(table["kind"]) == {"attackable"}
+    assert "own prediction" in ranking.description
+    assert sorted(rows_of(ranking.groups())) == list(range(16)) and ranking.groups()[0].pages == 1
+    ranking.to_png(tmp_path / "sheet.png", by_class=False)
+    assert ranking.measured.all()

@@ -56,7 +56,7 @@ def test_bars_count_each_kind_exactly(eps, reach, log, single):
     radii = np.r_[np.random.default_rng(0).random(300) ** 8 * reach * eps, 0, eps, eps].astype("f4" if single else "f8")
     bars = {bar.name: sum(bar.customdata) for bar in dt.plots.radius_histogram(radii, eps, log=log).data}
     attackable, robust = (radii < eps / 310).sum(), (radii >= eps * (1 - 1e-6)).sum()
-    assert bars == {"attackable": attackable, "between": len(radii) - attackable - robust, "robust": robust}
+    assert bars == {"at the floor": attackable, "between": len(radii) - attackable - robust, "full radius": robust}
     edges = Bins(eps, log, radii.max()).edges
     assert (np.diff(edges) > 0).all() and edges[-1] > radii.max() and len(edges) < 100
 
@@ -92,13 +92,13 @@ class Corner(nn.Module):
 
 @pytest.mark.parametrize(("planted_on", "verdict"), [("attackable", "agrees"), ("robust", "opposite")])
 def test_planted_clutter_and_blur_are_found_whichever_way_they_fall(planted_on, verdict):
-    random, y, wrong = np.random.default_rng(0), np.arange(40) % 2, np.arange(40) < 20
+    random, y, near = np.random.default_rng(0), np.arange(40) % 2, np.arange(40) < 20
     x = np.zeros((40, 1, 32, 32), dtype=np.float32)
     x[:, :, 10:22, 10:22] = 0.8
-    for image in (image for image, bad in zip(x, wrong, strict=True) if bad == (planted_on == "attackable")):
+    for image in (image for image, bad in zip(x, near, strict=True) if bad == (planted_on == "attackable")):
         image[0] = gaussian_filter(image[0], random.uniform(1, 2))
         image[0, -3:] = random.random((3, 32))
-    x[:, 0, 0, 0] = y != wrong
+    x[:, 0, 0, 0] = np.where(near, 0.48 + 0.04 * y, y)
     table = dt.rank_samples(model=Corner(), data=(x, y), eps=0.1, progress=False).appearance().table
     assert list(table["verdict"]) == [verdict] * 6
     assert list(table["n_attackable"]) == [20, 10, 10] * 2
@@ -129,7 +129,7 @@ def test_a_limit_keeps_the_rows_own_numbers():
     x, y = blobs()
     ranking = dt.rank_samples(model=Corner(), data=(x, y), limit=12, progress=False)
     assert len(set(ranking.rows)) == 12 and "12 of the 120" in ranking.description
-    np.testing.assert_allclose(ranking.radii, ((0.5 - x[:, 0]) * (1 - 2 * y)).clamp(min=0)[ranking.rows], atol=2e-3)
+    np.testing.assert_allclose(ranking.distances, ((0.5 - x[:, 0]) * (1 - 2 * y)).clamp(min=0)[ranking.rows], atol=2e-3)
     assert np.bincount(ranking.labels).tolist() == [6, 6]
 
 
@@ -146,7 +146,7 @@ def test_the_report_of_an_adaptive_run(named, tmp_path):
     run = quick(named, eps=0.3)
     evaluation = dt.evaluate(run.model, named, 0.3, "fgsm", progress=False)
     page, charts = report_of(run, tmp_path, evaluation=evaluation)
-    assert charts[-2:] == ["Radii after epoch 3", "Over time"]
+    assert charts[-2:] == ["Training radii after epoch 3", "Over time"]
     assert f"{evaluation.robust:.1%} robust" in page and "&lt;b&gt;x&lt;/b&gt;" in page
     shown = run.radii[-1, [int(row) for row in re.findall(r'data-sample="(\d+)"', page)]]
     assert shown.aminmax() == run.radii[-1].aminmax()
@@ -155,7 +155,7 @@ def test_the_report_of_an_adaptive_run(named, tmp_path):
 @pytest.mark.parametrize(("method", "reason"), [("at", "the same radius"), ("natural", "without an attack")])
 def test_the_report_of_a_fixed_radius_explains_and_ranks_by_search(method, reason, named, tmp_path):
     page, charts = report_of(quick(named, method, epochs=1), tmp_path)
-    assert len(charts) == 1 and reason in page and "smallest radius found" in page and "data-sample" in page
+    assert len(charts) == 1 and reason in page and "distance to the nearest" in page and "data-sample" in page
 
 
 @pytest.mark.parametrize(("done", "words"), [(0, "No epoch has finished"), (1, "after the warm-up")])
@@ -172,7 +172,7 @@ def test_the_report_of_an_unfinished_run(done, words, named, tmp_path):
 @pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # too few steps to learn
 def test_the_report_of_points_and_of_many_classes(tmp_path):
     assert report_of(quick(dt.Data(*[blobs()] * 3)), tmp_path)[1][-1] == "Where the samples lie"
-    assert "first 30 of 40 classes" in report_of(quick(dt.Data(*[blobs((7,), 40)] * 3)), tmp_path)[0]
+    assert ">Misclassified</th>" in report_of(quick(dt.Data(*[blobs((7,), 40)] * 3)), tmp_path)[0]
 
 
 @pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # too few steps to learn

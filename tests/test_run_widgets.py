@@ -14,7 +14,7 @@ from torch import nn
 import daat_toolkit as dt
 from daat_toolkit.data import Split
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")
+pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed", "ignore:The model predicts one class")
 QUICK = {"steps": 1, "device": "cpu"}
 
 
@@ -57,11 +57,13 @@ def parts(widget):
     ],
 )
 def test_a_scene_is_saved_and_restored(name, scene, example):
-    widget = getattr(dt.widgets, name)(example)
+    size = {"limit": 20} if name == "SampleGallery" else {}
+    widget = getattr(dt.widgets, name)(example, **size)
     widget.update(**scene)
-    again = getattr(dt.widgets, name)(example, **json.loads(json.dumps(widget.state)))
+    again = getattr(dt.widgets, name)(example, **size, **json.loads(json.dumps(widget.state)))
     assert again.state == widget.state | scene and parts(again) == parts(widget)
-    assert again.figure().to_json() == widget.figure().to_json()
+    chart = "probabilities" if name == "SampleGallery" else None
+    assert again.figure(chart).to_json() == widget.figure(chart).to_json()
 
 
 @pytest.mark.parametrize(
@@ -95,13 +97,25 @@ def test_own_methods_models_and_odd_names_in_the_explorer(own):
 def test_a_folder_without_its_data_or_model_says_what_to_pass(own, tmp_path):
     own[-1].save(tmp_path)
     assert "Pass data=" in parts(dt.widgets.RadiusExplorer(dt.load_run(tmp_path)))["wall"]["why_not"]
-    gallery = dt.widgets.SampleGallery(dt.load_run(tmp_path, data=own[0]))
-    assert "Pass model=" in parts(gallery)["close_up"]["why_not"] and parts(gallery)["sheet"]["cards"]
-    with pytest.warns(UserWarning, match="no predictions"):
-        assert len(gallery.to_frame()) == 60
+    with pytest.raises(ValueError, match="Pass model="):
+        dt.widgets.SampleGallery(dt.load_run(tmp_path, data=own[0]))
 
 
-@pytest.mark.filterwarnings("ignore:The model predicts one class")  # it is untrained
+def test_the_gallery_measures_what_is_on_show_before_the_rest(example):
+    gallery = dt.widgets.SampleGallery(example, limit=60)
+    assert parts(gallery)["progress"]["counts"]["robust"] == 0
+    while parts(gallery)["progress"]["on_show"]:
+        gallery._act("measure", {})
+    sheet = parts(gallery)["sheet"]
+    assert {sheet["cards"][str(row)]["kind"] == part["kind"] for part in sheet["parts"] for row in part["rows"]} == {
+        True
+    }
+    assert not any(card["distance"].startswith("≈") for card in sheet["cards"].values())
+    assert parts(gallery)["progress"]["counts"]["untested"] > 0
+    gallery._act("measure", {})
+    assert parts(gallery)["progress"]["counts"]["untested"] == 0
+
+
 def test_the_gallery_leaves_the_model_and_the_generator_alone(own, tmp_path):
     data, model, _, _ = own
     weights, random = copy.deepcopy(model.state_dict()), torch.get_rng_state()
@@ -155,10 +169,11 @@ def shown_rows(screen):
 
 @pytest.mark.browser
 def test_the_exported_explorer_counts_and_selects(exported, example):
-    screen = exported(dt.widgets.RadiusExplorer(example))
+    screen = exported(dt.widgets.RadiusExplorer(example, full=True))
     selection, radii = screen.widget.locator(".daat-selection"), example.radii[14]
     expect(selection).to_contain_text(f"{int((radii < 0.1 / 310).sum())} samples")
-    expect(screen.chart("images").locator(".daat-cross")).to_have_count(48)
+    x, y = example.data.train[shown_rows(screen)]
+    expect(screen.chart("images").locator(".daat-cross")).to_have_count(int((example.model(x).argmax(1) != y).sum()))
 
     screen.press("By class")
     bar = screen.chart("histogram").locator('[data-label="6"] [data-bin="0"]')
@@ -173,8 +188,8 @@ def test_the_exported_explorer_counts_and_selects(exported, example):
     expect(screen.chart("sample")).to_contain_text(f"Sample {rows[1]}: Shirt")
 
     screen.page.evaluate("location.hash = 'epoch=6'")
-    expect(selection).to_contain_text("None is attackable; these have the smallest radii")
-    expect(screen.tile("robust")).to_have_text(f"{int((example.radii[5] >= 0.09999995).sum()) / 8000:.1%}")
+    expect(selection).to_contain_text("None is at the floor; these have the smallest radii")
+    expect(screen.tile("full radius")).to_have_text(f"{int((example.radii[5] >= 0.09999995).sum()) / 8000:.1%}")
 
 
 @pytest.mark.browser
@@ -184,7 +199,7 @@ def test_long_and_odd_names_stay_whole_and_stay_text(exported, own):
     run, other = (dt.train(data, own[2], "mlp", epochs=epochs, progress=False, **QUICK) for epochs in (3, 2))
     explorer = exported(dt.widgets.RadiusExplorer(run, other, by_class=True))
     expect(explorer.chart("histogram").locator(".daat-overlay")).to_have_count(2)
-    gallery = exported(dt.widgets.SampleGallery(run))
+    gallery = exported(dt.widgets.SampleGallery(run, view="classes"))
     for chart, labels in [(explorer.chart("histogram"), "[data-label] > text"), (gallery.chart(0), ".daat-class-name")]:
         expect(chart.locator(labels)).to_have_text(names)
         assert min(chart.locator(labels).evaluate_all("all => all.map(text => text.getBBox().x)")) >= 0
@@ -192,17 +207,18 @@ def test_long_and_odd_names_stay_whole_and_stay_text(exported, own):
 
 @pytest.mark.browser
 def test_the_exported_gallery_cuts_where_the_ranking_does(exported, example):
-    gallery = dt.widgets.SampleGallery(example)
+    gallery = dt.widgets.SampleGallery(example, limit=20, full=True)
     screen = exported(gallery)
+    assert shown_rows(screen) == [row for group in gallery.ranking.groups() for row in group.rows]
+    expect(screen.sentence).to_contain_text(f"{gallery.ranking.counts['robust']} robust")
+    screen.press("By training radius")
     for below, start in [(0.01, 0.05), (0.0001, 0.1), (0.06, 0.02)]:
         screen.slide("attackable_below", below)
         screen.slide("robust_from", start)
         ranking = gallery.ranking.with_thresholds(attackable_below=below, robust_from=start)
-        assert shown_rows(screen) == [row for line in ranking.lines() for row in (*line.attackable, *line.robust)]
-        expect(screen.sentence).to_contain_text(f"{(ranking.kinds == 'robust').sum():,} are robust")
-        expect(screen.chart("gallery")).to_contain_text(ranking.titles[0].replace(": ", "").replace("; ", ""))
+        assert shown_rows(screen) == [row for side in (1, 2) for line in ranking.lines() for row in line[side]]
     screen.slide("attack_eps", 0.26)
     expect(screen.widget).to_contain_text("ε = 0.25 (63.8/255): the nearest in this file")
-    screen.widget.locator(".daat-thumbnail").nth(3).click()
+    screen.widget.locator(".daat-thumbnail").last.click()
     expect(screen.widget).to_contain_text("Attacking this one needs the model")
     expect(screen.widget.get_by_role("button", name="Save CSV")).to_be_disabled()

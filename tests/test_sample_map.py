@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 from scipy.spatial.distance import cdist
 
 import daat_toolkit as dt
@@ -44,7 +45,7 @@ def test_margins_and_neighbours_are_those_of_the_model(run):
 
 
 def test_the_list_is_sorted_and_narrowed(run):
-    samples = SampleMap(run, page=3)
+    samples = SampleMap(run, sort="radius", page=3)
     assert samples.to_frame()["radius"].tolist() == sorted(run.radii[-1].tolist())
     samples.update(sort="margin", label="Bag")
     table = samples.to_frame()
@@ -57,17 +58,18 @@ def test_the_list_is_sorted_and_narrowed(run):
     samples.update(place="features", label=None, search="#150")
     assert (samples.state["lasso"], samples.state["sample"]) == (None, 150)
     samples.update(search="no such file")
-    assert samples.to_frame().empty
+    assert samples.to_frame().empty and samples.state["sample"] is None
 
 
-@pytest.mark.parametrize("state", [{"sample": 192}, {"label": "HAT"}, {"lasso": [1, 2]}, {"sort": "x"}, {"edits": 3}])
+@pytest.mark.parametrize("state", [{"sample": 999}, {"label": "HAT"}, {"lasso": [1, 2]}, {"sort": "x"}, {"edits": 3}])
 def test_bad_settings_are_refused(run, state):
-    with pytest.raises(ValueError, match=r"192|HAT|outline|on offer|not a path"):
+    with pytest.raises(ValueError, match=r"999|HAT|outline|on offer|not a path"):
         SampleMap(run, **state)
 
 
 def test_suspicion_waits_until_it_is_asked_for(run):
-    samples = SampleMap(run)
+    assert SampleMap(run).state["sort"] == "suspicion"
+    samples = SampleMap(run, sort="radius", color="radius")
     assert "suspicion" not in samples.to_frame()
     samples.update(sort="suspicion", color="suspicion")
     expected = dt.label_issues(run).set_index("index").loc[samples.to_frame()["index"]]
@@ -91,7 +93,7 @@ def test_a_natural_run_on_points_has_a_map_too(tmp_path):
     run = dt.train((x, (x[:, 0] > 0.5).long()), "natural", epochs=1, **QUICK)
     samples = SampleMap(run, color="class")
     table = samples.to_frame()
-    assert (table["estimated_radius"] == 0).tolist() == table["already_wrong"].tolist()
+    assert (table["estimated_distance"] == 0).tolist() == table["already_wrong"].tolist()
     assert samples.figure().data[0].x.tolist() == run.data.train.x[:, 0].tolist()
     assert samples.to_html(tmp_path / "map.html").exists()
 
@@ -143,3 +145,58 @@ def test_a_file_that_is_not_a_log_is_left_alone(run, tmp_path):
         samples.read_csv(path)
     with pytest.raises(ValueError, match="Cannot save the edit"):
         SampleMap(run, edits=path / "edits.json").drop(0)
+
+
+def test_an_edit_is_refused_if_the_screen_had_not_caught_up(run):
+    samples = SampleMap(run, sort="row", edits=False)
+    shown = [samples.state["sample"], json.loads(samples._part_list)["number"]]
+    samples.update(sample=7)
+    with pytest.raises(ValueError, match="Nothing was edited"):
+        samples._act("edit", {"action": "relabel", "value": "Bag", "shown": shown})
+    samples.update(label="Bag", sample=shown[0])
+    with pytest.raises(ValueError, match="Nothing was edited"):
+        samples._act("edit", {"action": "drop", "scope": "list", "shown": shown})
+    assert samples.edits.empty
+    samples._act("edit", {"action": "drop", "shown": shown})
+    assert samples.edits["index"].tolist() == [0] and "<br>dropped" not in samples._picture()
+    samples.update(label=None)
+    assert samples._picture().count("<br>dropped") == 1
+
+
+def test_held_out_files_are_found_fixed_and_trained_on_with_the_runs_settings(tiny, tmp_path):
+    for row, image in enumerate(tiny.train.x[:40]):
+        (folder := tmp_path / "photos" / "ab"[row % 2]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image[0].numpy()).save(folder / f"{row}.png")
+    first = dt.train(tmp_path / "photos", "trades", eps=0.03, epochs=2, seed=4, beta=2, batch_size=8, **QUICK)
+    in_val, in_test = first.data.val.names[0], first.data.test.names[1]
+    samples = SampleMap(first, search=in_val)
+    assert samples.to_frame()[["split", "name"]].to_numpy().tolist() == [["val", in_val]]
+    samples._act("edit", {"action": "relabel", "value": "b" if in_val[0] == "a" else "a"})
+    samples.update(search=in_test)
+    samples._act("edit", {"action": "drop"})
+    assert SampleMap(first).edits["name"].tolist() == [in_val, in_test]
+
+    samples.train(out=tmp_path / "second", progress=False)
+    second = dt.load_run(tmp_path / "second")
+    assert (second.settings, second.method, second.options) == (first.settings, "trades", first.options)
+    assert second.model_name == "mlp" and second.data.train.names == first.data.train.names
+    assert second.data.val.y[0] == 1 - first.data.val.y[0] and in_test not in second.data.test.names
+
+
+def test_a_large_run_opens_before_the_model_has_seen_it_all(run, monkeypatch):
+    whole = SampleMap(run).to_frame()
+    monkeypatch.setattr("daat_toolkit.analysis.embedding.FIRST_PLACED", 30)
+    samples = SampleMap(run)
+    progress = json.loads(samples._part_progress)
+    assert progress == {"placed": 30, "done": False} and "data:image" in samples._picture()
+    assert samples.to_frame()["index"].tolist() == whole["index"].tolist()
+    assert samples.state["sample"] == whole["index"][0]
+
+
+def test_copies_are_found_among_many_without_comparing_all_pairs(monkeypatch):
+    x, compared, cdist = torch.rand(12_000, 1, 8, 8, generator=torch.Generator().manual_seed(0)), [], torch.cdist
+    x[-100:] = 0.9 * x[:100] + 0.01 * x[100:200]
+    monkeypatch.setattr(torch, "cdist", lambda a, b: compared.append(len(a) * len(b)) or cdist(a, b))
+    y, others = torch.arange(12_000) % 2, (x[200:210].flip(3), torch.arange(10) % 2)
+    assert find_near_duplicates(dt.Data((x, y), others, others)).rows[-100:].tolist() == list(range(100))
+    assert sum(compared) < 4100 * len(x)

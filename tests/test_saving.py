@@ -16,7 +16,7 @@ from screen import find_browser
 from torch import nn
 
 import daat_toolkit as dt
-from daat_toolkit.analysis.ranking import example_grid
+from daat_toolkit.analysis.ranking import lines_html
 from daat_toolkit.display import fonts
 from daat_toolkit.display.html import to_csv, to_svg
 from daat_toolkit.plots.style import ATTACKABLE
@@ -104,20 +104,22 @@ def test_a_name_of_a_thousand_letters_leaves_room_for_the_images(tmp_path):
         assert len(figure.layout.yaxis.ticktext[0]) == 40
 
 
-def test_already_wrong_samples_are_crossed_in_the_picture_and_the_page(tmp_path):
-    ranking = ranked(["a", "b"], brightness=(0.1, 0.7, 0.9, 0.2, 0.3), labels=(0, 0, 1, 1, 1))
+def test_misclassified_samples_are_crossed_in_a_selection_by_threshold(tmp_path):
+    ranking = ranked(["a", "b"], brightness=(0.1, 0.7, 0.9, 0.2, 0.3), labels=(0, 0, 1, 1, 1)).with_thresholds()
     red = (png_of(ranking, tmp_path)[48:] == ImageColor.getrgb(ATTACKABLE)).all(2)
     corners = red[1:-20, 1:-20] & ~red[:-21, 1:-20] & ~red[1:-20, :-21] & red[1:-20, 21:] & red[21:, 1:-20]
     assert corners.sum() + (np.diff(red[0].astype(int)) == 1).sum() == 3
-    grid = example_grid(ranking, ranking.lines(), 6)
-    assert sorted(re.findall(r'daat-wrong"><img[^>]*data-sample="(\d)"', grid)) == ["1", "3", "4"]
-    assert "already wrong without any attack" in grid
+    table = lines_html(ranking, ranking.lines(), 6)
+    assert sorted(re.findall(r'data-sample="(\d)"[^>]*><br>×', table)) == ["1", "3", "4"]
+    assert "misclassified with no attack" in table
 
 
-def test_none_is_attackable_is_said_and_nothing_is_crossed():
-    ranking = ranked(["a", "b"])
-    grid = example_grid(ranking, ranking.lines(), 6)
-    assert "None is attackable" in grid and "smallest radii" in grid and "daat-wrong" not in grid
+def test_no_misclassified_sample_is_shown_as_attackable_and_none_as_robust_before_its_attack():
+    ranking = ranked(["a", "b"], brightness=(0.1, 0.7, 0.9, 0.6))
+    table = lines_html(ranking, ranking.lines(), 6)
+    assert re.findall(r'data-sample="(\d)"', table) == ["0", "3", "2"] and "not all attacked yet" in table
+    table = lines_html(ranking.measure(), ranking.lines(), 6)
+    assert "Robust: survives" in table and "≈" not in table and "<style" not in table
 
 
 @pytest.mark.parametrize("brightness", [(0.1, 0.4, 0.9, 0.6), (0.1, 0.7, 0.9, 0.2)], ids=["all right", "two wrong"])

@@ -91,7 +91,7 @@ def estimate(attacked: AttackedModel, x: Tensor, y: Tensor, eps: float) -> tuple
     logits = walk.look(attacked.plain(), soft_margin)
     _first_step(walk, eps)
     walk.look(attacked, soft_margin)
-    distance = walk.estimate()
+    distance = walk.boundary()
     further = (1.2 * distance).minimum(1.4 * walk.radius)
     # A point that may prove the sample attackable has to stay within ε.
     walk.move(torch.where(distance < eps, further.clamp(max=eps), further), 1)
@@ -200,11 +200,11 @@ class Distances:
     def _batches(self, rows: Rows, label: str, show: bool) -> Iterator[tuple[Rows, AttackedModel, Tensor, Tensor]]:
         if not len(rows):
             return
-        few = self.split[rows[:2]]
-        with under_attack(self.model, *few, norm=self.norm, batch_size=self._most_at_once(), seed=0) as (attacked, _):
-            with Progress(len(rows), label, show=show, leave=False, delay=2) as bar:
-                for start in range(0, len(rows), attacked.batch_size):
-                    batch = rows[start : start + attacked.batch_size]
-                    _, x, y = next(attacked.pools(torch.arange(len(batch)), *self.split[batch]))
-                    yield batch, attacked, x, y
-                    bar.update(start + len(batch))
+        x, y = self.split[rows[:2]]
+        setting = under_attack(self.model, x, y, norm=self.norm, batch_size=self._most_at_once(), seed=0)
+        with setting as (attacked, _), Progress(len(rows), label, show=show, leave=False, delay=2) as bar:
+            for start in range(0, len(rows), attacked.batch_size):
+                batch = rows[start : start + attacked.batch_size]
+                _, x, y = next(attacked.pools(torch.arange(len(batch)), *self.split[batch]))
+                yield batch, attacked, x, y
+                bar.update(start + len(batch))

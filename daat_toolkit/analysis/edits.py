@@ -136,7 +136,7 @@ class SampleIndex:
             here = self.rows.get(own, {})
             if name not in here:
                 if own not in names:
-                    # An earlier release listed only the copies in the training split, so no other can be this one, moved.
+                    # An earlier release listed only the training split's copies, so it must be one of those.
                     now = [each for each, row in here.items() if "all_splits" in step or self.homes[row] == "train"]
                     names[own] = _renamed(step["copies"].get(own, [name]), now)
                 name = names[own].get(name)

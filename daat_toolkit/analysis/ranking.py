@@ -271,7 +271,7 @@ class Ranking(AttackableSamples):
             self.known.measure(shown, self.progress)
 
     def captions(self, rows: Rows) -> list[str]:
-        """What stands under each of these `rows`: its distance, with ≈ for an estimate, or the class it is taken for."""
+        """For each of these `rows`, its distance, with ≈ for an estimate, or else the class that it is taken for."""
         known = self.known
         facts = zip(known.values[rows], known.measured[rows], known.predictions[rows], strict=True)
         return [

@@ -367,7 +367,7 @@ class MapBackend(Backend):
             "how likely the label is wrong": "Red points are the likeliest wrong labels, and grey ones the least.",
         }.get(coloring["title"], f"The {coloring['title']} runs from red, at 0, to green, at ε.")
         key = f"{colors} Under each image is its label. A class with ? is a suggestion, and one with → is a new label. "
-        key += f"Edits in all: {len(edits.dropped):,} dropped, {len(edits.labels):,} relabelled, {len(edits.tags):,} tagged."
+        key += f"In all: {len(edits.dropped):,} dropped, {len(edits.labels):,} relabelled, {len(edits.tags):,} tagged."
         table = render("samples.html", table=in_rows(cells, 10), size=60, key=key)
         return chart_images([still_map_spec(where, coloring, rows)]) + table
 

@@ -94,7 +94,8 @@ function path(app) {
     const colors = ["var(--daat-between)", runs[1]?.color];
     const entries = card.paths.length > 1 ? runs.map(({ name }, n) => ({ label: name, color: colors[n] })) : [];
     const key = legend(app, "sample", entries, { x: 0, y: 32, right: size.width });
-    const margin = { left: side + 66, top: entries.length ? key.bottom + 6 : 28 }, title = `${sampleName(card, classes)}: its radius by epoch`;
+    const margin = { left: side + 66, top: entries.length ? key.bottom + 6 : 28 },
+      title = `${sampleName(card, classes)}: its radius by epoch`;
     const frame = axes({ ...size, x: epochAxis(runs), y: radiusAxis(bins, log), title, margin });
     const [own, other] = card.paths.map((radii) => radii.map((radius) => Math.max(radius, bins.edges[0])));
     const dot = (radius, n) =>
@@ -143,7 +144,10 @@ function caption(app) {
   const { total, kept, is_fallback } = app.parts.wall, { label, selection: [low, high] } = app.state;
   const { classes, bins } = app.parts.overview, of = label === "all" ? "" : ` of ${classes[label].name}`;
   if (is_fallback) {
-    return [h("b", {}, `None${of} is at the floor;`), ` these have the smallest radii${app.live ? "" : " in this file"}`];
+    return [
+      h("b", {}, `None${of} is at the floor;`),
+      ` these have the smallest radii${app.live ? "" : " in this file"}`,
+    ];
   }
   const range = high > bins.log.edges.at(-2) && low > 0 ? `from ${short(low)}` : `${short(low)} to ${short(high)}`;
   const number = total === null ? "Samples" : `${count(total)} ${total === 1 ? "sample" : "samples"}`;

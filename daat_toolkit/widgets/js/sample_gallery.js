@@ -43,7 +43,8 @@ function measuring(app) {
 export function view(app) {
   app.watch(() => app.say(sentence(app)));
   const { class_pages, note: reconstruction } = app.parts.overview, isCut = () => app.state.view === "thresholds";
-  const about = () => [app.parts.progress.basis, app.parts.looks.basis, reconstruction].map((text) => text && h("p", {}, text));
+  const about = () =>
+    [app.parts.progress.basis, app.parts.looks.basis, reconstruction].map((text) => text && h("p", {}, text));
   const pictures = drawing(app, "gallery", (size) => sheet(app, size), {
     label: "Attackable and robust samples",
     deps: () => [app.parts.sheet, app.state.sample],
@@ -78,12 +79,18 @@ function replayLines(state, { lists, titles }, cards) {
     attackable: kept(attackable, isSmall),
     robust: kept(right.parts[n].robust, isLarge),
   })).slice((state.class_page - 1) * CLASSES_PER_PAGE).slice(0, CLASSES_PER_PAGE);
-  const pages = Math.ceil(Math.max(1, ...lines.flatMap((line) => [line.attackable.length, line.robust.length])) / PER_ROW);
+  const pages = Math.ceil(
+    Math.max(1, ...lines.flatMap((line) => [line.attackable.length, line.robust.length])) / PER_ROW,
+  );
   const onPage = (rows) => rows.slice((Math.min(state.page, pages) - 1) * PER_ROW).slice(0, PER_ROW);
   const rules = [`below ${radiusText(state.attackable_below)}`, `from ${radiusText(from)}`];
   return {
     pages,
-    parts: lines.map(({ name, attackable, robust }) => ({ name, attackable: onPage(attackable), robust: onPage(robust) })),
+    parts: lines.map(({ name, attackable, robust }) => ({
+      name,
+      attackable: onPage(attackable),
+      robust: onPage(robust),
+    })),
     titles: isCut ? titles.thresholds.map((title, n) => `${title.split(":")[0]}: ${rules[n]}`) : titles.classes,
   };
 }
@@ -97,8 +104,14 @@ export function replay(state, recording) {
   const cards = Object.fromEntries(recording.cards.map((card) => [card.row, card])), card = cards[state.sample];
   if (!card) throw new Error(`Sample ${state.sample} is not in this file. Opening it needs Python.`);
   const distance = ({ eps }) => Math.abs(eps - state.attack_eps);
-  const [attack] = recording.attacks.filter(({ row }) => row === state.sample).sort((a, b) => distance(a) - distance(b));
+  const [attack] = recording.attacks.filter(({ row }) => row === state.sample).sort((a, b) =>
+    distance(a) - distance(b)
+  );
   const why_not = "Attacking this one needs the model. This file holds the attacks on its first pictures.";
   const page = (state.view === "sheet" ? replaySheet : replayLines)(state, recording, cards);
-  return { ...recording.parts, sheet: { ...page, view: state.view, cards }, close_up: { card, ...attack ?? { why_not } } };
+  return {
+    ...recording.parts,
+    sheet: { ...page, view: state.view, cards },
+    close_up: { card, ...attack ?? { why_not } },
+  };
 }

@@ -51,7 +51,12 @@ function probabilities(app, { width, height }) {
     each = (width - left) / Object.keys(heads).length;
   const pairs = Object.values(heads).map((pair) => pair.map((values) => labels.map((label) => values[label])));
   const titles = Object.keys(heads).map((head, n) =>
-    s("text", { x: left + n * each, y: 14, "font-weight": 600 }, tooltip(head), { f: "model f", c: "calibrator c" }[head])
+    s(
+      "text",
+      { x: left + n * each, y: 14, "font-weight": 600 },
+      tooltip(head),
+      { f: "model f", c: "calibrator c" }[head],
+    )
   );
   return [probabilityBars(pairs, names, key, { left, width, top: 20, bottom: height - 38 }), titles, key.node];
 }
@@ -79,8 +84,12 @@ function method(app) {
 
 /** The bars of probabilities appear while `withBars()`. Nothing is drawn while no sample is open. */
 export function closeUp(app, withBars = () => true) {
-  const deps = () => [app.parts.close_up, app.full], ifOpen = (draw) => (size) => app.parts.close_up ? draw(app, size) : [];
-  const bars = drawing(app, "probabilities", ifOpen(probabilities), { label: "Probabilities of the likeliest classes", deps });
+  const deps = () => [app.parts.close_up, app.full],
+    ifOpen = (draw) => (size) => app.parts.close_up ? draw(app, size) : [];
+  const bars = drawing(app, "probabilities", ifOpen(probabilities), {
+    label: "Probabilities of the likeliest classes",
+    deps,
+  });
   app.watch(() => bars.hidden = !withBars());
   const panel = column(
     following(app, h("div", { class: "daat-open" }), deps, ifOpen(heading)),

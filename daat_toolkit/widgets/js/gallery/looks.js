@@ -87,7 +87,10 @@ export function radiiAgainstDistances(app) {
     };
     return dots(app, "radii", size, axis, (n) => [Math.min(distances[n] ?? top, top), radii[n]], (n) => !measured[n]);
   }
-  return drawing(app, "radii", draw, { label: "Training radius against distance", deps: () => [app.parts.looks, app.state.sample] });
+  return drawing(app, "radii", draw, {
+    label: "Training radius against distance",
+    deps: () => [app.parts.looks, app.state.sample],
+  });
 }
 
 function findings(app) {
@@ -95,7 +98,12 @@ function findings(app) {
   const sentences = findings.map((finding) =>
     h("div", {}, h("b", {}, finding.split(":")[0]), finding.slice(finding.indexOf(":")))
   );
-  return [sentences, table?.length === 0 ? basis : table && h("small", {}, "Blue agrees with the paper, orange is the opposite, and grey is unclear.")];
+  return [
+    sentences,
+    table?.length === 0
+      ? basis
+      : table && h("small", {}, "Blue agrees with the paper, orange is the opposite, and grey is unclear."),
+  ];
 }
 
 /** A tab's label and its content. */

@@ -83,7 +83,13 @@ function byClass(app, { width, height }) {
     })
   );
   const names = lines.map(({ name }, at) =>
-    fittedText(name, { x: left - 6, y: top + at * down + size / 2, width: left - 7, height: size, class: "daat-class-name" })
+    fittedText(name, {
+      x: left - 6,
+      y: top + at * down + size / 2,
+      width: left - 7,
+      height: size,
+      class: "daat-class-name",
+    })
   );
   const placed = sides.flat(), small = { width: across - 1, height: 9 };
   const captions = placed.map((place) => !place.card.wrong && caption(place.card.distance, place, 0, small));

@@ -43,7 +43,13 @@ function page(app, { width, height }) {
     dropped = new Set(app.parts.edits.dropped);
   if (!entries.length) return s("text", { x: 2, y: 20 }, "No sample matches.");
   const across = (width - 2) / COLUMNS, down = (height - 16) / LINES, size = Math.min(across - 5, down - CAPTIONS);
-  const cell = (n, card) => ({ card, x: 2 + n % COLUMNS * across, y: 2 + Math.floor(n / COLUMNS) * down, size, width: across - 4 });
+  const cell = (n, card) => ({
+    card,
+    x: 2 + n % COLUMNS * across,
+    y: 2 + Math.floor(n / COLUMNS) * down,
+    size,
+    width: across - 4,
+  });
   const pickable = [], others = [], aside = { style: { fill: "var(--daat-faint)" } };
   entries.forEach((entry, n) => {
     const { twin } = entry, place = cell(sort === "duplicates" ? 2 * n : n, entry.card);
@@ -54,7 +60,9 @@ function page(app, { width, height }) {
     others.push(caption(twin.split === "train" ? `like #${twin.row}` : `in ${twin.split}`, beside, 1, aside));
     pickable.push(beside);
   });
-  if (pickable.some(({ card }) => card.wrong)) others.push(crossKey(1, height - 3, "the model disagrees with the label"));
+  if (pickable.some(({ card }) => card.wrong)) {
+    others.push(crossKey(1, height - 3, "the model disagrees with the label"));
+  }
   return [thumbnails(app, pickable), others, pickable.map((place) => marks(app, dropped, place))];
 }
 

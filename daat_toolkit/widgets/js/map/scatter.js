@@ -24,7 +24,9 @@ function spec(app, { webGl, tool }) {
   const coloring = coloringOf(app), values = numbers(coloring, "values"), labels = numbers(overview, "labels");
   const wanted = labelOf(overview, label),
     xs = numbers(where, "x"),
-    all = [...xs.keys()].filter((row) => (wanted < 0 || labels[row] === wanted) && !isNaN(xs[row] + numbers(where, "y")[row]));
+    all = [...xs.keys()].filter((row) =>
+      (wanted < 0 || labels[row] === wanted) && !isNaN(xs[row] + numbers(where, "y")[row])
+    );
   const rows = webGl ? all : evenlySpaced(all, overview.most_shapes);
   if (coloring.on_top) rows.sort((a, b) => coloring.on_top * (values[a] - values[b]));
   const picked = (column) => rows.map((row) => Math.round(column[row] * 1e8) / 1e8);
@@ -97,7 +99,8 @@ export function scatter(app, { relist, cardOf }) {
   }
   const chart = plotlyChart(app, "map", {
     spec: () => spec(app, local),
-    deps: () => [app.state.place, app.state.label, String(app.state.lasso), app.parts.places, coloringOf(app), local.tool],
+    deps:
+      () => [app.state.place, app.state.label, String(app.state.lasso), app.parts.places, coloringOf(app), local.tool],
     click: ({ customdata }) => app.set({ sample: customdata }),
     events: {
       plotly_hover: ({ points }) => tip.show(points[0].customdata),

@@ -32,7 +32,9 @@ function facts(app) {
       h(
         "div",
         {},
-        card.wrong ? line(false, "The model takes it for ", name(preferred)) : line(true, "The model agrees with the label"),
+        card.wrong
+          ? line(false, "The model takes it for ", name(preferred))
+          : line(true, "The model agrees with the label"),
         runner_up !== undefined && (app.full || !card.wrong) &&
           line(!fooled, fooled ? "Attacked into " : `Holds at ε = ${short(eps)}; leans to `, name(runner_up)),
         app.full && h("small", {}, glossed([...cardFacts(card), `margin ${short(margin, 2)}`].join(", "))),
@@ -85,9 +87,15 @@ function neighbours(app, { width, height }) {
 }
 
 export function why(app) {
-  const deps = () => [app.parts.why], ifOpen = (draw, otherwise = []) => (size) => app.parts.why ? draw(app, size) : otherwise;
+  const deps = () => [app.parts.why],
+    ifOpen = (draw, otherwise = []) => (size) => app.parts.why ? draw(app, size) : otherwise;
   const panel = column(
-    following(app, h("div", { class: "daat-map-open" }), () => [...deps(), app.parts.edits, app.full], ifOpen(facts, "No sample is open.")),
+    following(
+      app,
+      h("div", { class: "daat-map-open" }),
+      () => [...deps(), app.parts.edits, app.full],
+      ifOpen(facts, "No sample is open."),
+    ),
     advanced(app, drawing(app, "path", ifOpen(path), { label: "The open sample's radius by epoch", deps })),
     following(app, note(), deps, () => app.parts.why?.why_not),
     drawing(app, "neighbours", ifOpen(neighbours), { label: "Its nearest neighbours", deps }),

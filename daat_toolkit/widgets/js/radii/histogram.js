@@ -25,7 +25,12 @@ export function radiusAxis({ edges, ticks }, log) {
 
 function shareAxis(samples, log) {
   const format = (share) => `${short(100 * share)}%`;
-  return { range: log ? [0.5 / Math.max(samples, 100), 1.3] : [0, 1.03], log, format, title: `share of samples${log ? " (log scale)" : ""}` };
+  return {
+    range: log ? [0.5 / Math.max(samples, 100), 1.3] : [0, 1.03],
+    log,
+    format,
+    title: `share of samples${log ? " (log scale)" : ""}`,
+  };
 }
 
 function bars(counts, { edges }, x, base, height, color) {

@@ -17,7 +17,8 @@ const TERMS = {
   "robust error": "The share of samples that an attack within ε can make the model get wrong.",
   "attackable": "The model gets it right, but an attack within ε makes it wrong.",
   "misclassified": "The model gets it wrong with no attack.",
-  "strong attack": "A series of attacks, aimed at each likely wrong class in turn. A sample is robust if it survives all.",
+  "strong attack":
+    "A series of attacks, aimed at each likely wrong class in turn. A sample is robust if it survives all.",
   "at the floor": "Its training radius has shrunk below ε/310, so it is trained almost without an attack.",
   "full radius": "Its training radius is the whole of ε. That does not mean that it survives an attack.",
   "margin": "The true class's score minus the highest other score. It is negative where the model is wrong.",
