@@ -166,9 +166,7 @@ def test_l2_restarts_mostly_see_past_a_threshold_on_each_pixel():
     model = nn.Sequential(nn.Softshrink(0.3), nn.Flatten(), nn.Linear(784, 2)).requires_grad_(False)
     model[2].weight.copy_(torch.tensor([[0.0], [1.0]]))
     model[2].bias.copy_(torch.tensor([0.5, 0.0]))
-    with pytest.warns(UserWarning, match="gradients are zero"):
-        report = dt.evaluate(model, (torch.zeros(40, 1, 28, 28), [0] * 40), 1.5, ["pgd-20", "strong"], norm="l2")
-    assert report.accuracy["strong"] < 0.5 < report.accuracy["pgd-20"]
+    assert dt.evaluate(model, (torch.zeros(40, 1, 28, 28), [0] * 40), 1.5, norm="l2").robust < 0.5
 
 
 def test_any_iterate_counts():

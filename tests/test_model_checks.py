@@ -50,13 +50,25 @@ def said(call):
 
 
 @pytest.mark.parametrize("entry", [entry for entry in ENTRIES if entry != "train"])
-@pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_is_named_by_each_entry_that_it_harms(fault, entry):
-    call, message = FAULTS[fault]
+def test_constant_answers_are_named_by_each_entry(entry):
+    call, message = FAULTS["one class"]
     result, caught = said(lambda: ENTRIES[entry](Around(call)))
     assert len([warning for warning in caught if message in str(warning.message)]) == 1
     if hasattr(result, "warnings"):
         assert any(message in text for text in result.warnings)
+
+
+@pytest.mark.parametrize("fault", ["no_grad", "rounding", "nan gradient"])
+def test_a_missing_gradient_hides_no_adversarial_example(fault):
+    call, message = FAULTS[fault]
+    model, (x, y) = Around(call), stripes(6)
+    for attack in (dt.pgd, dt.cw, dt.fgsm):
+        with pytest.warns(UserWarning, match=message):
+            assert (dt.models.predict(model, attack(model, x, y, 0.11, seed=0)).argmax(1) != y).all()
+    reports = [dt.evaluate(model, (x, y), eps) for eps in (0.09, 0.11)]
+    assert [report.robust for report in reports] == [1, 0] and message in reports[0].findings[0]
+    with pytest.warns(UserWarning, match=message):
+        assert dt.min_radius(model, x, y).tolist() == pytest.approx([0.1] * 6, abs=1 / 255)
 
 
 @pytest.mark.parametrize("entry", ENTRIES)
@@ -123,7 +135,7 @@ def test_modes_are_restored_by_each_modules_own_train(entry):
 
 def test_a_warning_points_at_the_callers_line():
     for entry in ("pgd", "rank_samples"):
-        assert said(lambda entry=entry: ENTRIES[entry](Around(without_grad)))[1][0].filename.endswith(f"{__name__}.py")
+        assert said(lambda entry=entry: ENTRIES[entry](Around(FAULTS["one class"][0])))[1][0].filename.endswith(f"{__name__}.py")
 
 
 @pytest.mark.parametrize("entry", ENTRIES)

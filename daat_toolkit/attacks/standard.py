@@ -18,6 +18,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from .adaptive import adapt
 from .engine import Attack, ascend, pgd_step
 from .losses import TARGETED, Loss, carlini_wagner, cross_entropy
 from ..data import check_pixels
@@ -27,7 +28,7 @@ from ..errors import InputError
 from ..models.adapter import check_size, checked_logits, classes_of, eval_mode, placement
 from ..models.checks import model_warnings, warn, with_logits
 from ..models.fused import frozen
-from ..norms import parse_norm, parse_radius
+from ..norms import get_norm, parse_norm, parse_radius
 from ..rng import fork_rng, global_generators
 from ..settings import MOST_STEPS, checked_count
 
@@ -154,6 +155,8 @@ def _attack(
     seed: int | None,
     batch_size: int,
     fast_path: bool,
+    surrogate: nn.Module | None,
+    eot: int | None,
 ) -> Tensor:
     single = is_one_sample(x, y)
     if single:
@@ -168,11 +171,16 @@ def _attack(
     precision = torch.promote_types(x.dtype, torch.float32)
     attacked = with_logits(model, x)
     check_size(model, x)
-    with seeded_noise(model, x, seed), frozen(attacked, x, fast=fast_path) as network:
+    batch_size = checked_count(batch_size, "batch_size")
+    with torch.inference_mode(False), seeded_noise(model, x, seed), ExitStack() as stack:
         y = checked_labels(model, x, y)
         aims = y if target is None else checked_targets(model, x, target)
         warn(model_warnings(attacked, x, y))
-        if steps * len(x) >= 40 * checked_count(batch_size, "batch_size"):  # A check costs more than a step.
+        per_pixel = float(radii.max()) / get_norm(norm).diameter(x[0].numel())
+        adaptation = adapt(attacked, x, eps=per_pixel, surrogate=surrogate, eot=eot, batch_size=batch_size)
+        network = stack.enter_context(frozen(adaptation.network, x, fast=fast_path and adaptation.network is attacked))
+        warn([adaptation.note] if adaptation.note and surrogate is None and eot is None else [])
+        if steps * len(x) >= 40 * batch_size:  # A check costs more than a step.
             network.check(x[:batch_size])
         generator = None if seed is None else torch.Generator(network.device).manual_seed(seed)
         result = torch.empty_like(x)
@@ -207,6 +215,8 @@ def pgd(
     seed: int | None = None,
     batch_size: int = 128,
     fast_path: bool = True,
+    surrogate: nn.Module | None = None,
+    eot: int | None = None,
 ) -> Tensor:
     """Attack by projected gradient ascent on the cross-entropy (Madry et al., 2018).
 
@@ -223,6 +233,8 @@ def pgd(
         seed: Makes the result repeatable. None draws from the global generator.
         batch_size: How many samples the model sees at a time.
         fast_path: Whether to attack a fused, faster equivalent of the model.
+        surrogate: A differentiable model whose gradient is followed in place of the model's.
+        eot: Over how many draws the gradient is averaged. None is 20 for a random model, and otherwise 1.
 
     Returns:
         The last iterates, with the shape, type and device of `x`.
@@ -231,7 +243,21 @@ def pgd(
         >>> x_adv = dt.attacks.pgd(model, x, y, eps="8/255")
     """
     return _attack(
-        model, x, y, eps, cross_entropy, target, steps, step_size, norm, random_start, seed, batch_size, fast_path
+        model,
+        x,
+        y,
+        eps,
+        cross_entropy,
+        target,
+        steps,
+        step_size,
+        norm,
+        random_start,
+        seed,
+        batch_size,
+        fast_path,
+        surrogate,
+        eot,
     )
 
 # %% ../../nbs/library/attacks/standard.ipynb #1417c693
@@ -249,6 +275,8 @@ def cw(
     seed: int | None = None,
     batch_size: int = 128,
     fast_path: bool = True,
+    surrogate: nn.Module | None = None,
+    eot: int | None = None,
 ) -> Tensor:
     """Attack by projected gradient ascent on Carlini and Wagner's logit margin.
 
@@ -265,6 +293,8 @@ def cw(
         seed: Makes the result repeatable. None draws from the global generator.
         batch_size: How many samples the model sees at a time.
         fast_path: Whether to attack a fused, faster equivalent of the model.
+        surrogate: A differentiable model whose gradient is followed in place of the model's.
+        eot: Over how many draws the gradient is averaged. None is 20 for a random model, and otherwise 1.
 
     Returns:
         The last iterates, with the shape, type and device of `x`.
@@ -273,7 +303,21 @@ def cw(
         >>> x_adv = dt.attacks.cw(model, x, y, eps="8/255")
     """
     return _attack(
-        model, x, y, eps, carlini_wagner, target, steps, step_size, norm, random_start, seed, batch_size, fast_path
+        model,
+        x,
+        y,
+        eps,
+        carlini_wagner,
+        target,
+        steps,
+        step_size,
+        norm,
+        random_start,
+        seed,
+        batch_size,
+        fast_path,
+        surrogate,
+        eot,
     )
 
 
@@ -289,6 +333,8 @@ def fgsm(
     seed: int | None = None,
     batch_size: int = 128,
     fast_path: bool = True,
+    surrogate: nn.Module | None = None,
+    eot: int | None = None,
 ) -> Tensor:
     """Attack with one step of the full radius up the cross-entropy.
 
@@ -303,6 +349,8 @@ def fgsm(
         seed: Makes the result repeatable. None draws from the global generator.
         batch_size: How many samples the model sees at a time.
         fast_path: Whether to attack a fused, faster equivalent of the model.
+        surrogate: A differentiable model whose gradient is followed in place of the model's.
+        eot: Over how many draws the gradient is averaged. None is 20 for a random model, and otherwise 1.
 
     Returns:
         The last iterates, with the shape, type and device of `x`.
@@ -310,4 +358,6 @@ def fgsm(
     Example:
         >>> x_adv = dt.attacks.fgsm(model, x, y, eps="8/255")
     """
-    return _attack(model, x, y, eps, cross_entropy, target, 1, eps, norm, random_start, seed, batch_size, fast_path)
+    return _attack(
+        model, x, y, eps, cross_entropy, target, 1, eps, norm, random_start, seed, batch_size, fast_path, surrogate, eot
+    )

@@ -7,9 +7,9 @@ __all__ = ['HALVINGS', 'NearestExamples', 'min_radius']
 
 # %% ../../nbs/library/evaluation/min_radius.ipynb #2b3e49ff
 from functools import partial
-from itertools import islice
 
 import torch
+from ..attacks.square import square
 from torch import Tensor, nn
 
 from ..attacks.balls import BALLS, take
@@ -18,7 +18,6 @@ from ..attacks.losses import margin_loss, targeted_margin
 from ..data.memmap import PickedRows
 from ..devices import frees_memory
 from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
-from .checks import check_white_box
 from .ensembles import annealed, runner_up_classes
 from ..models.checks import model_warnings, warn
 from ..norms import get_norm, parse_radius
@@ -35,20 +34,26 @@ class NearestExamples:
         self.points, self.distances = x.clone(), torch.full_like(y, torch.inf, dtype=x.dtype)
 
     def improve(
-        self, rows: Tensor, limit: float, attack: Attack, *, targets: Tensor | None = None, warm: bool = False
+        self, rows: Tensor, limit: float, attack: Attack | None, *, targets: Tensor | None = None, warm: bool = False
     ) -> Tensor:
-        """Attack these rows just inside their distances, keep and shrink what wins, and return the logits."""
+        """Attack these rows just inside their distances, keep and shrink what wins, and return the logits.
+
+        With no `attack`, Square searches without a gradient.
+        """
         x, y, radii = take(self.x, rows), self.y[rows], (self.distances[rows] * (1 - 2**-HALVINGS)).clamp(max=limit)
         target = None if targets is None else torch.stack([y, targets], 1)
         offset = take(self.points, rows) - x if warm else None
-        points = self.attacked.ascend(x, y, radii, attack, target=target, offset=offset)
+        if attack is None:
+            points = square(self.attacked.logits, x, y, radii, self.attacked.norm, 500, self.attacked.generator).points
+        else:
+            points = self.attacked.ascend(x, y, radii, attack, target=target, offset=offset)
         logits = self.attacked.logits(points)
         won = is_wrong(logits, y)
         self.points[rows[won]], self.distances[rows[won]] = points[won], radii[won]
         self.shrink(rows[won], HALVINGS, self.attacked)
         return logits
 
-    def settle(self, attack: Attack) -> None:
+    def settle(self, attack: Attack | None) -> None:
         """Improve each example from where it stands, for as long as that gains 1%, and at most eight times."""
         rows = self.distances.isfinite().nonzero()[:, 0]
         for _ in range(8):
@@ -91,7 +96,10 @@ def _search(attacked: AttackedModel, x: Tensor, y: Tensor, limit: float) -> Tens
     for targets in likeliest.gather(1, torch.stack(slopes, 1).argsort(dim=1, descending=True)[:, :3]).T:
         nearest.improve(everyone, limit, attack(10, start="patchwork"), targets=targets)
     nearest.settle(attack(12, loss=margin_loss, first=1))
-    nearest.shrink(everyone[nearest.distances.isfinite()], HALVINGS + 3, attacked.plain())
+    if not attacked.adaptation.is_random:
+        if not attacked.adaptation.is_trusted:
+            nearest.settle(None)
+        nearest.shrink(everyone[nearest.distances.isfinite()], HALVINGS + 3, attacked.plain())
     return nearest.distances
 
 # %% ../../nbs/library/evaluation/min_radius.ipynb #a7dbd7ad
@@ -107,6 +115,8 @@ def min_radius(
     batch_size: int = 128,
     progress: bool = True,
     fast_path: bool = True,
+    surrogate: nn.Module | None = None,
+    eot: int | None = None,
 ) -> Tensor:
     """Find each sample's distance to its nearest adversarial example: the smallest ε at which an attack flips it.
 
@@ -117,13 +127,15 @@ def min_radius(
         norm: "linf" or "l2".
         max_radius: How far to search. The default covers the whole pixel range.
         seed: The seed of the search. None draws one.
-        batch_size: How many samples are attacked at once.
+        batch_size: The most samples that are attacked at once. It is lowered to fit the free memory.
         progress: Whether to show a progress bar.
         fast_path: False attacks the model itself, and not a fused copy.
+        surrogate: A differentiable model whose gradient is tried before the automatic remedies.
+        eot: Over how many draws the gradient is averaged. None is 20 for a random model, and otherwise 1.
 
     Returns:
         A distance for each sample. It is 0 for one that is already wrong, and infinite if nothing up to `max_radius`
-        flips it. Signs of masked gradients are raised as warnings.
+        flips it. If the search had to adapt to a defence, a warning says how.
 
     Example:
         >>> run = dt.example_run()
@@ -132,18 +144,23 @@ def min_radius(
     x = x if isinstance(x, PickedRows) else torch.as_tensor(x).detach()
     setting = under_attack(model, x, y, norm=norm, batch_size=batch_size, seed=seed, fast_path=fast_path)
     with setting as (attacked, labels):
-        warnings = model_warnings(attacked.model, x, labels, gradients=False)
+        warnings = model_warnings(attacked.model, x, labels)
         whole_range = get_norm(attacked.norm).diameter(x[0].numel())
         limit = whole_range if max_radius is None else parse_radius(max_radius, attacked.norm, "max_radius")
+        attacked.adapt(x, min(limit, 0.05 * whole_range), surrogate, eot)
+        adaptation = attacked.adaptation
+        adaptation.require_gradient()
+        judge = attacked if adaptation.is_random else attacked.plain()
         result = torch.zeros(len(x), dtype=attacked.dtype)
         bar = StageProgress(attacked, "Minimal radii", {"searching": 150}, progress)
         with bar, bar.stage("searching", len(x)):
             for rows, images, answers in attacked.pools(torch.arange(len(x)), x, labels):
-                right = ~attacked.plain().fooled(images, answers)
+                right = ~judge.fooled(images, answers)
                 if right.any():
-                    result[rows[right.cpu()]] = _search(attacked, images[right], answers[right], limit).cpu()
-        farthest = result.argsort(descending=True, stable=True)[: min(32, int(result.count_nonzero()))]
-        for _, *pool in islice(attacked.pools(farthest, x, labels, result.clamp(max=limit)), 1):
-            warnings += check_white_box(attacked, *pool)
+                    task = images[right], answers[right], limit
+                    distances = [_search(attacked.through(remedy), *task) for remedy in adaptation.remedies]
+                    result[rows[right.cpu()]] = torch.stack(distances).amin(0).cpu()
+    if adaptation.note and surrogate is None and eot is None:
+        warnings.append(adaptation.note)
     warn(warnings)
     return result.to(x.device)

@@ -8,7 +8,7 @@ __all__ = ['Table', 'wilson_interval', 'Report']
 # %% ../../nbs/library/evaluation/report.ipynb #be912a09
 import copy
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -42,11 +42,14 @@ class Report:
     Attributes:
         samples: Each sample's label and clean prediction, and whether it is right when clean, after each attack and
             after all of them (`robust`). `attacked_into` is the wrong class that it ended in, or -1 if it is robust.
+            For a random model the outcomes are not True or False, but the share of draws that are right.
         classes: The names of the classes.
         settings: All that is needed to repeat the evaluation.
         warnings: The reasons why the result may be too high.
         seconds: How long each attack took.
         examples: The adversarial images, if `dt.evaluate` was asked to keep them.
+        findings: What the model hid from the attacks, and which remedy broke how many samples.
+        established: False if a better attack is likely to lower `robust`, which is then shown only as an upper bound.
     """
 
     samples: pd.DataFrame
@@ -55,6 +58,8 @@ class Report:
     warnings: list[str]
     seconds: dict[str, float]
     examples: "Tensor | None" = None
+    findings: list[str] = field(default_factory=list)
+    established: bool = True
 
     @property
     def accuracy(self) -> dict[str, float]:
@@ -82,7 +87,7 @@ class Report:
         """
         if name not in self.accuracy:
             raise InputError(f"The report has no result for {name!r}. It has {', '.join(self.accuracy)}.")
-        return wilson_interval(int(self.samples[name].sum()), len(self.samples))
+        return wilson_interval(round(float(self.samples[name].sum())), len(self.samples))
 
     @property
     def per_class(self) -> pd.DataFrame:
@@ -96,7 +101,7 @@ class Report:
     @property
     def confusion(self) -> pd.DataFrame:
         """How many samples of each class (rows) were right when clean, and attacked into each other class (columns)."""
-        broken = self.samples[self.samples["clean"] & (self.samples["attacked_into"] >= 0)]
+        broken = self.samples[(self.samples["clean"] > 0.5) & (self.samples["attacked_into"] >= 0)]
         labels = sorted({*self.samples["label"], *broken["attacked_into"]})
         # The model may have more outputs than the classes have names.
         names = [self.classes[label] if label < len(self.classes) else str(label) for label in labels]
@@ -121,6 +126,8 @@ class Report:
         if table != "summary":
             return self.per_class if table == "classes" else self.samples.copy()
         notes = {"clean": "no attack", **self.settings["attacks"], "robust": "per-sample worst case"}
+        if not self.established:
+            notes["robust"] = "not established: only an upper bound"
         rows = [(name, value, *self.interval(name), notes[name]) for name, value in self.accuracy.items()]
         return pd.DataFrame(rows, columns=["attack", "accuracy", "low", "high", "settings"])
 
@@ -161,6 +168,8 @@ class Report:
         return {
             "clean": self.clean,
             "robust": self.robust,
+            "established": self.established,
+            "findings": list(self.findings),
             "accuracy": self.accuracy,
             "intervals": {name: list(self.interval(name)) for name in self.accuracy},
             "per_class": self.per_class.to_dict("records"),
@@ -182,6 +191,8 @@ def _readable(report: Report) -> pd.DataFrame:
         (name, f"{value:.1%}", f"{100 * low:.1f}–{100 * high:.1f}", note)
         for name, value, low, high, note in report.to_frame().to_numpy()
     ]
+    if not report.established:
+        rows[-1:] = [("robust", "not established", "", ""), ("upper bound", *rows[-1][1:3], "per-sample worst case")]
     return pd.DataFrame(rows, columns=["Attack", "Accuracy", "95% interval", "Settings"])
 
 
@@ -195,4 +206,4 @@ def _caption(report: Report) -> str:
 def _as_text(report: Report) -> str:
     table = _readable(report).to_markdown(index=False, tablefmt="plain", colalign=["left", "right", "right", "left"])
     warnings = [textwrap.fill(f"Warning: {text}", 100, subsequent_indent="  ") for text in report.warnings]
-    return "\n".join([_caption(report), table, *warnings])
+    return "\n".join([_caption(report), table, *(textwrap.fill(text, 100) for text in report.findings), *warnings])
