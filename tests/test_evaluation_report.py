@@ -40,7 +40,7 @@ def unchanged(x):
 
 FAULTS = {
     "shuffled classes": (unchanged, lambda z: z.roll(2, 1), "fgsm", "near chance.*normalized"),
-    "too few steps": (unchanged, unchanged, ["fgsm", "pgd-2@eps/10"], "not established. fgsm, a one-step attack, .* beats"),
+    "too few steps": (unchanged, unchanged, ["fgsm", "pgd-2@eps/10"], "not established. fgsm, a one-step.*beats"),
 }
 
 

@@ -134,8 +134,9 @@ def test_modes_are_restored_by_each_modules_own_train(entry):
 
 
 def test_a_warning_points_at_the_callers_line():
+    constant = Around(FAULTS["one class"][0])
     for entry in ("pgd", "rank_samples"):
-        assert said(lambda entry=entry: ENTRIES[entry](Around(FAULTS["one class"][0])))[1][0].filename.endswith(f"{__name__}.py")
+        assert said(lambda entry=entry: ENTRIES[entry](constant))[1][0].filename.endswith(f"{__name__}.py")
 
 
 @pytest.mark.parametrize("entry", ENTRIES)

@@ -416,10 +416,11 @@ def adapt(
     with torch.inference_mode(False), eval_mode(model), torch.no_grad():
         rows = stratified_sample(torch.zeros(len(x)), min(16, batch_size))
         x = to_float(x[rows]).to(*placement(model, x), copy=True)
+        ends_in_softmax = isinstance(model, LogProbabilities)
         ordinary = is_ordinary(model.model if isinstance(model, LogProbabilities) else model, x[:2])
-        if ordinary and not (thorough or surrogate is not None or eot):
-            if not (isinstance(model, LogProbabilities) and _is_saturated(model, logits_of(model, x))):
-                return Adaptation([Remedy(model, OWN)])
+        may_skip_tests = ordinary and not thorough and surrogate is None and eot is None
+        if may_skip_tests and not (ends_in_softmax and _is_saturated(model, logits_of(model, x))):
+            return Adaptation([Remedy(model, OWN)])
 
         with nullcontext() if ordinary else fork_all_rngs(x.device, 0):
             random = is_random(Frozen(model, x, fast=False), x[: 1 if ordinary else 4])

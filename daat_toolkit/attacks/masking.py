@@ -23,14 +23,15 @@ from ..models.adapter import logits_of, uncompiled
 from ..rng import fork_rng, global_generators
 
 # %% ../../nbs/library/attacks/masking.ipynb #1c55406d
-ORDINARY = set(
-    """conv1d conv2d conv3d linear matmul bmm einsum batch_norm layer_norm group_norm instance_norm dropout dropout2d
+_NAMES = """
+    conv1d conv2d conv3d linear matmul bmm einsum batch_norm layer_norm group_norm instance_norm dropout dropout2d
     relu relu6 hardtanh leaky_relu prelu elu gelu silu mish softplus hardswish hardsigmoid log_softmax
     max_pool1d max_pool2d avg_pool2d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_max_pool2d interpolate pad
     scaled_dot_product_attention multi_head_attention_forward add radd sub rsub mul rmul div truediv neg mean sum
     view view_as reshape flatten unflatten squeeze unsqueeze permute transpose T expand repeat roll cat stack chunk
-    split unbind getitem clone contiguous to float""".split()
-)
+    split unbind getitem clone contiguous to float
+"""
+ORDINARY = set(_NAMES.split())
 SATURATING = {"sigmoid", "tanh", "softmax"}
 
 

@@ -17,9 +17,9 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from ..attacks.adaptive import OWN, Adaptation, Remedy, adapt
 from torch import Tensor, nn
 
+from ..attacks.adaptive import OWN, Adaptation, Remedy, adapt
 from ..attacks.engine import Attack, ascend, in_usual_size
 from ..attacks.standard import checked_images, checked_labels, seeded_noise
 from ..data import to_float
@@ -113,9 +113,9 @@ class AttackedModel:
         """The random streams of the attack with this name, which owe nothing to earlier attacks."""
         seed = zlib.crc32(f"{self.seed} {name}".encode())
         self.generator.manual_seed(seed)
-        with fork_all_rngs(self.device, seed) if self.adaptation.is_random else nullcontext():
-            with seeded_noise(self.model, self.example, seed + 1):
-                yield
+        others = fork_all_rngs(self.device, seed) if self.adaptation.is_random else nullcontext()
+        with others, seeded_noise(self.model, self.example, seed + 1):
+            yield
 
 # %% ../../nbs/library/evaluation/attacked_model.ipynb #65a8a4e4
 def fitting_batch_size(network: Frozen, example: Tensor, most: int) -> int:

@@ -30,7 +30,8 @@ def check_reach(attacked: AttackedModel, x: Tensor, y: Tensor, radii: Tensor, ot
     if missed >= 2:
         yield (
             f"For {missed} of {len(x)} surviving samples checked, the ball holds another sample, or plain grey, that "
-            "the model puts in another class. The attacks missed these. Add 'strong' to them, and check that eps is what you meant."
+            "the model puts in another class. The attacks missed these. Add 'strong' to them, "
+            "and check that eps is what you meant."
         )
 
 # %% ../../nbs/library/evaluation/checks.ipynb #7c8dd949
@@ -47,7 +48,8 @@ def check_order(attacks: Sequence[NamedAttack], survived: Mapping[str, Tensor]) 
         ):
             yield (
                 f"{attack.name}, a {attack.kind} attack, leaves {left[attack.name] / n:.1%}, and so beats the best "
-                f"iterated white-box attack, {best}, which leaves {left[best] / n:.1%}. Add 'strong' or 'autoattack' to the attacks."
+                f"iterated white-box attack, {best}, which leaves {left[best] / n:.1%}. "
+                "Add 'strong' or 'autoattack' to the attacks."
             )
 
 # %% ../../nbs/library/evaluation/checks.ipynb #51ec8b39

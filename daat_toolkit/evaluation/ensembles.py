@@ -300,7 +300,7 @@ class NamedAttack:
 
     @property
     def follows_gradient(self) -> bool:
-        """Whether this is FGSM, PGD or C&W, which follow the best remedy's gradient and have nothing to fall back on."""
+        """Whether this is FGSM, PGD or C&W, which follow the best remedy's gradient and cannot do without one."""
         return self.kind in ("iterated", "one-step") and self.name != "strong"
 
 # %% ../../nbs/library/evaluation/ensembles.ipynb #2e9fd01f
@@ -331,8 +331,8 @@ def _by_name(name: str) -> NamedAttack:
     parts = re.fullmatch(r"(pgd|cw)-([1-9]\d*)(?:@eps/(\d+(?:\.\d+)?))?", name)
     if parts is None or float(parts[3] or 1) == 0:
         raise InputError(
-            f"Unknown attack {name!r}. Use 'strong', 'paper', 'autoattack', 'square', 'black-box', 'fgsm', 'fgsm-random', "
-            "or PGD or C&W with a number of steps, such as 'pgd-20', 'cw-30' or 'pgd-20@eps/4'."
+            f"Unknown attack {name!r}. Use 'strong', 'paper', 'autoattack', 'square', 'black-box', 'fgsm', "
+            "'fgsm-random', or PGD or C&W with a number of steps, such as 'pgd-20', 'cw-30' or 'pgd-20@eps/4'."
         )
     loss, words = (cross_entropy, "cross-entropy") if parts[1] == "pgd" else (carlini_wagner, "C&W loss")
     steps = checked_count(int(parts[2]), f"The steps of {name!r}", most=MOST_STEPS)
