@@ -5,6 +5,7 @@ from .attacks.standard import cw, fgsm, pgd
 from .data.dataset import Data
 from .data.load import load_data
 from .diagnostics import doctor
+from .evaluation.certify import certify
 from .evaluation.evaluate import evaluate
 from .evaluation.min_radius import min_radius
 from .evaluation.report import Report
@@ -31,6 +32,7 @@ __all__ = [
     "TensorBoard",
     "TrainingError",
     "accuracy_curve",
+    "certify",
     "compare",
     "course",
     "cw",

@@ -9,12 +9,12 @@ __all__ = ['HALVINGS', 'NearestExamples', 'min_radius']
 from functools import partial
 
 import torch
-from ..attacks.square import square
 from torch import Tensor, nn
 
 from ..attacks.balls import BALLS, take
 from ..attacks.engine import Attack
 from ..attacks.losses import margin_loss, targeted_margin
+from ..attacks.square import square
 from ..data.memmap import PickedRows
 from ..devices import frees_memory
 from .attacked_model import AttackedModel, StageProgress, is_wrong, under_attack
