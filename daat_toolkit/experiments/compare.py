@@ -19,7 +19,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import stdtrit
 
-from ..data import Data, load_data
+from ..data import Data
 from ..display.html import fragment, to_csv, to_latex
 from ..errors import InputError, TrainingError
 from ..evaluation.evaluate import evaluate
@@ -32,7 +32,7 @@ from ..plots.training import clean_against_robust, paired_curves
 from ..runs import Run
 from ..settings import SETTING_NAMES, Settings, checked_count, checked_number, suggestion
 from ..training.observers import ProgressBar
-from ..training.setup import chosen_recipe, prepare
+from ..training.setup import chosen_recipe, load_for_training, prepare
 from ..training.train import interruption
 
 # %% ../../nbs/library/experiments/compare.ipynb #fdb70dfb
@@ -457,7 +457,8 @@ def compare(
     Example:
         >>> dt.compare(dt.load_data(), ["at", "daat"], seeds=3, out="runs/compare").lead("daat")
     """
-    data, folder = load_data(data), None if out is None else Path(out).expanduser()
+    data = load_for_training(data, options.get("model"))
+    folder = None if out is None else Path(out).expanduser()
     if split not in ("val", "test"):
         raise InputError(f"split must be 'val' or 'test', but found {split!r}.")
     seeds = _seeds(seeds)

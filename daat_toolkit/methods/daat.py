@@ -38,7 +38,8 @@ class DAAT(RadiusPolicy):
         calibrator: What knows the natural boundary: a second head "c", the model's own head "f", or a "separate"
             network.
         temperature: What the calibrator's logits are divided by.
-        rule: "overstep", "ratio", or a function of (p_true, p_runner_up, rho) that returns a factor for each radius.
+        rule: "odds", "overstep", "ratio", or a function of (p_true, p_runner_up, rho) that returns a factor for each
+            radius. `dt.rules` defines the three.
         head: The name of the model's last linear layer, if it cannot be found, or "logits".
 
     Example:
@@ -49,7 +50,7 @@ class DAAT(RadiusPolicy):
     warmup: int | None = None
     calibrator: str = "c"
     temperature: float = 1.0
-    rule: str | Rule = "overstep"
+    rule: str | Rule = "odds"
     head: str | None = None
 
     @torch.no_grad()
@@ -61,7 +62,7 @@ class DAAT(RadiusPolicy):
         probabilities = (self._calibrator.logits(context, x_adv) / self.temperature).softmax(1)
         p_true, p_runner_up = true_and_runner_up(probabilities, batch.y)
         rho = value_at(self._rho, context.epoch)
-        factor = self._rule(p_true, p_runner_up, rho)  # By default, 1 + rho - (p_runner_up - p_true).
+        factor = self._rule(p_true, p_runner_up, rho)  # By default, min(p_true / p_runner_up, 2) + rho.
         self.radii[batch.index] = rescale(batch.radii, factor, context.settings.eps).float()
         self._timings.append(time.perf_counter() - started)
 
