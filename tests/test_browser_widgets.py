@@ -352,7 +352,8 @@ def test_training_lab_in_jupyterlab(lab):
 
 @pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
 def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
-    lab.run(SLOW, "if 'go' in dir(): run = dt.train(data, model='mlp', epochs=4, steps=1, observers=[Stall()])")
+    train = "mine = dt.train(data, model='mlp', epochs=4, steps=1, observers=[Stall()])"
+    lab.run(SLOW, f"dt.course.predict('Will it end?')\nif 'go' in dir(): {train}")
     lab.execute(
         "class Stall(dt.Observer):\n"
         "    def on_batch(self, trainer):\n"
@@ -362,14 +363,17 @@ def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
     )
     lab.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
     expect(lab.page.locator(".daat-charts img")).to_have_count(2)
+    lab.page.get_by_text("Show the result").click()
     expect(lab.page.get_by_alt_text("Radii after epoch 2")).to_be_visible()
     expect(lab.page.locator(".jp-OutputArea progress")).to_be_visible()
+    lab.page.get_by_text("Show the result").click()
     lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")
-    advice = lab.page.locator(".jp-OutputArea-output", has_text="Training was interrupted").inner_text()
-    lab.run(f"{advice.strip().splitlines()[-1]}\nrun")
+    advice = lab.page.locator(".jp-OutputArea-output", has_text="Training was interrupted")
+    expect(advice).to_be_visible()  # although the prediction is folded again
+    lab.run(f"run = 'untouched'\nmine = {advice.inner_text().strip().splitlines()[-1]}\nassert run == 'untouched'\nmine")
     expect(lab.page.locator(".daat-output")).to_contain_text("daat with mlp, 4 epochs")
     whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
-    assert lab.execute(f"print(run.radii.equal({whole}.radii))") == "True"
+    assert lab.execute(f"print(mine.radii.equal({whole}.radii))") == "True"
 
 
 def relabel_two_pages(lab, truth):

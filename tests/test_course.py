@@ -240,6 +240,14 @@ def test_a_chart_drawn_while_folded_fits_when_it_opens(lab):
     assert plot.evaluate("plot => plot._fullLayout.width <= plot.offsetWidth")
 
 
+def test_the_guides_handout_can_be_typed_as_it_stands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "\n".join(cell.source for cell in read("lessons/guide.ipynb").cells)
+    (code,) = [block for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL) if "to_html" in block]
+    exec(code, {})
+    assert [path.suffix for path in tmp_path.iterdir()] == [".html"]
+
+
 def broken_links(home):
     texts = [(name, cell.source) for name in NOTEBOOKS for cell in read(name, home).cells]
     links = [(home / name).parent / link for name, text in texts for link in re.findall(r"\]\((\S+\.\w+)\)", text)]

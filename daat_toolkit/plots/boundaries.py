@@ -193,7 +193,7 @@ def progress_spec(history: "pd.DataFrame", *, epochs: int | None = None) -> Spec
     Returns:
         The chart, which `dt.plots` gives as a plotly figure.
     """
-    columns = {"clean": "Clean test accuracy", "robust": "Under attack at ε", "mean_radius": "Mean training radius"}
+    columns = {"clean": "Clean accuracy", "robust": "Robust accuracy", "mean_radius": "Mean training radius"}
     if missing := {"method", "epoch", *columns} - set(history.columns):
         raise InputError(f"The table lacks the columns {', '.join(sorted(missing))}.")
     runs = [(str(name), rows) for name, rows in history.groupby("method", sort=False)]

@@ -94,7 +94,7 @@ def sentence(frames: Mapping[str, Frame], points: Toy, *, eps: float, norm: str,
         text += f" and {shrunk[~flipped].sum()} others."
     else:
         text += f" DAAT has shrunk {shrunk.sum()} of the {len(radii)} balls."
-    return f"{text} Click a point to see its attack."
+    return text
 
 
 def remark(name: str, frame: Frame, epoch: int) -> str:
@@ -197,11 +197,12 @@ def _picture(experiment: _Experiment, epoch: int) -> str:
         (
             boundary_picture(experiment.x, experiment.y, frame.grid, frame.radii, experiment.norm),
             TITLES[name],
-            f"accuracy {frame.clean:.1%}, under attack {frame.robust:.1%}",
+            f"Accuracy is {frame.clean:.1%} with no attack, and {frame.robust:.1%} under attack.",
         )
         for name, frame in experiment.frames(epoch).items()
     ]
-    return fragment("captioned.html", pictures=pictures, note=f"Epoch {epoch}. {experiment.sentence(epoch)}")
+    key = "The black line is the decision boundary, and the grey outlines are the balls that the points train with."
+    return fragment("captioned.html", pictures=pictures, note=f"{key} Epoch {epoch}. {experiment.sentence(epoch)}")
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #2048426d
 def _plain_points(points: Any) -> list[Any] | None:

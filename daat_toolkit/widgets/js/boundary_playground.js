@@ -21,7 +21,12 @@ export function view(app) {
     app.set({ epoch: Math.min(epoch, app.fields.epoch.high) });
   }
   const editing = "A click or a drag in a panel now changes the points, and starts training afresh. Then press Play.";
-  app.watch(() => app.say(pen.edits() && !disabled() ? editing : app.parts.frame.sentence));
+  app.watch(() => {
+    const { sentence, epoch, runs } = app.parts.frame;
+    const invites = epoch > 0 && !disabled() && !runs.some((run) => run.collapsed);
+    if (pen.edits() && !disabled()) app.say(editing);
+    else app.say(invites ? `${sentence} Click a point to see its attack.` : sentence);
+  });
   app.when(() => [disabled()], () => disabled() && play.pause());
   const draws = () => app.live && (app.state.shape === "own" || pen.edits());
   const unusual = () => app.state.norm !== "l2" || app.state.noise > 0;
