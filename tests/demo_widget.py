@@ -5,6 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 from daat_toolkit.display.html import data_uri
+from daat_toolkit.errors import InputError
 from daat_toolkit.plots.style import spec
 from daat_toolkit.widgets.base import Backend, Download, Widget
 from daat_toolkit.widgets.controls import Choice, Number, Switch
@@ -28,7 +29,7 @@ class DemoBackend(Backend):
 
     def parts(self):
         if self.state["x"] == 0:
-            raise ValueError("<b>x</b> is zero")
+            raise InputError("<b>x</b> is zero")
         return {"bars": self.bars(self.state["x"]), "constant": "</script>"}
 
     def figures(self):

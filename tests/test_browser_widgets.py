@@ -370,7 +370,8 @@ def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
     lab.page.evaluate("async () => { await jupyterapp.commands.execute('notebook:interrupt-kernel') }")
     advice = lab.page.locator(".jp-OutputArea-output", has_text="Training was interrupted")
     expect(advice).to_be_visible()  # although the prediction is folded again
-    lab.run(f"run = 'untouched'\nmine = {advice.inner_text().strip().splitlines()[-1]}\nassert run == 'untouched'\nmine")
+    call = advice.inner_text().strip().splitlines()[-1]
+    lab.run(f"run = 'untouched'\nmine = {call}\nassert run == 'untouched'\nmine")
     expect(lab.page.locator(".daat-output")).to_contain_text("daat with mlp, 4 epochs")
     whole = "dt.train(data, model='mlp', epochs=4, steps=1, progress=False)"
     assert lab.execute(f"print(mine.radii.equal({whole}.radii))") == "True"
