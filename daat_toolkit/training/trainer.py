@@ -70,7 +70,7 @@ class Learner(Stateful):
 
         # 1. Attack each sample at its own radius.
         self.policy.before_attack(context, batch)
-        if self.warm_start:
+        if self.warm_start:  # Some recipes start each attack from the sample's perturbation of the last epoch.
             batch.offset = self.warm_start.recall(batch)
         x_adv = self.objective.perturb(context, batch).detach()
         self._check_ramp_was_used()
@@ -87,9 +87,10 @@ class Learner(Stateful):
         def backward() -> Tensor:
             loss = self._loss(batch, x_adv)
             self.weight_update.backward(loss * weight)
-            context.weights_changed()
+            context.weights_changed()  # The forward pass has moved BatchNorm's statistics.
             return loss
 
+        # Adversarial weight perturbation (AWP), if it is on, calls `backward` once more to choose its perturbation.
         awp = value_at(context.settings.awp, context.epoch)
         with context.training(), perturbed_weights(context.model, backward, awp):
             loss = backward()
@@ -103,6 +104,7 @@ class Learner(Stateful):
         return loss.detach() * len(own_rows)
 
     def _check_ramp_was_used(self) -> None:
+        """Refuse an objective that ignores `eps_ramp`, the gradual rise of the radius that the user asked for."""
         asks_for_ramp = self.context.settings.eps_ramp not in (0, "auto")
         if asks_for_ramp and not self.context.has_ramped and not isinstance(self.objective, Natural):
             raise InputError("eps_ramp has no effect on this objective. Multiply its radii by context.eps_share.")
