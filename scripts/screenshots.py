@@ -36,6 +36,13 @@ plant(pathlib.Path(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), pathlib.
 run = dt.train("photos", eps="4/255", epochs=12, steps=3, progress=False)
 dt.widgets.SampleMap(run, edits=False, color="suspicion", sort="suspicion")
 """
+HORSES = """
+import os
+models = dt.example_models("cifar10")
+data = dt.load_data(os.path.join(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), classes=models["DAAT"].classes)
+ship = data.test.y.tolist().index(8)
+dt.widgets.AttackLab(models, data, sample=ship, chart="features", target="horse")
+"""
 THREE_RUNS = """
 data = dt.load_data().subset(2000, 500, 500)
 lab = dt.widgets.TrainingLab(data)
@@ -48,6 +55,7 @@ lab
 
 SCENES = {
     "attack-lab": Scene("dt.widgets.AttackLab()"),
+    "attack-lab-features": Scene(HORSES, needs="DAAT_TEST_DATA"),
     "attack-lab-regions": Scene("dt.widgets.AttackLab(chart='regions')", theme="dark"),
     "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
     "theorem-explorer-groups": Scene("dt.widgets.TheoremExplorer(preset='groups', daat=True)"),

@@ -17,8 +17,12 @@ assert 0.1 < lead < dt.theory.group_errors(best, groups, 0.4).lead
     "03_adversarial_training": """
 natural, mild, harsh = (list(row.values()) for row in scores.values())
 assert natural[0] > mild[0] > harsh[0] and natural[1] > mild[1] > harsh[1]
-assert mild[2] > harsh[2] > natural[2] + 0.3
+assert min(mild[2], harsh[2]) > natural[2] + 0.5 and abs(mild[2] - harsh[2]) < 0.08
 assert in_conflict(images.flatten(1), labels, 0.1).float().mean() < 0.01
+before, after = accuracies(hasty), accuracies(cured)
+assert before["FGSM"] > 0.5 and before["PGD-20"] < 0.1 and after["PGD-20"] > 0.3
+rugged, flat = surfaces
+assert rugged[0, 1] > rugged[0, 0] > 2 * rugged[0, -1] and rugged[-1, 0] > 3 and flat.max() < 2 * flat.min()
 """,
     "04_daat": """
 f = dt.evaluate(example.model, example.data.test, 0.1)
