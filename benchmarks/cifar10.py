@@ -1,6 +1,7 @@
 """DAAT against its control on all of CIFAR-10, with the "cifar10-medium" recipe. Everything is kept in runs/cifar10.
 
-`daat` is the run that `dt.example_run("cifar10")` ships. Its warm-up is plain AT at ε, so `at-8` carries on from there.
+`daat` trains as `dt.example_run("cifar10")` was trained, with the rule "overstep", though not bit for bit. Its warm-up
+is plain AT at ε, so `at-8` carries on from there.
 `accuracy` and `autoattack` attack the shipped weights, and need no training.
 """
 
@@ -9,15 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from forking import fork, shared_warm_up
 from leads import Outcomes, read_outcomes, save_outcomes, table
 from measuring import machine
 
 import daat_toolkit as dt
+from daat_toolkit.data import Split
 from daat_toolkit.training.describe import describe
 from daat_toolkit.training.setup import prepare
 
-OUT, RECIPE, ATTACKS = Path("runs/cifar10"), "cifar10-medium", ["pgd-20", "strong"]
+OUT, RECIPE, ATTACKS = Path("runs/cifar10"), "cifar10-medium", ["pgd-20@eps/10", "strong"]
 CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
 DAAT = dt.recipes.get(RECIPE, "daat").arguments
 CONTROLS: dict[str, dict[str, Any]] = {f"at-{radius}": {"method": "at", "eps": radius / 255} for radius in (8, 5.5)}
@@ -39,10 +42,14 @@ def finished(data: dt.Data, arm: str) -> dt.Run:
     return dt.resume(OUT / arm, data=data)
 
 
+def first_test_images(data: dt.Data, count: int) -> Split:
+    return data.test.select(torch.arange(count))
+
+
 def scored(data: dt.Data, arm: str) -> Outcomes:
     path = OUT / f"{arm}.csv"
     if not path.exists():
-        save_outcomes(finished(data, arm).model, data.subset(test=5000).test, DAAT["eps"], ATTACKS, path)
+        save_outcomes(finished(data, arm).model, first_test_images(data, 5000), DAAT["eps"], ATTACKS, path)
     return read_outcomes([path])
 
 
@@ -51,11 +58,11 @@ def lead(data: dt.Data) -> str:
 
 
 def accuracy(data: dt.Data) -> dt.Report:
-    return dt.evaluate(dt.example_run("cifar10").model, data.test, DAAT["eps"], "pgd-20", progress=False)
+    return dt.evaluate(dt.example_run("cifar10").model, data.test, DAAT["eps"], ATTACKS[0], progress=False)
 
 
 def autoattack(data: dt.Data) -> dt.Report:
-    first = data.subset(test=500).test
+    first = first_test_images(data, 500)
     return dt.evaluate(dt.example_run("cifar10").model, first, DAAT["eps"], [*ATTACKS, "autoattack"])
 
 

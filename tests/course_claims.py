@@ -30,6 +30,8 @@ assert 0 < report.clean - f.clean < 0.03 and report.robust < f.robust
 assert lenient.radii[-1].mean() > strict.radii[-1].mean()
 at_eps = [(strict.radii[-1][strict.labels == label] == 0.1).float().mean() for label in range(10)]
 assert data.classes[at_eps.index(min(at_eps))] == "Shirt"
+assert comparison.lead("daat") > 0.1
+assert 0.35 < radii[dim].mean() / radii[~dim].mean() < 0.7 and (radii[~dim] == 0.1).float().mean() > 0.5
 """,
     "05_attackable_samples": """
 assert planted.sum() == k and torch.equal(planted, labels != true_labels)

@@ -90,15 +90,21 @@ def test_fat_follows_its_schedule():
 
 
 @pytest.mark.parametrize(("epoch", "rho"), [(2, 0.1), (3, 0.2)])
-def test_daat_rescales_a_radius_by_what_c_says_of_the_attacked_image(epoch, rho):
+@pytest.mark.parametrize(("options", "factor"), [({}, math.exp(-0.4)), ({"rule": "overstep"}, 1 - math.tanh(0.2))])
+def test_daat_rescales_a_radius_by_what_c_says_of_the_attacked_image(epoch, rho, options, factor):
     context, batch = identity_context([[0.9, 0.1]], [0])
-    daat = dt.methods.DAAT(rho={0: 0.1, 3: 0.2}, warmup=2, temperature=2)
+    daat = dt.methods.DAAT(rho={0: 0.1, 3: 0.2}, warmup=2, temperature=2, **options)
     daat.start(context)
     context.enter_epoch(epoch)
     context.model.weight.data.zero_()  # f forgets everything, and c keeps its copy
     batch.radii = torch.tensor([0.05])
     daat.after_attack(context, batch, torch.tensor([[0.1, 0.9]]))
-    assert daat.radii.item() == pytest.approx(0.05 * (1 + rho - math.tanh(0.8 / 2 / 2)))
+    assert daat.radii.item() == pytest.approx(0.05 * (factor + rho))
+
+
+def test_the_default_rule_depends_only_on_the_odds_and_at_most_doubles_a_radius():
+    p_true, p_runner_up = torch.tensor([0.6, 0.06, 0.3, 1.0, 0.0]), torch.tensor([0.4, 0.04, 0.6, 0.0, 1.0])
+    assert dt.rules.odds(p_true, p_runner_up, 0.1).tolist() == pytest.approx([1.6, 1.6, 0.6, 2.1, 0.1])
 
 
 def test_iaat_leaves_the_warm_up_at_zero_where_the_clean_image_was_wrong():

@@ -185,3 +185,16 @@ def test_the_documented_lightning_module_trains_and_resumes(tiny, tmp_path):
     assert torch.equal(resumed.radii.to_run(tiny).radii, whole.radii.to_run(tiny).radii)
     assert whole.radii.epoch == 4 and whole.radii.values.min() < 7.9 / 255
     assert_same_weights(resumed.model, whole.model)
+
+
+@pytest.mark.parametrize(("saved", "rule"), [({}, "overstep"), ({"rule": "ratio"}, "ratio")])
+def test_loaded_radii_go_on_by_the_rule_that_made_them(saved, rule):
+    x, y = torch.tensor([[0.2, 0.8]]), torch.tensor([0])
+    model, options = torch.nn.Linear(2, 2, bias=False), {"warmup": 0, "rho": 0.0, "calibrator": "f"}
+    torch.nn.init.eye_(model.weight)
+    radii = dt.AdaptiveRadii(model, 1, 0.1, 3, **options)
+    radii.load_state_dict({name: value for name, value in radii.state_dict().items() if name != "rule"} | saved)
+    radii.attack(x, y, [0])
+    gap = torch.tensor(0.8)  # The attack leaves the logits at (0.1, 0.9).
+    factor = {"overstep": 1 - (gap / 2).tanh(), "ratio": (-gap).exp()}[rule]
+    assert radii.values.item() == pytest.approx(0.1 * factor.item(), rel=1e-5)

@@ -264,7 +264,7 @@ class AdaptiveRadii:
         self._settings = Settings(lr=step_decay(DEFAULTS["lr"], epochs), **given)
         self._indices = SampleIndices(checked_count(samples, "samples, which is len(dataset),"), check_labels)
         self._model = _unwrapped(model)
-        self._method = get(method, **options)
+        self._method, self._options = get(method, **options), options
         self._context: BorrowedContext | None = None
         self._waiting: dict[str, Tensor] = {}  # A state that was loaded before the policy could start.
         self._rows: list[dict[str, float]] = []
@@ -383,6 +383,8 @@ class AdaptiveRadii:
         tensors = {"labels": self._indices.labels, "visits": self._indices.visits}
         tensors |= with_prefix("policy", self._policy_state())
         plain = {"eps": self._settings.eps, "norm": self._settings.norm, "history": [dict(row) for row in self._rows]}
+        if isinstance(rule := options_of(self._method.policy)["rule"], str):
+            plain["rule"] = rule
         return snapshot(tensors) | plain | {"radii": [radii.clone() for radii in self._radii]}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -397,6 +399,9 @@ class AdaptiveRadii:
         ours = len(self.values), self._settings.eps, self._settings.norm
         if theirs != ours:
             raise InputError(f"The saved (samples, eps, norm) are {theirs}, and these {ours}. Make them the same.")
+        if "rule" not in self._options:
+            # The radii go on by the rule that made them. States that name none date from when the default was overstep.
+            self._method = get(self._method.name, **self._options | {"rule": state.get("rule", "overstep")})
         tensors = snapshot({name: value for name, value in state.items() if isinstance(value, Tensor)})
         self._indices.labels, self._indices.visits = tensors["labels"], tensors["visits"]
         self._rows, self._radii = [dict(row) for row in state["history"]], [each.cpu() for each in state["radii"]]
