@@ -128,7 +128,7 @@ def test_runs_bring_their_data_and_radius_and_models_are_left_as_they_were():
         lab.update(image=np.zeros((2, 2)))
 
 
-def test_models_that_do_not_belong_together_are_refused_and_doubtful_ones_named():
+def test_models_that_do_not_belong_together_are_refused():
     model, data = threshold(0.5), (torch.rand(2, 1, 2, 2), [0, 1])
     for models, given, message in [
         (model, None, "Give data"),
@@ -139,10 +139,17 @@ def test_models_that_do_not_belong_together_are_refused_and_doubtful_ones_named(
     ]:
         with pytest.raises(ValueError, match=message):
             AttackLab(models, given)
+
+
+def test_a_model_that_rounds_its_input_is_attacked_through_the_rounding():
     rounding = nn.Identity()
-    rounding.register_forward_hook(lambda layer, inputs, x: x.round())
-    with pytest.warns(UserWarning, match="rounded: .*gradients are zero"):
-        AttackLab({"plain": model, "rounded": nn.Sequential(rounding, model)}, data)
+    rounding.register_forward_hook(lambda layer, inputs, x: (15 * x).round() / 15)
+    defended, data = nn.Sequential(rounding, threshold(0.45)), (torch.full((2, 1, 2, 2), 0.4), [0, 0])
+    with pytest.warns(UserWarning, match="rounded: .*gradients are zero, so the attack uses BPDA"):
+        lab = AttackLab({"plain": threshold(0.45), "rounded": defended}, data, eps=0.2)
+    assert_close(lab.examples["rounded"], torch.full((1, 2, 2), 0.6))
+    assert list(lab.figure("transfer").data[0].z) == [[0, 0], [1, 1], [1, 1]]
+    assert pixels(lab.figure("features").data[4].source).max() < 128
 
 
 def pixels(source):
@@ -180,7 +187,7 @@ def test_a_linear_model_sees_its_weights():
     figure = AttackLab(model, (torch.full((1, 1, 2, 2), 128 / 255), [0])).figure("features")
     _, gradient, repainted = (pixels(panel.source) for panel in figure.data)
     assert gradient == pytest.approx(255 * (0.5 - pattern / 6), abs=0.51)
-    assert repainted == pytest.approx(128 + 255 * 0.25 * pattern, abs=1)  # Four pixels share a length of 0.5.
+    assert repainted == pytest.approx(128 + 255 * 0.375 * pattern, abs=1)  # Four pixels share a length of 0.75.
 
 
 def test_the_cifar10_pair_works_offline_and_only_the_natural_model_is_fragile():

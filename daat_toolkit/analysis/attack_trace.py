@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..attacks.adaptive import Adaptation, adapt
 from ..attacks.engine import Attack, ascend, logits_and_gradient, pgd_step
 from ..attacks.losses import TARGETED, carlini_wagner, cross_entropy, unsaturated
 from ..attacks.standard import checked_images, checked_labels, seeded_noise
@@ -120,32 +121,53 @@ class AttackTrace:
         return f"<AttackTrace of class {self.label}: taken for {before}, and for {after} at {distance}>"
 
 
-def _probabilities(model: nn.Module, x: Tensor) -> Tensor:
+def _probabilities(model: nn.Module, x: Tensor, draws: int = 1) -> Tensor:
     with seeded_noise(model, x, 0):
-        return predict(model, x).float().softmax(1).nan_to_num(0)
+        return torch.stack([predict(model, x).float().softmax(1).nan_to_num(0) for _ in range(draws)]).mean(0)
 
 
 def trace_attack(
-    models: Mapping[str, nn.Module], attacked: str, x: Tensor, label: int, adversary: Adversary, *, steps: bool = True
+    models: Mapping[str, nn.Module],
+    attacked: str,
+    x: Tensor,
+    label: int,
+    adversary: Adversary,
+    *,
+    steps: bool = True,
+    adaptations: Mapping[str, Adaptation] | None = None,
 ) -> AttackTrace:
-    """Attack `models[attacked]` on one sample, and ask every model. Without `steps`, keep only the two ends."""
+    """Attack `models[attacked]` on one sample, and ask every model.
+
+    Args:
+        models: The models by name.
+        attacked: The name of the one to attack.
+        x: The sample.
+        label: Its class.
+        adversary: The attack.
+        steps: Whether to keep every step, or only the two ends.
+        adaptations: What `adapt` has found for each model, to save finding it again.
+    """
     is_image = x.ndim == 3  # Points, unlike images, are not rounded.
     clean = x.cpu().float()
     if is_image:
         clean = (clean * 255).round() / 255
-    images = adversary.iterates(models[attacked], clean, label)
+    if adaptations is None:
+        with seeded_noise(models[attacked], clean[None], 0):
+            adaptations = {attacked: adapt(models[attacked], clean[None])}
+    images = adversary.iterates(adaptations[attacked].network, clean, label)
     if not steps:
         images = images[[0, -1]]
     if is_image:
         images = torch.stack([in_8_bits(image, clean, adversary.eps, adversary.norm) for image in images])
-    probabilities = {name: _probabilities(model, images) for name, model in models.items()}
+    draws = {name: adaptation.draws for name, adaptation in adaptations.items()}
+    probabilities = {name: _probabilities(model, images, draws.get(name, 1)) for name, model in models.items()}
     return AttackTrace(images, label, length(images[-1] - clean, adversary.norm), probabilities)
 
 # %% ../../nbs/library/analysis/attack_trace.ipynb #ce8cad83
 def large_eps(shape: Sequence[int]) -> float:
     """Return an L2 radius that is enough to repaint an image of this shape."""
-    pixels = math.prod(shape[-2:])
-    return float(f"{8 * math.sqrt(pixels) / 32:.2g}")
+    at_32_pixels = 12 if shape[0] == 1 else 8
+    return float(f"{at_32_pixels * math.sqrt(math.prod(shape[-2:])) / 32:.2g}")
 
 
 def gradient_image(model: nn.Module, x: Tensor, label: int) -> Tensor:
@@ -165,6 +187,7 @@ class ModelSet:
     """Models by name, and samples for them.
 
     Attributes:
+        adaptations: How to attack each model.
         run: The first run among the models, if there was one.
         labelled: Whether the samples came with labels.
         crop: The share of a photo that the first model looks at, or None if photos are stretched for it.
@@ -174,6 +197,7 @@ class ModelSet:
     split: Split
     classes: list[str]
     warnings: list[str]
+    adaptations: dict[str, Adaptation]
     run: Run | None = None
     labelled: bool = True
     crop: float | None = None
@@ -189,7 +213,12 @@ class ModelSet:
 
     def probabilities(self, x: Tensor) -> Tensor:
         """What each model makes of each sample: (models, samples, classes)."""
-        return torch.stack([_probabilities(model, x) for model in self.models.values()])
+        answers = [_probabilities(model, x, self.adaptations[name].draws) for name, model in self.models.items()]
+        return torch.stack(answers)
+
+    def trace(self, attacked: str, x: Tensor, label: int, adversary: Adversary, *, steps: bool = True) -> AttackTrace:
+        """Attack one of the models, and ask them all."""
+        return trace_attack(self.models, attacked, x, label, adversary, steps=steps, adaptations=self.adaptations)
 
     def first_agreed(self) -> int:
         """The first sample that every model gets right, among the first 32; or else the very first."""
@@ -258,9 +287,17 @@ def load_models(
     networks = {name: with_logits(model, x) for name, model in networks.items()}
     names = samples.classes or samples.split.classes or []
     warnings: list[str] = []
+    adaptations = {}
     for name, model in networks.items():
         with seeded_noise(model, x, 0):
-            warnings += [f"{name}: {text}" for text in model_warnings(model, x, checked_labels(model, x, y))]
+            messages = model_warnings(model, x, checked_labels(model, x, y))
+            adaptation = adaptations[name] = adapt(model, x)
+        if not adaptation.remedies:
+            raise InputError(
+                f"{name}: {adaptation.finding}, and no remedy gives a useful gradient, so there are no steps to show. "
+                "Use dt.evaluate, which can attack without one."
+            )
+        warnings += [f"{name}: {text}" for text in [*messages, adaptation.note] if text]
     names = [*names[:outputs], *map(str, range(len(names), outputs))]
     labelled = not (is_one_image or samples.predicted)
-    return ModelSet(networks, samples.split, names, warnings, run, labelled, crop_of(first))
+    return ModelSet(networks, samples.split, names, warnings, adaptations, run, labelled, crop_of(first))

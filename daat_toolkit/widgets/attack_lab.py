@@ -29,7 +29,6 @@ from daat_toolkit.analysis.attack_trace import (
     gradient_image,
     large_eps,
     load_models,
-    trace_attack,
 )
 from ..analysis.decision_regions import regions
 from ..data.for_model import is_image_shape
@@ -123,12 +122,12 @@ def lab_features(model_set: ModelSet, found: Sequence[AttackTrace], target: int 
     targets = ([] if target is None else [target]) + [k for k in spread if k != label]
     targets = list(dict.fromkeys(targets))[: 1 if is_photo(model_set) else 5]
     rows = []
-    for (name, model), start in zip(model_set.models.items(), found, strict=True):
+    for name, start in zip(model_set.models, found, strict=True):
         row = [(start.clean, _verdict(start.probabilities[name][0], model_set.classes))]
-        row.append((gradient_image(model, start.clean, start.label), "gradient"))
+        row.append((gradient_image(model_set.adaptations[name].network, start.clean, start.label), "gradient"))
         for aim in targets:
             adversary = Adversary("pgd", eps, "l2", aim)
-            trace = trace_attack({name: model}, name, start.clean, start.label, adversary, steps=False)
+            trace = model_set.trace(name, start.clean, start.label, adversary, steps=False)
             row.append((trace.adversarial, _verdict(trace.probabilities[name][-1], model_set.classes)))
         rows.append([(data_uri(picture(image)), caption) for image, caption in row])
     return {"eps": eps, "targets": targets, "rows": rows}
@@ -257,7 +256,7 @@ class Trial:
         if self.label is None:
             labels = self.model_set.probabilities(self.x[None])[:, 0].argmax(1).tolist()
         pairs = zip(models, labels, strict=True)
-        return [trace_attack(models, name, self.x, label, self.adversary) for name, label in pairs]
+        return [self.model_set.trace(name, self.x, label, self.adversary) for name, label in pairs]
 
     @cached_property
     def attack(self) -> dict[str, Any]:
