@@ -21,20 +21,13 @@ class Scene:
     needs: str | None = None
 
 
-CIFAR_GALLERY = f"""
-import os
-names = "airplane automobile bird cat deer dog frog horse ship truck".split()
-data = dt.load_data(os.path.join(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), classes=names)
-run = dt.train(data, "daat", eps="8/255", out={str(IMAGES.parent.parent / "runs" / "cifar10-gallery")!r}, resume=True)
-dt.widgets.SampleGallery(run, attack_eps="16/255")
-"""
 PLANTED_PHOTOS = f"""
 import os, pathlib, sys
 sys.path.append({str(Path(__file__).resolve().parent)!r})
 from planted_photos import plant
 plant(pathlib.Path(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), pathlib.Path("photos"))
-run = dt.train("photos", eps="4/255", epochs=12, steps=3, progress=False)
-dt.widgets.SampleMap(run, edits=False, color="suspicion", sort="suspicion")
+run = dt.train("photos", eps="4/255", epochs=6, progress=False)
+dt.widgets.SampleMap(run, edits=False)
 """
 HORSES = """
 import os
@@ -53,6 +46,13 @@ for method in ("natural", "at", "daat"):
 lab
 """
 
+
+def all_attacked(lab: Lab) -> None:
+    """Wait until the gallery has attacked every sample."""
+    lab.sentence.filter(has_not_text="not yet").wait_for()
+    lab.settle()
+
+
 SCENES = {
     "attack-lab": Scene("dt.widgets.AttackLab()"),
     "attack-lab-features": Scene(HORSES, needs="DAAT_TEST_DATA"),
@@ -61,10 +61,7 @@ SCENES = {
     "theorem-explorer-groups": Scene("dt.widgets.TheoremExplorer(preset='groups', daat=True)"),
     "boundary-playground": Scene("dt.widgets.BoundaryPlayground(epoch=50)"),
     "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
-    "sample-gallery": Scene(
-        "dt.widgets.SampleGallery(dt.example_run(), attack_eps=0.25)", lambda lab: lab.press("Looks"), "dark"
-    ),
-    "sample-gallery-cifar10": Scene(CIFAR_GALLERY, needs="DAAT_TEST_DATA"),
+    "sample-gallery": Scene("dt.widgets.SampleGallery(dt.example_run(), limit=200)", all_attacked),
     "sample-map": Scene(PLANTED_PHOTOS, needs="DAAT_TEST_DATA"),
     "training-lab": Scene(THREE_RUNS, act=lambda lab: lab.chart(1)),
 }

@@ -41,10 +41,11 @@ radius, daat_loss, natural_loss, left_out = (found["random flips"] + found["mix-
 assert left_out > daat_loss > radius > 0.25 and left_out > natural_loss > 0.25
 assert (found["mix-ups"] < found["random flips"]).all()
 assert repaired > spoiled >= 24
-attackable = dt.rank_samples(dt.example_run()).to_frame().query("kind == 'attackable'")
-assert attackable["class"].value_counts().index[[0, 1, -1]].tolist() == ["Shirt", "Pullover", "Bag"]
-assert attackable["already_wrong"].all()
-assert (attackable["c_prefers"] != attackable["class"]).mean() > 0.9
+table = gallery.to_frame()
+share = (table["kind"] == "attackable").groupby(table["class"]).mean()
+assert share[["Shirt", "Pullover", "Coat"]].min() > 1.5 * share[["Trouser", "Bag"]].max()
+assert table.query("kind == 'attackable'")["distance"].min() < 2 / 255
+assert (table.nsmallest(10, "radius")["kind"] == "misclassified").mean() > 0.8
 last = dt.example_run("cifar10").history.iloc[-1]
 assert round(last["robust_share"], 1) == 0.5 and round(last["attackable_share"], 2) == 0.03
 """,

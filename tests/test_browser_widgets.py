@@ -206,8 +206,8 @@ def test_the_gallery_attacks_the_picture_that_is_clicked(lab):
     adversarial = pixels_of(lab.widget.locator("[data-view=adversarial]"))
     assert (adversarial - clean).abs().max() == 51
     confidence, label = example.model(adversarial.view(1, 1, 28, 28) / 255).softmax(1)[0].max(0)
-    expect(lab.tile("answer when attacked")).to_have_text(names[label])
-    expect(lab.tile("answer when attacked").locator("..")).to_contain_text(f"{confidence.item():.0%}")
+    expect(lab.tile("answer after")).to_have_text(names[label])
+    expect(lab.tile("answer after").locator("..")).to_contain_text(f"{confidence.item():.0%}")
 
     with lab.page.expect_download() as download:
         lab.press("Save CSV")

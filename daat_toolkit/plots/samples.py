@@ -356,8 +356,8 @@ def by_suspicion(scores: NDArray[Any]) -> Spec:
         ranks**12,
         [BETWEEN, "#E6B84F", ATTACKABLE],
         1,
-        "how likely the label is wrong",
-        ["least suspect", "most suspect"],
+        "how suspect the label is",
+        ["least", "most"],
         1,
     )
 

@@ -60,7 +60,7 @@ from .sample_gallery import gallery_close_up, gallery_overview, gallery_reach
 def map_places(stats: SampleStats) -> dict[str, Spec]:
     radius = "mean training radius" if stats.run.adaptive else "estimated distance"
     is_plane, plane, rows = stats.run.data.shape == (2,), stats.plane(), stats.training
-    titles = ("x₁", "x₂") if is_plane else ("close points look alike to the model", "")
+    titles = ("x₁", "x₂") if is_plane else ("similar samples lie close", "")
     return {
         "features": place(plane[:, 0], plane[:, 1], titles, grid=is_plane),
         "history": place(stats.mean_radii[rows], stats.margins[rows], (radius, "margin (below 0: misclassified)")),
@@ -364,7 +364,7 @@ class MapBackend(Backend):
         where, coloring, rows = self._map()
         colors = {
             "class": "Each class has a colour.",
-            "how likely the label is wrong": "Red points are the likeliest wrong labels, and grey ones the least.",
+            "how suspect the label is": "Red points are the likeliest wrong labels, and grey ones the least.",
         }.get(coloring["title"], f"The {coloring['title']} runs from red, at 0, to green, at ε.")
         key = f"{colors} Under each image is its label. A class with ? is a suggestion, and one with → is a new label. "
         key += f"In all: {len(edits.dropped):,} dropped, {len(edits.labels):,} relabelled, {len(edits.tags):,} tagged."

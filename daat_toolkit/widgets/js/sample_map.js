@@ -74,12 +74,13 @@ export function view(app) {
     ),
     advanced(app, choice(app, "color"), () => app.state.color !== "suspicion"),
     scatter(app, { relist, cardOf }),
+    h("small", {}, "A dot is a sample, and ○ is the open one."),
   );
   map.classList.add("daat-map");
   const open = tabs(app, { Why: why(app), Attack: closeUp(app), About: about(app.parts.overview) }, {
     extra: ["Attack", "About"],
   });
-  return [row(share(1.05, map), share(1.25, column(list(app, relist))), share(1.1, open)), editing(app)];
+  return [row(share(1.15, map), share(1.2, column(list(app, relist))), share(1.1, open)), editing(app)];
 }
 
 export const replay = replayed;

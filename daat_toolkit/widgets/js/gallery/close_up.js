@@ -30,7 +30,7 @@ function verdicts(app) {
       label = probabilities.indexOf(confidence),
       right = label === card.label;
     return {
-      label: n ? "answer when attacked" : "answer on the original",
+      label: n ? "answer after" : "answer before",
       value: app.parts.overview.classes[label].name,
       detail: `${right ? "✓ right" : "✗ wrong"}, ${percent(confidence, 0)} sure`,
       color: right ? "var(--daat-robust)" : "var(--daat-attackable)",

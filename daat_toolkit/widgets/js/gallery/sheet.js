@@ -58,7 +58,7 @@ function contactSheet(app, { width, height }) {
   });
   const captions = placed.map((place) => [
     caption(classes[place.card.label].name, place, 0, { width: across - 4 }),
-    caption(place.card.distance, place, 1, { width: across - 4, "font-weight": 600 }),
+    caption(place.card.distance, place, 1, { width: 0.87 * (across - 4), "font-weight": 600 }),
   ]);
   const text = "Under each: its class, and the smallest change found to flip it.";
   return [headings, thumbnails(app, placed), captions, key(placed, text, height - 5)];
@@ -92,8 +92,11 @@ function byClass(app, { width, height }) {
     })
   );
   const placed = sides.flat(), small = { width: across - 1, height: 9 };
-  const captions = placed.map((place) => !place.card.wrong && caption(place.card.distance, place, 0, small));
-  const text = "Under each: the smallest change found to flip it.";
+  const captions = placed.map((place) =>
+    !place.card.wrong && caption(place.card.distance.replace("/255", ""), place, 0, small)
+  );
+  const unit = app.parts.overview.eps_text.endsWith("/255") ? ", in 255ths" : "";
+  const text = `Under each: the smallest change found to flip it${unit}.`;
   return [headings, names, thumbnails(app, placed), captions, key(placed, text, height - 5)];
 }
 

@@ -34,8 +34,8 @@ function facts(app) {
         {},
         card.wrong
           ? line(false, "The model takes it for ", name(preferred))
-          : line(true, "The model agrees with the label"),
-        runner_up !== undefined && (app.full || !card.wrong) &&
+          : h("div", {}, `The model agrees with the label${card.split === "train" ? ", but was trained on it" : ""}.`),
+        runner_up !== undefined && app.full &&
           line(!fooled, fooled ? "Attacked into " : `Holds at ε = ${short(eps)}; leans to `, name(runner_up)),
         app.full && h("small", {}, glossed([...cardFacts(card), `margin ${short(margin, 2)}`].join(", "))),
       ),
