@@ -167,10 +167,10 @@ def test_drawing_in_the_playground(lab):
 
 @pytest.mark.parametrize("lab", PROGRAMS, indirect=True)
 def test_a_drag_across_the_histogram_shows_those_images(lab):
-    radii = dt.example_run().radii[11]
+    radii = dt.example_run().radii[5]
     lab.run("run = dt.example_run(); widget = dt.widgets.RadiusExplorer(run); widget")
-    lab.slide("epoch", 12)
-    expect(lab.chart("histogram")).to_contain_text("after epoch 12")
+    lab.slide("epoch", 6)
+    expect(lab.chart("histogram")).to_contain_text("after epoch 6")
     lab.drag(*(lab.spot(lab.chart("histogram").locator(f'[data-bin="{bin}"]')) for bin in (19, 28)))
     lab.settle()
     # Thirty bins lie between ε/310 and ε, and seven below.

@@ -51,7 +51,7 @@ def parts(widget):
     [
         (
             "RadiusExplorer",
-            {"epoch": 9, "log": False, "by_class": True, "label": 6, "selection": [0, 0.05], "page": 2, "sample": 5},
+            {"epoch": 6, "log": False, "by_class": True, "label": 6, "selection": [0, 0.05], "page": 2, "sample": 5},
         ),
         ("SampleGallery", {"attackable_below": 0.01, "robust_from": 0.05, "page": 2, "sample": 5, "attack_eps": 0.03}),
     ],
@@ -170,7 +170,7 @@ def shown_rows(screen):
 @pytest.mark.browser
 def test_the_exported_explorer_counts_and_selects(exported, example):
     screen = exported(dt.widgets.RadiusExplorer(example, full=True))
-    selection, radii = screen.widget.locator(".daat-selection"), example.radii[14]
+    selection, radii = screen.widget.locator(".daat-selection"), example.radii[-1]
     expect(selection).to_contain_text(f"{int((radii < 0.1 / 310).sum())} samples")
     x, y = example.data.train[shown_rows(screen)]
     expect(screen.chart("images").locator(".daat-cross")).to_have_count(int((example.model(x).argmax(1) != y).sum()))
@@ -187,9 +187,9 @@ def test_the_exported_explorer_counts_and_selects(exported, example):
     screen.page.keyboard.press("Enter")
     expect(screen.chart("sample")).to_contain_text(f"Sample {rows[1]}: Shirt")
 
-    screen.page.evaluate("location.hash = 'epoch=6'")
+    screen.page.evaluate("location.hash = 'epoch=3'")
     expect(selection).to_contain_text("None is at the floor; these have the smallest radii")
-    expect(screen.tile("full radius")).to_have_text(f"{int((example.radii[5] >= 0.09999995).sum()) / 8000:.1%}")
+    expect(screen.tile("full radius")).to_have_text(f"{int((example.radii[2] >= 0.09999995).sum()) / 8000:.1%}")
 
 
 @pytest.mark.browser
