@@ -4,7 +4,8 @@ CLAIMS = {
     "index": """
 shown = dt.course.show_attack(ordinary.model, data, eps=0.05).data
 assert "clearest case" in shown
-assert dt.rank_samples(example).to_frame().query("kind == 'attackable'")["already_wrong"].all()
+last = example.history.iloc[-1]
+assert last["robust_share"] > 0.5 and 0 < last["attackable_share"] < 0.1
 """,
     "01_adversarial_examples": """
 assert accuracy(noisy) > accuracy(x) - 0.05 and accuracy(attacked) < accuracy(x) / 2

@@ -23,7 +23,6 @@ import numpy as np
 from IPython.core.getipython import get_ipython
 from torch import nn
 
-from ..data import load_data
 from ..devices import choose_device
 from ..display.html import chart_images, fragment
 from ..errors import InputError
@@ -39,7 +38,7 @@ from ..runs.summary import RECONSTRUCTION, setting_text
 from ..settings import SETTING_NAMES, Schedule, checked_count, checked_schedule
 from ..training.background import Job, JobInTurns, needs_turns
 from ..training.describe import describe_device
-from ..training.setup import default_eps, train_defaults
+from ..training.setup import default_eps, load_for_training, train_defaults
 from ..training.trainer import Trainer
 from .base import Backend, Widget
 from .controls import Choice, Number, Value
@@ -112,9 +111,14 @@ class LabOptions:
     """The data, methods, models and options of one lab."""
 
     def __init__(
-        self, data: Any, methods: Sequence[str | Method], models: Mapping[str, nn.Module], options: dict[str, Any]
+        self,
+        data: Any,
+        methods: Sequence[str | Method],
+        models: Mapping[str, nn.Module],
+        options: dict[str, Any],
+        first_model: str | nn.Module | None = None,
     ) -> None:
-        self.source, self.data, self.options = data, load_data(data), options
+        self.source, self.data, self.options = data, load_for_training(data, first_model), options
         own = {get(each).name: each for each in methods if not isinstance(each, str)}
         self.methods: dict[str, Any] = {name: name for name in NAMES} | own
         self.models: dict[str, Any] = {name: name for name in names_for(self.data.shape)} | dict(models)
@@ -302,9 +306,9 @@ def _curves(jobs: Jobs, epochs: int) -> Spec:
 def _histogram(jobs: Jobs, eps: float) -> Spec:
     for name, entry in list(_named(jobs).items())[-1:]:
         if (progress := entry.progress) and len(radii := progress.radii):
-            title = f"Radii after epoch {len(radii)} of {name}"
+            title = f"Training radii of {name}, epoch {len(radii)}"
             return histogram_spec(radii[-1].numpy(), progress.settings.eps, title=title)
-    return histogram_spec([], eps, title="Radii")
+    return histogram_spec([], eps, title="Training radii")
 
 # %% ../../nbs/library/widgets/training_lab.ipynb #19697ff9
 class LabCode:
@@ -434,7 +438,7 @@ class TrainingLab(Widget[TrainingBackend]):
         full: bool = False,
         **options: Any,
     ) -> None:
-        choices = LabOptions(data, methods if method is None else [*methods, method], models or {}, options)
+        choices = LabOptions(data, methods if method is None else [*methods, method], models or {}, options, model)
         # A saved state gives the user's own objects by their names on the menus.
         if isinstance(method, str):
             method = choices.methods.get(method, method)
