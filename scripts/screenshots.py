@@ -21,6 +21,11 @@ class Scene:
     needs: str | None = None
 
 
+# CIFAR-10 is downloaded, unless DAAT_CIFAR10 names a copy.
+CIFAR_GALLERY = """
+import os
+dt.widgets.SampleGallery(dt.example_run("cifar10", data=os.environ.get("DAAT_CIFAR10")))
+"""
 PLANTED_PHOTOS = f"""
 import os, pathlib, sys
 sys.path.append({str(Path(__file__).resolve().parent)!r})
@@ -46,13 +51,6 @@ for method in ("natural", "at", "daat"):
 lab
 """
 
-
-def all_attacked(lab: Lab) -> None:
-    """Wait until the gallery has attacked every sample."""
-    lab.sentence.filter(has_not_text="not yet").wait_for()
-    lab.settle()
-
-
 SCENES = {
     "attack-lab": Scene("dt.widgets.AttackLab()"),
     "attack-lab-features": Scene(HORSES, needs="DAAT_TEST_DATA"),
@@ -61,7 +59,7 @@ SCENES = {
     "theorem-explorer-groups": Scene("dt.widgets.TheoremExplorer(preset='groups', daat=True)"),
     "boundary-playground": Scene("dt.widgets.BoundaryPlayground(epoch=50)"),
     "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
-    "sample-gallery": Scene("dt.widgets.SampleGallery(dt.example_run(), limit=200)", all_attacked),
+    "sample-gallery-cifar10": Scene(CIFAR_GALLERY),
     "sample-map": Scene(PLANTED_PHOTOS, needs="DAAT_TEST_DATA"),
     "training-lab": Scene(THREE_RUNS, act=lambda lab: lab.chart(1)),
 }

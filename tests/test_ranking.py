@@ -100,3 +100,17 @@ def test_unlabelled_photos_of_mixed_sizes_fill_one_sheet(tmp_path):
     assert sorted(rows_of(ranking.groups())) == list(range(16)) and ranking.groups()[0].pages == 1
     ranking.to_png(tmp_path / "sheet.png", by_class=False)
     assert ranking.measured.all()
+
+
+class Rounding(torch.nn.Linear):
+    def forward(self, x):
+        return super().forward((100 * x).round() / 100)
+
+
+def test_a_masked_gradient_makes_no_sample_robust():
+    model, x = Rounding(2, 2, bias=False), torch.tensor([[0.6, 0.5], [0.9, 0.1]])
+    model.weight.data = torch.eye(2)
+    with pytest.warns(UserWarning, match="BPDA"):
+        ranking = dt.rank_samples(model=model, data=(x, [0, 0]), eps=0.1).measure()
+    assert ranking.kinds.tolist() == ["attackable", "robust"]
+    assert ranking.distances == pytest.approx([0.05, 0.4], abs=0.011)

@@ -8,6 +8,7 @@ __all__ = ['linear_distance', 'BoundaryWalk', 'estimate', 'search', 'Distances']
 # %% ../../nbs/library/analysis/distances.ipynb #f49fec80
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from ..attacks.adaptive import Adaptation, adapt
 from ..attacks.balls import BALLS, per_sample
 from ..attacks.engine import Network, logits_and_gradient
 from ..attacks.losses import Loss, margin_loss, soft_margin
+from ..attacks.standard import seeded_noise
 from ..data import Split
 from ..data.memmap import pick
 from ..display.progress import Progress
 from ..evaluation.attacked_model import AttackedModel, is_wrong, under_attack
 from ..evaluation.evaluate import evaluate
 from ..evaluation.min_radius import min_radius
+from ..models.adapter import predict
 from ..norms import get_norm
 from ..sampling import Rows
 
@@ -122,12 +126,19 @@ class Distances:
         self.estimates, self.nearest = (np.full(len(split), value, np.float32) for value in (np.nan, np.inf))
         self.searched, self.survived = np.zeros(len(split), bool), np.zeros(len(split), bool)
         self.warnings: list[str] = []
+        self.established = True
+
+    @cached_property
+    def _adaptation(self) -> Adaptation:
+        return adapt(self.model, self.split[self.split.present[:8]][0])
 
     @property
     def kinds(self) -> NDArray[np.str_]:
         """For each sample, "misclassified", "attackable", "robust" or "untested"."""
         tests = [self.nearest == 0, self.nearest <= np.float32(self.eps), self.survived]
-        return np.select(tests, ["misclassified", "attackable", "robust"], "untested")
+        return np.select(
+            tests, ["misclassified", "attackable", "robust" if self.established else "not established"], "untested"
+        )
 
     @property
     def measured(self) -> NDArray[np.bool_]:
@@ -144,7 +155,12 @@ class Distances:
         """Give three passes to each of these rows that has had none."""
         for batch, attacked, x, y in self._batches(rows[self.predictions[rows] < 0], "Ranking", progress):
             walk, logits = estimate(attacked, x, y, self.eps)
-            self.estimates[batch], self.nearest[batch] = walk.estimate().cpu().numpy(), walk.nearest.cpu().numpy()
+            self.estimates[batch] = walk.estimate().cpu().numpy()
+            if not self._adaptation.is_random:  # One unlucky draw proves nothing.
+                self.nearest[batch] = walk.nearest.cpu().numpy()
+            if self._adaptation.findings:
+                with seeded_noise(self.model, x, 0):
+                    logits = predict(self.model, x)
             best = logits.float().softmax(1).cpu().max(1)
             self.confidences[batch], self.predictions[batch] = best.values.numpy(), best.indices.numpy()
 
@@ -154,9 +170,11 @@ class Distances:
         rows = rows[self.kinds[rows] == "untested"]
         if len(rows):
             report = evaluate(self.model, self._select(rows), self.eps, **self._options(progress))
-            self.survived[rows] = report.samples["robust"].to_numpy()
+            self.survived[rows] = report.samples["robust"].to_numpy() > 0.5
             fallen = rows[~self.survived[rows]]
             self.nearest[fallen] = self.eps
+            self.nearest[rows[report.samples["clean"].to_numpy() <= 0.5]] = 0
+            self.established &= report.established
             self._search_fully(fallen[self.searched[fallen]], progress)
             self.warnings = self.warnings or report.warnings
 
@@ -164,7 +182,8 @@ class Distances:
         """Search for the distance of each of these rows, and settle its kind."""
         self.estimate(rows, progress)
         pending = rows[~self.searched[rows] & (self.nearest[rows] > 0)]
-        for batch, attacked, x, y in self._batches(pending, "Measuring", progress):
+        walked = pending[:0] if len(pending) and self._adaptation.findings else pending
+        for batch, attacked, x, y in self._batches(walked, "Measuring", progress):
             found = search(attacked, x, y, self.eps).float().cpu().numpy()
             self.nearest[batch], self.searched[batch] = np.minimum(self.nearest[batch], found), np.isfinite(found)
         self._search_fully(pending[~self.searched[pending] | (self.nearest[pending] == np.float32(self.eps))], progress)
@@ -201,7 +220,8 @@ class Distances:
         if not len(rows):
             return
         x, y = self.split[rows[:2]]
-        setting = under_attack(self.model, x, y, norm=self.norm, batch_size=self._most_at_once(), seed=0)
+        network = self._adaptation.network if self._adaptation.remedies else self.model
+        setting = under_attack(network, x, y, norm=self.norm, batch_size=self._most_at_once(), seed=0)
         with setting as (attacked, _), Progress(len(rows), label, show=show, leave=False, delay=2) as bar:
             for start in range(0, len(rows), attacked.batch_size):
                 batch = rows[start : start + attacked.batch_size]

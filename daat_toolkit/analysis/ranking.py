@@ -125,6 +125,7 @@ class Ranking(AttackableSamples):
         distances: Each one's distance. It is 0 for a misclassified sample.
         measured: False where a distance is only estimated.
         kinds: "misclassified", "attackable" or "robust", or "untested" until an attack has settled which.
+            Where a defence defeats the attacks without proof of robustness, its survivors are "not established".
     """
 
     rows: Rows
@@ -219,7 +220,8 @@ class Ranking(AttackableSamples):
     def titles(self) -> tuple[str, str]:
         """The headings of the two sides."""
         if self.thresholds is None:
-            return f"Attackable: flipped within {self.written(self.eps)}", "Robust: survives the strong attack"
+            right = "Robust: survives the strong attack" if self.known.established else "Not established: not flipped"
+            return f"Attackable: flipped within {self.written(self.eps)}", right
         below, start = map(self.written, self.thresholds)
         what = "distance" if self.training_radii is None else "training radius"
         return f"Small {what}: below {below}", f"Large {what}: from {start}"
@@ -257,7 +259,8 @@ class Ranking(AttackableSamples):
             A `Group` for each kind that has any samples.
         """
         left, right = replace(self, thresholds=None).sides()
-        members = {"attackable": left, "robust": right, "misclassified": self.rows[self.kinds == "misclassified"]}
+        survivors = "robust" if self.known.established else "not established"
+        members = {"attackable": left, survivors: right, "misclassified": self.rows[self.kinds == "misclassified"]}
         room = {kind: SHEET_COLUMNS for kind, rows in members.items() if len(rows)}
         for kind in list(room) * SHEET_ROWS:  # Spare rows go, in turn, to the kinds that can fill them.
             if sum(room.values()) < SHEET_COLUMNS * SHEET_ROWS and room[kind] < len(members[kind]):

@@ -112,7 +112,13 @@ def appearance_spec(table: pd.DataFrame) -> Spec:
 appearance_differences = as_figure(appearance_spec)
 
 # %% ../../nbs/library/plots/samples.ipynb #13407d7e
-GROUP_COLORS = {"misclassified": "#9467BD", "attackable": ATTACKABLE, "robust": ROBUST, "untested": BETWEEN}
+GROUP_COLORS = {
+    "misclassified": "#9467BD",
+    "attackable": ATTACKABLE,
+    "robust": ROBUST,
+    "untested": BETWEEN,
+    "not established": INK,
+}
 
 
 def plane_spec(points: ArrayLike, kinds: ArrayLike, *, most: int = 1500) -> Spec:
@@ -120,7 +126,7 @@ def plane_spec(points: ArrayLike, kinds: ArrayLike, *, most: int = 1500) -> Spec
     points, kinds = np.asarray(points, dtype=float), np.asarray(kinds)
     rows = stratified_sample(kinds, most)
     traces = []
-    for kind in reversed(GROUP_COLORS):
+    for kind in (kind for kind in reversed(GROUP_COLORS) if kind in kinds):
         own = rows[kinds[rows] == kind]
         look = {"mode": "markers", "customdata": own.tolist(), "hovertemplate": "(%{x}, %{y})"}
         traces.append(series(kind, points[own, 0].round(4), points[own, 1].round(4), GROUP_COLORS[kind], **look))

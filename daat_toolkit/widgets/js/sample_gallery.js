@@ -11,15 +11,15 @@ const UNASKED_MS = 30_000, PAUSE_MS = 150;
 
 function sentence(app) {
   const { counts, predicted, warnings } = app.parts.progress, { total, eps_text } = app.parts.overview;
-  if (warnings.length) return warnings.join(" ");
   const ranked = Object.values(counts).reduce((sum, each) => sum + each);
   const some = (kind, name = kind) => `${counts[kind] ? count(counts[kind]) : "none"} ${name}`;
   const kinds = [some("attackable"), some("robust"), !predicted && some("misclassified")];
+  if (counts["not established"]) kinds.push(some("not established"));
   if (counts.untested) kinds.push(some("untested", "not yet attacked"));
   const samples = ranked < total ? `${count(ranked)} of the ${count(total)} samples` : `${count(ranked)} samples`;
   const judged = predicted ? ", judged against the model's own answers" : "";
   return `${samples}${judged}, at ε = ${eps_text}: ${kinds.filter(Boolean).join(", ")}. ` +
-    "Click a picture to see it attacked.";
+    (warnings.join(" ") || "Click a picture to see it attacked.");
 }
 
 /** Have the kernel measure the pictures on show, and for a while the rest. The button goes on, or stops. */

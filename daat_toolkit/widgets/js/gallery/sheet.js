@@ -2,7 +2,9 @@
 import { fittedText, s, textWidth, tooltip } from "../shell/drawing.js";
 import { crossKey, thumbnails } from "../shell/thumbnails.js";
 
-export const PER_ROW = 6, CLASSES_PER_PAGE = 10;
+export const PER_ROW = 6;
+export const CLASSES_PER_PAGE = 10;
+const DOUBTS = { untested: "not all attacked yet", "not established": "a better attack may flip these" };
 const HEADING = 21, CAPTIONS = 29, KEY = 20;
 
 function caption(text, { x, y, size }, line, { width = size, height = 11.5, ...attributes } = {}) {
@@ -13,8 +15,8 @@ function caption(text, { x, y, size }, line, { width = size, height = 11.5, ...a
 
 /** A heading is only a guess while a picture under it has not been attacked. */
 function heading(app, [name, rule], cards, color, { x, y, width, below }) {
-  const isGuess = app.parts.sheet.view !== "thresholds" && cards.some(({ kind }) => kind === "untested");
-  if (isGuess) [name, rule] = [`Perhaps ${name.toLowerCase()}`, "not all attacked yet"];
+  const isGuess = app.parts.sheet.view !== "thresholds" && cards.find(({ kind }) => kind in DOUBTS);
+  if (isGuess) [name, rule] = [`Perhaps ${name.toLowerCase()}`, DOUBTS[isGuess.kind]];
   const left = below ? 0 : 1.1 * textWidth(name, 14) + 8, size = Math.min(11.5, 12 * (width - left) / textWidth(rule));
   return s(
     "g",
@@ -48,7 +50,9 @@ function contactSheet(app, { width, height }) {
   const size = sizeAt(columns), across = Math.min((width - 2) / columns, 1.3 * size), placed = [];
   let top = 0;
   const headings = groups.map(({ kind, rows }) => {
-    const own = rows.map((row) => cards[row]), y = top + 15, name = kind[0].toUpperCase() + kind.slice(1);
+    const own = rows.map((row) => cards[row]),
+      y = top + 15,
+      name = kind in DOUBTS ? "Robust" : kind[0].toUpperCase() + kind.slice(1);
     top += HEADING;
     own.forEach((card, n) =>
       placed.push({ card, size, x: 2 + n % columns * across, y: top + Math.floor(n / columns) * (size + CAPTIONS) })
