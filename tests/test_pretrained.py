@@ -118,8 +118,8 @@ def test_a_fine_tuned_run_reopens_and_resumes_without_its_source(library, loaded
     quiet = {"progress": False, "device": "cpu"}
     call = {"model": original if loaded else str(folder), "epochs": 2, "val_size": 1, "fast_path": False, **quiet}
     whole = dt.train(photos, **call)
-    assert (whole.eps, whole.settings.optimizer, whole.model.classes) == (1 / 255, "adamw", ["a", "b"])
-    assert whole.model.size == (original.size if loaded or library == "transformers" else (112, 112))
+    assert (whole.eps, whole.settings.optimizer, whole.model.classes) == (2 / 255, "adamw", ["a", "b"])
+    assert whole.model.size == (original.size if loaded or library == "transformers" else (96, 96))
     assert torch.allclose(next(whole.model.parameters()), next(original.parameters()), atol=0.01)
     assert len(original.classes) == dt.models.predict(original, torch.rand(1, 3, *original.size)).shape[1] == 5
 

@@ -169,7 +169,7 @@ def pretrained(name: str | Path) -> nn.Module:
     return load_pretrained(name)
 
 # %% ../../nbs/library/models/pretrained.ipynb #c82dfdd4
-FINE_TUNING_SIZE = (112, 112)
+FINE_TUNING_SIZE = (96, 96)
 
 
 def is_pretrained(model: object) -> bool:

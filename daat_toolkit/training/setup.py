@@ -238,11 +238,12 @@ def _learning_rate_choices(recipe: dict[str, Any], given: dict[str, Any], model:
     return {"lr": {epoch: first * (rate / (rates[0] or 1)) for epoch, rate in rates.items()}}
 
 # %% ../../nbs/library/training/setup.ipynb #9b1098b5
-def fine_tuning_arguments(samples: int, given: dict[str, Any]) -> dict[str, Any]:
+def fine_tuning_arguments(samples: int, epochs: int | None) -> dict[str, Any]:
     """Return the defaults for a pretrained network with so many training images."""
-    arguments = {"eps": 1 / 255, "epochs": min(max(round(20_000 / samples), 3), 12), "batch_size": 16, "steps": 2}
-    arguments |= {"optimizer": "adamw", "lr": 0.001, "scheduler": "one-cycle", "augment": True}
-    return arguments
+    epochs = epochs or min(max(round(20_000 / samples), 4), 12)
+    attack = {"eps": 2 / 255, "steps": 2, "eps_ramp": (epochs - 1) // 2, "warmup": 2 * epochs // 3}
+    optimizer = {"optimizer": "adamw", "lr": 0.001, "scheduler": "one-cycle", "weight_decay": 0.05}
+    return attack | optimizer | {"epochs": epochs, "batch_size": 16, "augment": True, "val_size": 200}
 
 # %% ../../nbs/library/training/setup.ipynb #b20054fe
 def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict[str, Any]:
@@ -250,7 +251,9 @@ def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict
     arguments = dict(recipe.arguments)
     norm = given.get("norm", DEFAULTS["norm"])
     if is_pretrained(given.get("model")) and (recipe.name == "default" or "lr" not in arguments):
-        arguments = fine_tuning_arguments(len(data.train), given) | arguments
+        arguments = fine_tuning_arguments(len(data.train), arguments.get("epochs")) | arguments
+        if given.get("optimizer", arguments["optimizer"]) != "adamw":  # This much decay would ruin SGD.
+            arguments["weight_decay"] = recipe.arguments.get("weight_decay", DEFAULTS["weight_decay"])
     elif recipe.name == "default" and _suits_default(given, data):
         eps = parse_radius(given.get("eps", default_eps(data, norm)), norm)
         arguments = recipes.default_arguments(len(data.train), eps) | arguments

@@ -99,12 +99,12 @@ def train(
     Muon by default. SGD is the default for your own module, for points, and when you give `lr`, `scheduler`,
     `momentum` or `weight_decay` without `optimizer`. Two defaults below are Muon's and then SGD's.
 
-    A pretrained network gets a new head and defaults of its own: eps 1/255, AdamW with one cycle of the learning rate,
+    A pretrained network gets a new head and defaults of its own: eps 2/255 after a ramp, AdamW with one cycle of the learning rate,
     batches of 16 and augmentation. `run.settings` shows them all.
 
     Args:
         data: A `dt.Data`, or anything that `dt.load_data` takes. Photos that are not yet loaded are resized to suit
-            the model: to 112 pixels for a pretrained convolutional network, and for a built-in one to 64 if they are
+            the model: to 96 pixels for a pretrained convolutional network, and for a built-in one to 64 if they are
             above 128. For another size pass `dt.load_data(folder, size=...)`.
         method: One of `dt.methods.NAMES`, or a `Method` of your own. The default is "daat".
         model: One of `dt.models.NAMES`, a name or a folder for `dt.models.pretrained`, or a module that takes inputs
