@@ -76,6 +76,7 @@ def test_the_same_script_carries_its_run_on(expected):
     with pytest.raises(ValueError, match="epochs is 2 there"):  # The script gave them, so they are not inherited.
         dt.train("photos", "daat", out="runs/photos", resume=True, **QUICK | {"epochs": None})
     again = dt.train("photos", "daat", out="runs/photos", resume=True, **QUICK)
+    assert again.options["rule"] == "overstep"
     assert again.finished and samples_of(again.data) == expected["photos"]
     assert torch.equal(dt.resume("runs/copy", progress=False, device="cpu").radii, again.radii)
     assert torch.equal(dt.load_run("runs/photos").radii, again.radii)

@@ -86,7 +86,9 @@ def test_a_repeated_call_keeps_the_defaults_that_its_run_had(few, tmp_path, monk
         assert_same_run(dt.train(few, out=tmp_path, resume=True, **given, **quiet), whole)
 
 
-@pytest.mark.parametrize("setting", [{"epochs": 2}, {"awp": 0.01}, {"optimizer": "sgd"}, {"recipe": "fast"}])
+@pytest.mark.parametrize(
+    "setting", [{"epochs": 2}, {"awp": 0.01}, {"optimizer": "sgd"}, {"recipe": "fast"}, {"rule": "ratio"}]
+)
 def test_deleting_a_setting_from_the_call_asks_for_another_run(few, tmp_path, setting):
     call = {"model": "mlp", "eps": 0.1, "out": tmp_path, "resume": True, "progress": False, "device": "cpu"}
     dt.train(few, observers=stop_at(0), **setting, **call)

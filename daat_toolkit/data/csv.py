@@ -66,7 +66,8 @@ def read_csv(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
         unused = [column.name.casefold() or f"column {column.position}" for column in annotations.unused]
         layout.notes.append(f"{where}: these columns are not used: {listed(unused)}.")
 
-    # 5. The pixels are checked and folded as any array's are, and the rows go to their splits.
+    # 5. The pixels are checked and reshaped as any array's are, and the rows go to their splits.
+    # Nobody else holds the array (it is `owned`), so its rows can be rearranged without a copy.
     scale = reading.scale or _white(x, layout, reading, where)
     raw = read_arrays(x, annotations.labels, where, replace(reading, shape=shape, scale=scale), owned=True)
     raw.notes = layout.notes + raw.notes

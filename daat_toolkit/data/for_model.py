@@ -137,7 +137,8 @@ def _unlabelled_photos(source: Any, model: nn.Module) -> tuple[Path, list[Path]]
         and len(known := [name.casefold() for name in vars(model).get("classes", ())]) >= 1000
     ):
         known += map(str, range(len(known)))
-        labels = {label for label in labels if label.casefold() in known}
+        if any(label.casefold() not in known for label in labels):
+            labels = set()
     return None if labels else (path, list(listing.images.values()))
 
 

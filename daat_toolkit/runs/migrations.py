@@ -84,6 +84,8 @@ def _given(record: Record) -> list[str]:
     rates = stretch({0: 0.05, 60: 0.05 / 10, 85: 0.05 / 100}, 100, settings["epochs"])
     defaults = DEFAULTS | {"epochs": 15, "eps_ramp": 0, "lr": {str(epoch): rate for epoch, rate in rates.items()}}
     defaults["eps"] = get_norm(settings["norm"]).customary_eps(tuple(record["data"]["shape"]))
+    settings = settings | {"rule": record["method"]["options"].get("rule", "overstep")}
+    defaults["rule"] = "overstep"
     return [name for name, value in settings.items() if value != defaults.get(name)]
 
 

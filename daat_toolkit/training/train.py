@@ -99,8 +99,8 @@ def train(
     Muon by default. SGD is the default for your own module, for points, and when you give `lr`, `scheduler`,
     `momentum` or `weight_decay` without `optimizer`. Two defaults below are Muon's and then SGD's.
 
-    A pretrained network gets a new head and defaults of its own: eps 2/255 after a ramp, AdamW with one cycle of the learning rate,
-    batches of 16 and augmentation. `run.settings` shows them all.
+    A pretrained network gets a new head and defaults of its own: eps 2/255 after a ramp, AdamW with one cycle of
+    the learning rate, batches of 16 and augmentation. `run.settings` shows them all.
 
     Args:
         data: A `dt.Data`, or anything that `dt.load_data` takes. Photos that are not yet loaded are resized to suit
@@ -178,6 +178,8 @@ def train(
         # During an unfinished overwrite the folder holds two runs, and only the call can say which is meant.
         if recipe is None and "recipe" not in record.get("given", ()) and not replacement_epochs(path):
             recipe = _saved_recipe(record, method)
+        if rule is None and not isinstance(method, Method) and not replacement_epochs(path):
+            options["rule"] = _saved_rule(record, chosen_recipe(recipe, method, None))
 
     chosen = chosen_recipe(recipe, method, epochs)
     if chosen.starts_from:
@@ -189,7 +191,7 @@ def train(
     trainer = prepare(data, method, recipe=recipe, model=model, device=device, **settings, **options)
     contents = describe(trainer, chosen.arguments.get("model") if model is None else model)
     contents = with_behaviour(contents, trainer, trainer.method_as_given, trainer.settings)
-    given = [name for name in (*SETTING_NAMES, "recipe") if arguments[name] is not None]
+    given = [name for name in (*SETTING_NAMES, "recipe", "rule") if arguments[name] is not None]
     contents = replace(contents, record=contents.record | {"given": given})
 
     with RunFolder(path, trainer.context.world) as folder:
@@ -242,6 +244,13 @@ def _saved_recipe(record: Record, method: str | Method | None) -> Recipe:
     chosen = {*record.get("given", ()), *function_names(record), *record["method"]["options"]}
     arguments = {name: value for name, value in vars(settings).items() if name not in chosen}
     return replace(chosen_recipe(None, method, None), arguments=arguments)
+
+
+def _saved_rule(record: Record, recipe: Recipe) -> str | None:
+    """Return DAAT's rule in a saved run of the recipe's method, if that was the default of its day."""
+    method = record["method"]
+    was_default = method["built_in"] and "rule" not in (*record.get("given", ()), *recipe.arguments)
+    return method["options"].get("rule") if was_default and method["name"] == recipe.method else None
 
 
 def with_behaviour(contents: Contents, trainer: Trainer, method: Method | None, settings: Settings) -> Contents:
