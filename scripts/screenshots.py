@@ -38,7 +38,7 @@ HORSES = """
 import os
 models = dt.example_models("cifar10")
 data = dt.load_data(os.path.join(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), classes=models["DAAT"].classes)
-ship = data.test.y.tolist().index(8)
+ship = int((data.test.y == 8).nonzero()[1])
 dt.widgets.AttackLab(models, data, sample=ship, chart="features", target="horse")
 """
 THREE_RUNS = """

@@ -62,8 +62,7 @@ export function view(app) {
   app.watch(() => app.say(sentence(app)));
   const deps = () => [app.parts.attack, app.parts.frame, app.parts.planes, app.parts.features];
   const chart = (name) => drawing(app, name, (size) => CHARTS[name][0](app, size), { label: CHARTS[name][1], deps });
-  // That tab has an attack of its own.
-  const isFixed = () => app.state.chart === "features", disabled = () => isFixed() || app.state.chart === "regions";
+  const disabled = () => ["features", "regions"].includes(app.state.chart);
   const steps = row(player(app, "step", { interval: 250, disabled }), slider(app, "step", { disabled }));
   const needsSteps = () => app.state.chart === "attack" || app.state.step < app.fields.step.high;
   const { warnings } = app.parts.overview, { sheet, ...buttons } = pad(app);
@@ -71,16 +70,20 @@ export function view(app) {
     beside: advanced(app, withClass("daat-steps", steps), needsSteps),
     extra: ["Probabilities", "Regions", "Transfer"],
   });
+  const settings = row(
+    advanced(app, choice(app, "attack", { label: "" }), () => app.state.attack !== "pgd"),
+    advanced(app, choice(app, "norm", { label: "" }), () => app.state.norm !== "linf"),
+    slider(app, "eps", { label: "size of the attack, ε" }),
+  );
+  app.watch(() => settings.hidden = app.state.chart === "features"); // That tab has an attack of its own.
   return [
     row(
-      advanced(app, choice(app, "attack", { label: "", disabled: isFixed }), () => app.state.attack !== "pgd"),
-      advanced(app, choice(app, "norm", { label: "", disabled: isFixed }), () => app.state.norm !== "linf"),
-      slider(app, "eps", { label: "size of the attack, ε", disabled: isFixed }),
+      settings,
       classChooser(app, "target", "The class that the attack tries to make the model answer."),
     ),
     row(column(tabs), advanced(app, withClass("daat-subject", column(h("b", {}, "Draw on it"), sheet)))),
-    sources(app, buttons),
     following(app, withClass("daat-caveat", note()), () => [app.parts.attack], () => caveat(app)),
+    sources(app, buttons),
     warnings.length > 0 &&
     h("div", { class: "daat-lab-warnings", role: "alert" }, warnings.map((text) => note(text))),
   ];

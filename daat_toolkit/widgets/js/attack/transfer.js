@@ -32,7 +32,7 @@ export function transfer(app, { width, height }) {
     return [fittedText(name, heading), image(href, { x: gutter, y, size }), cells];
   });
   return [
-    s("text", { x: left, y: 12, ...aside }, "Judged by"),
+    s("text", { x: left, y: 12, ...aside }, "Judged by (outlined: the model that the example was made against)"),
     s("text", { x: left - 8, y: top - 8, "text-anchor": "end", ...aside }, "Made against"),
     [headings, lines],
   ];

@@ -91,7 +91,7 @@ function features({ parts: { features }, live }) {
 }
 
 export function sentence(app) {
-  const { attack, eps, norm, label, guessed } = app.parts.attack,
+  const { attack, eps, norm, label, guessed, target } = app.parts.attack,
     { step } = app.parts.frame,
     { high } = app.fields.step;
   const named = (name, value) => app.fields[name].options.find(([, option]) => option === value)[0];
@@ -104,11 +104,9 @@ export function sentence(app) {
   const extent = norm === "linf" ? `each pixel of ${image} by up to` : `${image} by an L2 length of up to`;
   const steps = attack === "fgsm" ? `${step}/${high} of the way` : `after ${step} step${step === 1 ? "" : "s"}`;
   const how = named("attack", attack) + (step === high ? "" : `, ${steps}`);
-  const someHold = app.parts.attack.models.some((_, n) => verdict(app, n).holds);
-  const hint = step < high
-    ? ""
-    : someHold
-    ? " Try a larger ε, or a target."
-    : " Lower ε to find the least that is enough.";
+  const isEnough = app.parts.attack.models.map((_, n) => verdict(app, n))
+    .every(({ changed, holds, answer }) => changed && (target === null ? !holds : answer === target));
+  const next = isEnough ? "Lower ε to find the least that is enough" : "Try a larger ε, or another image";
+  const hint = step < high ? "" : ` ${next}.`;
   return `An attack (${how}) changes ${extent} ε = ${radius}: ${outcomes(app)}${nearest || hint}`;
 }
