@@ -1,6 +1,6 @@
 """How well the ranking's three-pass estimate, and its short search, agree with `dt.min_radius`.
 
-python benchmarks/ranking.py --cifar10 cifar10.npz --photos photos/
+python benchmarks/ranking.py --cifar10 cifar10.npz
 """
 
 import argparse
@@ -24,7 +24,6 @@ def compare(name: str, model: nn.Module, data: Any, eps: float, limit: int) -> N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cifar10", help="a copy of CIFAR-10, or 'cifar10' for the download")
-    parser.add_argument("--photos", help="a folder of photos, for a pretrained ResNet-18")
     options = parser.parse_args()
     for name, model in dt.example_models().items():
         compare(f"Fashion-MNIST, {name}", model, dt.load_data().test, 0.1, 150)
@@ -32,8 +31,6 @@ def main() -> None:
         test = dt.load_data(options.cifar10).test[:100]
         for name, model in dt.example_models("cifar10").items():
             compare(f"CIFAR-10, {name}", model, test, 8 / 255, 100)
-    if options.photos:
-        compare("ResNet-18", dt.models.pretrained("timm/resnet18.a1_in1k"), options.photos, 1 / 255, 10)
 
 
 if __name__ == "__main__":

@@ -119,8 +119,7 @@ def test_edits_open_in_their_run_and_in_a_new_one(with_edits, place):
         shutil.rmtree("edits")
     then = by_name(pd.read_csv("edits.csv", keep_default_na=False))
     new = dt.train("photos", **QUICK)
-    in_train = {name: edit for name, edit in then.items() if name in new.data.train.names}
-    assert len(then) == 5 and in_train and by_name(SampleMap(new, edits=place).edits) == in_train
+    assert len(then) == 5 and by_name(SampleMap(new, edits=place).edits) == then
     samples = SampleMap(dt.load_run("runs/photos"), edits=place)
     assert by_name(samples.edits) == then
     assert samples_of(samples.edited()) == with_edits["edited"]
@@ -133,7 +132,7 @@ def test_an_old_edit_can_be_undone_and_the_rest_follow_the_files(with_edits, pla
     assert not SampleMap(dt.load_run("runs/photos"), edits=place).edits["dropped"].any()
     Image.new("L", (4, 4), 77).save("photos/ant/new.png")
     new = dt.train("photos", **QUICK)
-    left = {name: edit for name, edit in then.items() if not edit[1] and name in new.data.train.names}
+    left = {name: edit for name, edit in then.items() if not edit[1]}
     assert left and by_name(SampleMap(new, edits=place).edits) == left
 
 
