@@ -105,7 +105,7 @@ example-run: setup
 	$(BIN)/daat train --device cpu --out data/example_run --overwrite --no-report
 	for method in natural at; do \
 		$(BIN)/daat train --method $$method --device cpu --out runs/example-$$method --overwrite --no-report && \
-		cp runs/example-$$method/weights/0015.safetensors data/example_models/$$method.safetensors || exit 1; \
+		cp runs/example-$$method/weights/0008.safetensors data/example_models/$$method.safetensors || exit 1; \
 	done
 
 # It installs nothing, so that it needs no network. Without .venv it uses the Python that is there.

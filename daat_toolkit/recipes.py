@@ -107,9 +107,13 @@ def _method_options(dataset: str) -> dict[str, dict[str, Any]]:
         "fat": {"tau": {0: 0, 50: 1, 75: 2, 90: 3} if on_cifar else {0: 0, 30: 1, 50: 2, 70: 3}},
         "trades": {"beta": 6.0},
         "mart": {"beta": 5.0},
-        "daat": {"warmup": 10, "rho": {0: 0.05, 75: 0.2, 90: 0.3} if on_cifar else dict(_STEADY_RHO)},
-        "daat-trades": {"warmup": 10, "rho": dict(_STEADY_RHO), "beta": 6.0},
-        "daat-mart": {"warmup": 10, "rho": dict(_MART_RHO), "beta": 5.0},
+        "daat": {
+            "rule": "overstep",
+            "warmup": 10,
+            "rho": {0: 0.05, 75: 0.2, 90: 0.3} if on_cifar else dict(_STEADY_RHO),
+        },
+        "daat-trades": {"rule": "overstep", "warmup": 10, "rho": dict(_STEADY_RHO), "beta": 6.0},
+        "daat-mart": {"rule": "overstep", "warmup": 10, "rho": dict(_MART_RHO), "beta": 5.0},
         "iaat": {"warmup": 10},
         "cure": {"strength": 0.8, "h": 0.6},
         "dnr": {"density": 0.05},
@@ -152,7 +156,7 @@ _MEDIUM: dict[str, Any] = {
     "lr": 0.1,
     "augment": True,
 }
-_MEDIUM_DAAT = {"warmup": 18, "rho": {0: 0.1, 23: 0.3}}
+_MEDIUM_DAAT = {"rule": "overstep", "warmup": 18, "rho": {0: 0.1, 23: 0.3}}
 
 # %% ../nbs/library/recipes.ipynb #1b26dfcf
 _SPEEDRUN = MUON | {"eps": 0.1, "epochs": 3, "lr": 0.3, "weight_decay": 0.02}
