@@ -40,7 +40,7 @@ def dimmed(data: dt.Data) -> dt.Data:
 def mixed(seeds: int) -> dt.Comparison:
     data = dimmed(dt.load_data().subset(train=4000, test=1000))
     methods = {"daat": {}, "daat, overstep": {"rule": "overstep"}}
-    comparison = compare("mixed", data, methods, seeds, epochs=8, control=[0.06, 0.04, 0.02], trades=[3, 1])
+    comparison = compare("mixed", data, methods, seeds, epochs=8, control=[0.06, 0.04, 0.02], trades=[6, 3, 1])
     dim = is_dim(len(data.train))
     for label in methods:
         radii = torch.stack([run.radii[-1] for run in comparison.runs[label]])
