@@ -28,6 +28,7 @@ def test_a_sample_reaches_every_part_of_a_class():
     assert np.bincount(stratified_sample(np.zeros(10_000), 1000) // 2500) == pytest.approx(250, abs=50)
 
 
+@pytest.mark.filterwarnings("ignore:.*(collapsed|one class)")
 @pytest.mark.parametrize("labels", [np.arange(400) % 4, np.arange(400) // 100], ids=["in turn", "sorted"])
 def test_validation_rankings_and_subsets_hold_every_class(labels):
     points = np.random.default_rng(0).random((400, 3), dtype=np.float32), labels
