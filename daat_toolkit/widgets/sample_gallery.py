@@ -122,7 +122,11 @@ def _fields(ranking: Ranking) -> dict[str, Value]:
 
     eps, has_radii = ranking.eps, ranking.training_radii is not None
     top = max(largest(ranking.distances if ranking.training_radii is None else ranking.training_radii[-1]), eps)
-    views = {"By kind": "sheet", "By class": "classes", "By training radius" if has_radii else "Cut": "thresholds"}
+    views = {
+        "By kind": "sheet",
+        "By class": "classes",
+        "By training radius" if has_radii else "By distance": "thresholds",
+    }
     return {
         "view": Choice("view", views),
         "attackable_below": Number("left: below", eps / 1001, top, 0.05, log=True, parse=radius("attackable_below")),

@@ -25,6 +25,8 @@ function trio(app, { width, height }) {
 
 function verdicts(app) {
   const { heads, card } = app.parts.close_up;
+  // A photo without a label is judged against the model's own answer, which may well be wrong.
+  const words = app.parts.progress.predicted ? ["changed", "its guess"] : ["✗ wrong", "✓ right"];
   return !heads ? [] : heads.f.map((probabilities, n) => {
     const confidence = Math.max(...probabilities),
       label = probabilities.indexOf(confidence),
@@ -32,7 +34,7 @@ function verdicts(app) {
     return {
       label: n ? "answer after" : "answer before",
       value: app.parts.overview.classes[label].name,
-      detail: `${right ? "✓ right" : "✗ wrong"}, ${percent(confidence, 0)} sure`,
+      detail: `${words[Number(right)]}, ${percent(confidence, 0)} sure`,
       color: right ? "var(--daat-robust)" : "var(--daat-attackable)",
     };
   });
