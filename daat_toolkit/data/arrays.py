@@ -109,10 +109,11 @@ def check_brightest(brightest: float, white: int, where: str) -> None:
             f"{where}: the brightest pixel is only {brightest:.3g} of 1, so the images would be nearly black. If they "
             "were divided twice, undo that. If they are meant to be this dark, pass scale=1 to load_data."
         )
-    if white > 1 and 0 < (brightest := int(brightest)) < (32 if white == 255 else 2**14):
+    bits = int(brightest).bit_length()
+    if white > 1 and 0 < brightest < (32 if white == 255 else 2**14):
         raise InputError(
-            f"{where}: the brightest pixel is only {brightest:,} of {white:,}, so the images would be nearly black. "
-            f"Pass the value of white, such as scale={2 ** brightest.bit_length() - 1} for {brightest.bit_length()} "
+            f"{where}: the brightest pixel is only {brightest:,.0f} of {white:,}, so the images would be nearly black. "
+            f"Pass the value of white, such as scale={2**bits - 1} for {bits} "
             f"bits, or scale={white} if they are meant to be this dark."
         )
 
@@ -200,7 +201,7 @@ def _cropped(x: Tensor, size: tuple[int, int], crop: float) -> Tensor:
     planes = [
         Image.fromarray(plane.numpy()).resize((width, height), Image.Resampling.BICUBIC) for plane in x.flatten(0, 1)
     ]
-    return _centre(torch.from_numpy(np.stack(planes)).view(*x.shape[:2], height, width), *size).float()
+    return _centre(torch.from_numpy(np.array(planes)).view(*x.shape[:2], height, width), *size).float()
 
 
 def resize(

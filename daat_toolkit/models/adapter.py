@@ -206,7 +206,7 @@ def remember_training(
     """Give the model its `classes`, and its `size`: (height, width), or None if a sample of `shape` is no image."""
     forget_training(model)
     public = {"classes": list(classes), "size": tuple(shape[1:]) if len(shape) == 3 else None}
-    added = {name: value for name, value in public.items() if not hasattr(model, name)}
+    added: dict[str, Any] = {name: value for name, value in public.items() if not hasattr(model, name)}
     added |= {"_trained_classes": list(classes), "_trained_shape": tuple(shape), "_trained_crop": crop}
     vars(model).update(added, _added_attributes=(*added, "_added_attributes"))
     return model

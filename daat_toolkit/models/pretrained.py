@@ -205,12 +205,11 @@ def rebuild(name: str, architecture: dict[str, Any], n_classes: int, seed: int =
     return Pretrained(name, architecture, Normalize([0.0] * 3, [1.0] * 3), network.float())
 
 
-def with_new_head(model: Pretrained, n_classes: int, seed: int) -> Pretrained:
+def with_new_head(model: Pretrained, n_classes: int, seed: int) -> nn.Module:
     """A copy of the model, in which the layers that depend on the number of classes are new."""
-    model = copy_of(model).cpu()
-    weights = model.state_dict()
+    copied, weights = copy_of(model).cpu(), model.state_dict()
     for name, fresh in rebuild(model.built_as, model.architecture, n_classes, seed).named_modules():
         own = fresh.named_parameters(name, recurse=False)
         if any(key in weights and weights[key].shape != weight.shape for key, weight in own):
-            model.set_submodule(name, fresh.train(model.training))
-    return model
+            copied.set_submodule(name, fresh.train(model.training))
+    return copied
