@@ -63,7 +63,7 @@ def cifar10(seeds: int) -> None:
 def svhn(seeds: int) -> None:
     """Indicative only: this subset was cut from SVHN's training photos, and cannot be rebuilt from the public files."""
     data = dt.load_data(Path(os.environ["DAAT_TEST_DATA"]) / "svhn_subset.npz")
-    comparison = compare("svhn", data, ["daat"], seeds, epochs=8, model="small_cnn", control=["4/255", "2/255"])
+    comparison = compare("svhn", data, ["daat"], seeds, epochs=8, model="small_cnn", control=False)
     contrast = data.train[:][0].mean(1).flatten(1).std(1)
     radii = 255 * torch.stack([run.radii[-1] for run in comparison.runs["daat"]]).mean(0)
     quarters = ", ".join(f"{radii[rows].mean():.1f}" for rows in contrast.argsort().chunk(4))
