@@ -49,12 +49,13 @@ def measure(defence: Defence, column: str, images: int) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the JSON file of the results so far")
-    parser.add_argument("--images", type=int, default=20)
+    parser.add_argument("--images", type=int, default=10)
     parser.add_argument("--columns", nargs="+", default=["strong", "autoattack", "hand"])
-    parser.add_argument("--first", type=int, help="run only so many of the defences")
+    parser.add_argument("--rows", type=int, nargs="+", help="the numbers of the defences to run, from 0")
     options, rows = parser.parse_args(), []
     results = json.loads(options.results.read_text()) if options.results.exists() else {}
-    for name, defence in list(DEFENCES.items())[: options.first]:
+    for number in options.rows or range(len(DEFENCES)):
+        name, defence = list(DEFENCES.items())[number]
         row = {"Defence": name}
         for column in options.columns:
             key = f"{name}, {column}, {options.images}"

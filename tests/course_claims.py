@@ -53,8 +53,11 @@ assert round(last["robust_share"], 1) == 0.5 and round(last["attackable_share"],
     "06_not_fooling_yourself": """
 left = report.accuracy
 assert left["pgd-3@eps/10"] > left["fgsm"] > left["pgd-20"] > left["strong"]
-masked, unmasked = (int(accuracy(images)[:-1]) / 100 for images in (dt.pgd(defended, x, y, 0.1, seed=0), found))
-assert masked > left["pgd-20"] and unmasked < 0.2
+plain, yours, strong = (results[name] for name in ("plain PGD", "your attack", "dt.evaluate"))
+assert min(plain["rounding"], plain["softmax"]) > plain["none"] + 0.05 and strong.max() <= strong["none"] + 0.01
+assert (strong - yours).max() <= 0.01 and yours.max() <= plain["none"] + 0.01
+gap = bounds["attacked"] - bounds["proven by CROWN"]
+assert 0 <= gap[0.02] <= 0.08 and gap[0.1] > 0.2 and bounds["proven by intervals"][0.02] <= 0.15
 assert abs(comparison.lead("daat")) < 0.025
 """,
 }

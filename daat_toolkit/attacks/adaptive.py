@@ -310,8 +310,9 @@ def _same(first: tuple[Tensor, Tensor], second: tuple[Tensor, Tensor]) -> bool:
     return torch.allclose(*logits, rtol=1e-3, atol=1e-3) and bool((cosines[_is_useful(first[1]).cpu()] > 0.98).all())
 
 
-def _reconnections(model: nn.Module, trial: _Trial, kinds: tuple[Scores, ...]) -> Iterator[Remedy]:
-    seen = [trial.probe(model)]
+def _reconnections(
+    model: nn.Module, trial: _Trial, kinds: tuple[Scores, ...], seen: list[tuple[Tensor, Tensor]]
+) -> Iterator[Remedy]:
     for scores in kinds:
         for steps, bypass in ((False, False), (True, False), (False, True), (True, True)):
             network = Reconnected(model, steps, bypass, scores)
@@ -351,12 +352,13 @@ def _remedies(model: nn.Module, trial: _Trial, ordinary: bool, eps: float) -> tu
     fault, fidelity = _fault(model, trial, ordinary)
     if ordinary and not fault:
         return "", [Remedy(model, OWN)]
-    found = list(_reconnections(model, trial, ("output",)))
+    seen = [trial.probe(model)]
+    found = list(_reconnections(model, trial, ("output",), seen))
     if fault == SATURATED or (fault and all(remedy.fidelity < TRUSTED for remedy in found)):
-        found = [*_reconnections(model, trial, ("last", "mean")), *found]
+        found = [*_reconnections(model, trial, ("last", "mean"), seen), *found]
     if not fault and not found:
         return "", [Remedy(model, OWN)]
-    if not fault or _is_useful(trial.probe(model)[1]).any():
+    if not fault or _is_useful(seen[0][1]).any():
         found.append(Remedy(model, OWN, fidelity, trial.wins(model)))
     if not fault:
         best = max(found, key=lambda remedy: remedy.wins)

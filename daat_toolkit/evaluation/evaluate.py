@@ -112,7 +112,7 @@ def _attack_random_model(
     outcomes, lowest, examples = {"clean": clean}, clean.clone(), _copy_as_floats(x, attacked.dtype)
     for attack in attacks:
         outcome = outcomes[attack.name] = clean.clone()
-        with bar.stage(attack.name, len(x) * attacked.adaptation.draws), attacked.seeded(attack.name):
+        with bar.stage(attack.name, len(x)), attacked.seeded(attack.name):
             for rows, *pool in attacked.pools(((clean > 0) & (radii > 0)).nonzero()[:, 0], x, y, radii):
                 found = attack.search(attacked, *pool)
                 shares, classes = _expected(attacked, found, pool[1])
