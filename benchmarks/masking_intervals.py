@@ -1,4 +1,4 @@
-"""Train a network with interval bounds, which flatten its gradients, and compare the strong attack with Square on it."""
+"""Train a network with interval bounds, which flatten its gradients, and compare the strong attack with Square."""
 
 import torch
 from torch import Tensor, nn

@@ -90,6 +90,14 @@ def test_the_other_attacks_adapt_and_say_so(mask):
             torch.testing.assert_close(attack(masked, x, y, 0.05, seed=0), attack(model, x, y, 0.05, seed=0))
 
 
+def test_a_step_made_of_ordinary_layers_is_found_too():
+    model, x, y = linear_problem(2, n=16)
+    binary = Wrapped(lambda net, x: net(F.hardtanh(1e5 * (x - 0.5)) / 2 + 0.5), model)
+    with pytest.warns(UserWarning, match="so the attack uses BPDA"):
+        found = dt.fgsm(binary, x, y, 0.2)
+    torch.testing.assert_close(found, dt.fgsm(model, x, y, 0.2))
+
+
 def test_a_saturated_softmax_needs_no_warning():
     model, x, y = linear_problem(3, n=8)
     found = dt.pgd(Wrapped(MASKS["saturated"], model), x, y, 0.05, seed=0)

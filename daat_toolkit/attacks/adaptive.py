@@ -361,10 +361,10 @@ def _remedies(model: nn.Module, trial: _Trial, ordinary: bool, eps: float) -> tu
     if not fault or _is_useful(seen[0][1]).any():
         found.append(Remedy(model, OWN, fidelity, trial.wins(model)))
     if not fault:
-        best = max(found, key=lambda remedy: remedy.wins)
-        if best.wins < found[-1].wins + max(2, len(trial.x) // 4):
-            return "", [found[-1]]
-        return "gradients lead attacks astray", [best, found[-1]]
+        own, best = found[-1], max(found[:-1], key=lambda remedy: remedy.wins)
+        if best.wins < own.wins + max(2, len(trial.x) // 4):
+            return "", [own, best]
+        return "gradients lead attacks astray", [best, own]
 
     def rank(remedy: Remedy) -> tuple[bool, int, float]:
         return remedy.fidelity >= TRUSTED, remedy.wins, remedy.fidelity
@@ -378,6 +378,13 @@ def _remedies(model: nn.Module, trial: _Trial, ordinary: bool, eps: float) -> tu
 
 # %% ../../nbs/library/attacks/adaptive.ipynb #8531a977
 EOT_DRAWS = 20
+
+
+def _has_slope(model: nn.Module, x: Tensor) -> bool:
+    """Ordinary operations can still make a step, if they are steep enough. Then most pixels have no gradient."""
+    x = x if isinstance(model, LogProbabilities) else x[:2]
+    logits, gradient = logits_and_gradient(Frozen(model, x, fast=False), margin_loss, x, x.new_zeros(len(x)).long())
+    return bool((gradient != 0).float().mean() > 0.2) and not _is_saturated(model, logits)
 
 
 def _checked_surrogate(model: nn.Module, surrogate: nn.Module, x: Tensor) -> nn.Module:
@@ -418,10 +425,8 @@ def adapt(
     with torch.inference_mode(False), eval_mode(model), torch.no_grad():
         rows = stratified_sample(torch.zeros(len(x)), min(16, batch_size))
         x = to_float(x[rows]).to(*placement(model, x), copy=True)
-        ends_in_softmax = isinstance(model, LogProbabilities)
         ordinary = is_ordinary(model.model if isinstance(model, LogProbabilities) else model, x[:2])
-        may_skip_tests = ordinary and not thorough and surrogate is None and eot is None
-        if may_skip_tests and not (ends_in_softmax and _is_saturated(model, logits_of(model, x))):
+        if ordinary and not thorough and surrogate is None and eot is None and _has_slope(model, x):
             return Adaptation([Remedy(model, OWN)])
 
         with nullcontext() if ordinary else fork_all_rngs(x.device, 0):
