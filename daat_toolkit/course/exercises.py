@@ -377,7 +377,7 @@ def check_update_radii(answer: Answer) -> str:
             "ρ is missing from the factor.": rules.rescale(radii, 1 - oversteps, eps),
         }
         expect(answer(radii, oversteps, rho, eps), rules.rescale(radii, factor, eps), advice, mistakes)
-    return "That is the rule that `dt.train` uses."
+    return "That is the update that `dt.train` applies."
 
 # %% ../../nbs/library/course/exercises.ipynb #a8dba41a
 def _factors(rule: Answer, p_true: Tensor, p_rival: Tensor, rho: float) -> NDArray[np.float64]:
