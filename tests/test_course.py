@@ -87,6 +87,8 @@ SLIPS = [
     ("worst_case", ".all(0).float().mean()", ".float().mean(1).min()", "best single attack"),
     ("straight_through", ".detach()", "", "gradient should be 1"),
     ("straight_through", "x + (rounded(x) - x).detach()", "rounded(x).detach()", "gradient should be 1"),
+    ("logit_gradient", "model[:-1]", "model", "through the softmax"),
+    ("eot_gradient", "range(draws)", "range(1)", "`draws` times"),
     ("lead", "np.argsort(control_clean)", "slice(None)", "increasing x"),
 ]
 
