@@ -11,7 +11,8 @@ from PIL import Image
 from scipy.stats import spearmanr
 
 import daat_toolkit as dt
-from daat_toolkit.analysis.ranking import rows_of
+from daat_toolkit.analysis.ranking import SHIPPED, key_of, rows_of
+from daat_toolkit.io import bundled_path
 
 Y = np.arange(60) % 4
 
@@ -114,3 +115,11 @@ def test_a_masked_gradient_makes_no_sample_robust():
         ranking = dt.rank_samples(model=model, data=(x, [0, 0]), eps=0.1).measure()
     assert ranking.kinds.tolist() == ["attackable", "robust"]
     assert ranking.distances == pytest.approx([0.05, 0.4], abs=0.011)
+
+
+def test_the_shipped_measurements_are_those_of_the_shipped_run():
+    run = dt.example_run("cifar10")
+    with np.load(bundled_path(SHIPPED)) as saved:
+        assert saved["key"] == key_of(run, run.eps, run.norm), "Run scripts/cifar10_figures.py."
+        seen = saved["predictions"] >= 0
+        assert ((saved["predictions"] != run.labels.numpy()) == (saved["nearest"] == 0))[seen].all()

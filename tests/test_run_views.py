@@ -148,8 +148,8 @@ def test_the_report_of_an_adaptive_run(named, tmp_path):
     page, charts = report_of(run, tmp_path, evaluation=evaluation)
     assert charts[-2:] == ["Training radii after epoch 3", "Over time"]
     assert f"{evaluation.robust:.1%} robust" in page and "&lt;b&gt;x&lt;/b&gt;" in page
-    shown = run.radii[-1, [int(row) for row in re.findall(r'data-sample="(\d+)"', page)]]
-    assert shown.aminmax() == run.radii[-1].aminmax()
+    x, y = run.data.train[[int(row) for row in re.findall(r'data-sample="(\d+)"', page)]]
+    assert len(y) and run.model(x).argmax(1).tolist() == y.tolist()
 
 
 @pytest.mark.parametrize(("method", "reason"), [("at", "the same radius"), ("natural", "without an attack")])
