@@ -1,4 +1,6 @@
-"""Proven and attacked accuracy of the example run, on its first 50 test images."""
+"""Proven and attacked accuracy on the first 50 test images of the run in this folder, or of the example run."""
+
+import sys
 
 import pandas as pd
 
@@ -7,7 +9,7 @@ from daat_toolkit.display.html import to_markdown
 
 
 def main() -> None:
-    run, rows = dt.example_run(), []
+    run, rows = dt.load_run(sys.argv[1]) if sys.argv[1:] else dt.example_run(), []
     x, y = run.data.test[:50]
     for eps in (0.02, 0.05, 0.1):
         proven = {

@@ -305,9 +305,9 @@ def _is_useful(gradient: Tensor) -> Tensor:
 
 
 def _same(first: tuple[Tensor, Tensor], second: tuple[Tensor, Tensor]) -> bool:
-    logits = (part[0].log_softmax(1) for part in (first, second))
+    same_scores = torch.allclose(first[0].log_softmax(1), second[0].log_softmax(1), rtol=1e-3, atol=1e-3)
     cosines = F.cosine_similarity(first[1].cpu().double(), second[1].cpu().double(), eps=1e-100)
-    return torch.allclose(*logits, rtol=1e-3, atol=1e-3) and bool((cosines[_is_useful(first[1]).cpu()] > 0.98).all())
+    return same_scores and bool((cosines[_is_useful(first[1]).cpu()] > 0.98).all())
 
 
 def _reconnections(

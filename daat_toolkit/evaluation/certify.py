@@ -44,7 +44,7 @@ def _refusal(reason: str) -> InputError:
 def _is_about_shape(node: fx.Node) -> bool:
     if node.target is operator.getitem:
         return _is_about_shape(node.all_input_nodes[0])
-    return node.target == "size" or (node.target is getattr and node.args[1] == "shape")
+    return node.target == "size" or (node.target is getattr and "shape" in node.args[1:])
 
 
 def plain_layers(model: nn.Module) -> list[nn.Module]:

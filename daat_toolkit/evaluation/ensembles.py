@@ -437,7 +437,9 @@ def choose_attacks(
         elif name != "black-box":
             chosen.append(_by_name(name))
     chosen += [_black_box(name, model, example, n_classes) for name, model in sources.items()]
-    for function in filter(callable, given):
+    for function in given:
+        if not callable(function):
+            continue
         name = getattr(function, "__name__", type(function).__name__)
         while name in (*COLUMNS, "strong", *(attack.name for attack in chosen)):
             name += "'"
