@@ -42,7 +42,9 @@ def test_no_room_for_the_model_and_the_data(few, memory):
         pytest.param(dt.min_radius, marks=pytest.mark.full),
     ],
 )
-def test_an_attack_leaves_only_the_model(few, work):
+def test_an_attack_leaves_only_the_model(few, work, monkeypatch):
+    # Batches are sized to the free memory, so this takes a device that promises more than it has.
+    monkeypatch.setattr("daat_toolkit.evaluation.attacked_model.free_device_memory", lambda device: 2**40)
     with Accelerator() as gpu:
         model = dt.example_run().model.cuda()
         gpu.memory = (before := gpu.allocated) + 2**20
