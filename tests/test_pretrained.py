@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from course_helpers import read, run
 from PIL import Image
 from training_helpers import stop_at
 
@@ -130,3 +131,11 @@ def test_a_fine_tuned_run_reopens_and_resumes_without_its_source(library, loaded
     reopened = dt.load_run(tmp_path / "run", device="cpu")
     x = reopened.data.test.x
     assert torch.equal(dt.models.predict(reopened.model, x), dt.models.predict(whole.model, x))
+
+
+@pytest.mark.full
+def test_the_how_to_runs_on_a_folder_of_photos(photos):
+    notebook = read("lessons/your_own_photos.ipynb")
+    next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])).source += "\nLIMIT = 2"
+    run(notebook, photos.parent)
+    assert dt.load_run(photos.parent / "runs/photos/daat").finished
