@@ -49,7 +49,7 @@ def mixed(seeds: int) -> dt.Comparison:
 
 
 def figure(seeds: int) -> None:
-    dt.plots.save(mixed(seeds).tradeoff(), FIGURE, width=720, height=430)
+    dt.plots.save(mixed(seeds).tradeoff("strong").update_xaxes(range=[65, 86]), FIGURE, width=720, height=430)
 
 
 def fashion(seeds: int) -> None:

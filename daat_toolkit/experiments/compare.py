@@ -144,7 +144,7 @@ def plan_controls(
                 plan.folders[label] = folder_name(name + suffix)
         for beta in betas:
             name = f"trades beta {beta:.4g}"
-            if name + shown in arms | plan.arms:
+            if name + shown in (*arms, *plan.arms):
                 raise InputError(f"Two runs would have the label {name + shown!r}. Change the label, or trades=.")
             labels.append(name + shown)
             plan.arms[name + shown] = _at_radius(arm, eps, norm) | {"method": "trades", "beta": beta}
