@@ -37,6 +37,7 @@ website:
           - nbs/lessons/guide.ipynb
           - nbs/lessons/cifar10_on_a_gpu.ipynb
           - nbs/lessons/from_idea_to_table.ipynb
+          - nbs/lessons/your_own_photos.ipynb
       - section: Manual
         contents:
           - docs/platforms.md
@@ -51,7 +52,9 @@ website:
           - docs/own-method.md
           - docs/own-loop.md
           - docs/widgets.md
+          - docs/attack-lab.md
           - docs/run-widgets.md
+          - docs/pretrained.md
           - docs/fixing-samples.md
           - docs/label-issues.md
           - docs/teaching.md

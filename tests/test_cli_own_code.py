@@ -27,6 +27,8 @@ def adam(parameters):
     return torch.optim.Adam(parameters, 0.002)
 """
 OWN = "--model nets.py:Net"
+RECIPE = "--optimizer nets.py:adam --awp 0.01 --label-smoothing 0.1 --grad-clip 1 --keep-weights all"
+TRAIN = f"train --train-size 32 --val-size 8 --epochs 2 --steps 1 --out run --no-report {RECIPE}"
 
 
 def daat(line):
@@ -38,8 +40,7 @@ def trained(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "nets.py").write_text(NETS)
-    recipe = "--optimizer nets.py:adam --awp 0.01 --label-smoothing 0.1 --grad-clip 1 --keep-weights all"
-    daat(f"train --train-size 32 --val-size 8 --epochs 2 --steps 1 --out run --no-report {OWN} {recipe}")
+    daat(f"{TRAIN} {OWN}")
     return tmp_path / "run"
 
 
@@ -72,7 +73,7 @@ def test_code_in_the_folder_is_never_run(trained, capsys):
 
 def test_changed_code_is_refused_until_the_flag_allows_it(trained, capsys):
     (trained.parent / "changed.py").write_text(NETS.replace("x.flatten(1)", "2 * x.flatten(1)"))
-    again = "train --train-size 32 --out run --resume --no-report --optimizer nets.py:adam --model changed.py:Net"
+    again = f"{TRAIN} --resume --model changed.py:Net"
     source = f"evaluate run --attacks fgsm --samples 8 {OWN} --source run --source-model changed.py:Net"
     for command in (again, source):
         with pytest.raises(SystemExit):

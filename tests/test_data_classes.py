@@ -65,7 +65,7 @@ def test_data_train_and_compare_match_by_name(root):
 def test_a_trained_model_gets_its_own_numbers(root, form):
     data = FORMS[form](root / "no_bees")
     assert evaluated(stripe_reader(), data, classes=NAMES).clean == 1
-    assert not ranked(model=stripe_reader(), data=data, classes=NAMES, limit=3).already_wrong.any()
+    assert "misclassified" not in ranked(model=stripe_reader(), data=data, classes=NAMES, limit=3).kinds
     with pytest.raises(ValueError, match=r"4 outputs, but the data names 3 classes.*classes="):
         evaluated(stripe_reader(), data)
 
@@ -107,7 +107,7 @@ def test_integers_meet_a_model_with_their_values(labels, tmp_path):
     model = stripe_reader(max(labels) + 1)
     for data in (tmp_path / "a.npz", dt.load_data(tmp_path / "a.npz")):
         assert evaluated(model, data).clean == 1
-        assert not ranked(model=model, data=data, limit=2).already_wrong.any()
+        assert "misclassified" not in ranked(model=model, data=data, limit=2).kinds
     run = trained(tmp_path / "a.npz", model=model, out=tmp_path / "run")
     assert run.labels.tolist() == true_class(dt.load_run(run.path).data.train)
 

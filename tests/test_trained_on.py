@@ -70,7 +70,7 @@ def test_a_folder_is_read_in_the_runs_order_and_at_its_size(run, tmp_path, label
     for report in (dt.evaluate(run, folder), dt.evaluate(run.model, folder, 0.05), dt.evaluate(wrapped, folder, 0.05)):
         assert report.clean == 1 and report.per_class["class"].tolist() == [ORDER[label] for label in labels]
     ranking = dt.rank_samples(model=run.best_model, data=folder, limit=2, progress=False)
-    assert ranking.classes == ORDER and not ranking.already_wrong.any()
+    assert ranking.classes == ORDER and "misclassified" not in ranking.kinds
 
 
 def test_grey_files_reach_a_model_of_colour_images(tmp_path):

@@ -29,7 +29,10 @@ def put(x: Tensor, rows: Tensor, values: Tensor) -> None:
     """Do `x[rows] = values`, which is faster where each sample is seen as one run of memory."""
     if x.ndim == 4 and x.stride(1) == 1:
         x, values = x.permute(0, 2, 3, 1), values.permute(0, 2, 3, 1)
-    x.index_copy_(0, rows, values)
+    if x.device.type == "cpu":
+        x.index_copy_(0, rows, values)
+    else:  # Older versions of MPS lack that operator.
+        x[rows] = values
 
 # %% ../../nbs/library/attacks/balls.ipynb #fe0df5e2
 class Balls(ABC):

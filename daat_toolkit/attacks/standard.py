@@ -178,7 +178,8 @@ def _attack(
         warn(model_warnings(attacked, x, y))
         per_pixel = float(radii.max()) / get_norm(norm).diameter(x[0].numel())
         adaptation = adapt(attacked, x, eps=per_pixel, surrogate=surrogate, eot=eot, batch_size=batch_size)
-        network = stack.enter_context(frozen(adaptation.network, x, fast=fast_path and adaptation.network is attacked))
+        fast = fast_path if adaptation.network is attacked else False
+        network = stack.enter_context(frozen(adaptation.network, x, fast=fast))
         warn([adaptation.note] if adaptation.note and surrogate is None and eot is None else [])
         if steps * len(x) >= 40 * batch_size:  # A check costs more than a step.
             network.check(x[:batch_size])

@@ -32,9 +32,11 @@ function facts(app) {
       h(
         "div",
         {},
-        card.wrong
-          ? line(false, "The model takes it for ", name(preferred))
-          : h("div", {}, `The model agrees with the label${card.split === "train" ? ", but was trained on it" : ""}.`),
+        card.wrong ? line(false, "The model takes it for ", name(preferred)) : h(
+          "div",
+          {},
+          `The model agrees with the label${card.split === "train" ? ", but may have memorised it" : ""}.`,
+        ),
         runner_up !== undefined && app.full &&
           line(!fooled, fooled ? "Attacked into " : `Holds at ε = ${short(eps)}; leans to `, name(runner_up)),
         app.full && h("small", {}, glossed([...cardFacts(card), `margin ${short(margin, 2)}`].join(", "))),
