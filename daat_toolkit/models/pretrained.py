@@ -40,7 +40,7 @@ def _library(name: str) -> Any:
     try:
         return import_module(name)
     except ImportError as error:
-        raise InputError(f"A pretrained model needs {name}. Run: pip install 'daat-toolkit[pretrained]'") from error
+        raise InputError(f"A pretrained model needs {name}. Run: pip install timm transformers") from error
 
 # %% ../../nbs/library/models/pretrained.ipynb #67e2b6f4
 def _class_names(labels: Sequence[str]) -> list[str]:
@@ -149,7 +149,7 @@ def load_pretrained(name: str | Path, n_classes: int | None = None, seed: int = 
 
 
 def pretrained(name: str | Path) -> nn.Module:
-    """Load a timm or Hugging Face image classifier. This needs `pip install 'daat-toolkit[pretrained]'`.
+    """Load a timm or Hugging Face image classifier. This needs `pip install timm transformers`.
 
     Photos that you give to the toolkit with this model are resized and cropped as its authors' were.
 
