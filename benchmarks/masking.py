@@ -28,7 +28,7 @@ def by_hand(defence: Defence, model: nn.Module, x: Tensor, y: Tensor, eps: float
     point, found, broken = x, x, torch.zeros(len(x), dtype=torch.bool)
     for step in range(STEPS):
         point = point.detach().requires_grad_()
-        loss = sum(margin_loss(defence.attacked_by_hand(point), y).sum() for _ in range(defence.draws))
+        loss = torch.stack([margin_loss(defence.attacked_by_hand(point), y) for _ in range(defence.draws)]).sum()
         moved = point.detach() + 0.3 * eps * (1 - step / STEPS) * torch.autograd.grad(loss, point)[0].sign()
         point = moved.clamp(x - eps, x + eps).clamp(0, 1)
         found = torch.where(broken.view(-1, 1, 1, 1), found, point)

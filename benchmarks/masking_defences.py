@@ -51,10 +51,11 @@ def inside(step: Step) -> Step:
     """The network with this step after each ReLU."""
 
     def call(x: Tensor) -> Tensor:
-        x = NETWORK.normalize(x)
-        for layer in NETWORK.features:
+        x = NETWORK.get_submodule("normalize")(x)
+        for layer in NETWORK.get_submodule("features").children():
             x = step(x.relu()) if isinstance(layer, nn.ReLU) else layer(x)
-        return NETWORK.head(x)
+        logits: Tensor = NETWORK.get_submodule("head")(x)
+        return logits
 
     return call
 
@@ -106,7 +107,7 @@ def vote(x: Tensor) -> Tensor:
 
 def misleading_scores(x: Tensor) -> Tensor:
     """Keeps the winner, but makes its lead fall wherever the true lead rises."""
-    logits = NETWORK(x)
+    logits: Tensor = NETWORK(x)
     (first, second), classes = logits.topk(2).values.T, logits.argmax(1, keepdim=True)
     lead = first - second
     return logits.scatter(1, classes, (second + 2 * lead.floor() + 1.01 - lead)[:, None])

@@ -128,3 +128,9 @@ def test_the_modern_recipe_warms_up_anneals_and_resumes_exactly(tiny, tmp_path, 
     train(tiny, method, out=tmp_path, observers=stop_at(0.6), **options)
     assert_same_run(dt.resume(tmp_path, progress=False, device="cpu"), whole)
     assert whole.history.lr.argmax() == 1 and whole.history.lr.iloc[-1] < 0.02
+
+
+def test_a_result_that_is_not_established_enters_no_table(tiny, monkeypatch):
+    monkeypatch.setattr(dt.Report, "to_dict", lambda self, real=dt.Report.to_dict: real(self) | {"established": False})
+    results = dt.compare(tiny, ["at"], 1, control=False, epochs=1, progress=False).results
+    assert results["strong"].isna().all() and results["clean"].notna().all()

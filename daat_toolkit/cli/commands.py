@@ -158,6 +158,8 @@ def _finish(run: Run, arguments: Namespace) -> None:
     if not arguments.no_report:
         result = evaluate_run(run, "strong", arguments.test_size)
         accuracies = f"{result.clean:.1%} clean, {result.robust:.1%} robust under the strong attack"
+        if not result.established:
+            accuracies = f"{result.clean:.1%} clean; robust accuracy not established, and at most {result.robust:.1%}"
         print(f"Test, {len(result.samples):,} samples: {accuracies}")
         if copies := copies_note(run.record):
             print(copies)

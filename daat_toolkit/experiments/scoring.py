@@ -8,6 +8,7 @@ __all__ = ['folder_name', 'finished_run', 'accuracies', 'evaluate_run']
 # %% ../../nbs/library/experiments/scoring.ipynb #d2f129bc
 import hashlib
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -91,6 +92,8 @@ def accuracies(
         saved = json.loads(json.dumps(report.to_dict()))
         if path:
             atomic_write(path, json.dumps(saved | {"crc32": json_checksum([key, saved])}, indent=1))
+    if not saved.get("established", True):  # A loose upper bound must not enter a table of results.
+        return dict.fromkeys(saved["accuracy"], math.nan) | {"clean": saved["clean"]}
     return dict(saved["accuracy"])
 
 # %% ../../nbs/library/experiments/scoring.ipynb #11077495

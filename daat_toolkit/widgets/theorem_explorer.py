@@ -147,7 +147,7 @@ class TheoremBackend(Backend):
         figures = self.figures()
         if self.state["groups"]:
             if not theory.robust_direction(*self.groups()[1], self.state["eps"], self.state["norm"]).any():
-                return "<p>Against this ε, no line of the near group beats a coin.</p>"
+                return "Against this ε, no line of the near group beats a coin."
             return chart_images([figures["far"](), figures["near"]()])
         plane = figures["plane"]()
         layout = {name: plane["layout"][name] for name in ("xaxis", "yaxis", "legend", "margin")}
