@@ -139,6 +139,6 @@ def test_an_interrupt_stops_run_all_in_a_real_kernel(tmp_path):
         advice = replies[1]["traceback"][0].splitlines()[-1]
         time.sleep(0.3)  # the kernel drops what arrives just after an error
         comparing = f"dt.compare(data, ['daat'], 1, rule=rule, warmup=0, out={str(tmp_path)!r}, **quick)"
-        replies = run_all(advice, "assert run.finished", comparing, "print('too early')")
+        replies = run_all(f"run = {advice}", "assert run.finished", comparing, "print('too early')")
         assert [reply["status"] for reply in replies] == ["ok", "ok", "error", "aborted"]
     assert len(dt.load_run(tmp_path / "daat-seed0").history) == 1
