@@ -1,4 +1,4 @@
-"""How long a user waits for each function, command and widget, and its peak memory, on a small and a large input.
+"""How long a user waits for each function, command and widget, and the peak memory, on a small and a large input.
 
 The inputs are CIFAR-10 images, to which nothing was tuned. Each size gets a new process and a two-epoch run of its own.
 """
@@ -28,17 +28,13 @@ Work = tuple[str, Callable[[], object]]
 
 
 def measure(work: Callable[[], object]) -> str:
-    """Seconds, and the peak resident memory of this process or of a command that it starts."""
+    """Seconds, and the peak resident memory of this process meanwhile."""
     me, done, peak = psutil.Process(), threading.Event(), 0
 
     def watch() -> None:
         nonlocal peak
         while not done.is_set():
-            for process in me.children() or [me]:
-                try:
-                    peak = max(peak, process.memory_info().rss)
-                except psutil.NoSuchProcess:
-                    continue
+            peak = max(peak, me.memory_info().rss)
             done.wait(0.05)
 
     watcher = threading.Thread(target=watch)
@@ -88,8 +84,6 @@ def widgets() -> Iterator[Work]:
     for make in makers:
         name = getattr(make, "func", make).__name__
         yield f"`{name}`, opening", partial(_open, make, opened)
-        if hasattr(opened[-1], "sample"):
-            yield f"`{name}`, another sample", partial(setattr, opened[-1], "sample", 7)
         yield f"`{name}.to_html`", partial(opened[-1].to_html, "page.html")
 
 
@@ -108,8 +102,8 @@ def column(size: str) -> dict[str, str]:
     warnings.simplefilter("ignore")  # Two epochs are timed here, not trained.
     cifar()
     with tempfile.TemporaryDirectory() as folder, chdir(Path(folder)):
-        groups = functions(*SIZES[size]), widgets(), commands()
-        return {name: measure(work) for group in groups for name, work in group}
+        cells = {name: measure(work) for group in (functions(*SIZES[size]), widgets()) for name, work in group}
+        return cells | {name: f"{seconds_for(work):.2f} s" for name, work in commands()}
 
 
 def main() -> None:
