@@ -58,6 +58,9 @@ assert min(plain["rounding"], plain["softmax"]) > plain["none"] + 0.05 and stron
 assert (strong - yours).max() <= 0.01 and yours.max() <= plain["none"] + 0.01
 gap = bounds["attacked"] - bounds["proven by CROWN"]
 assert 0 <= gap[0.02] <= 0.08 and gap[0.1] > 0.2 and bounds["proven by intervals"][0.02] <= 0.15
-assert abs(comparison.lead("daat")) < 0.025
+means = comparison.results.groupby("method")[["clean", "strong"]].mean()
+gain = means.loc["daat"] - means.loc["at 0.07"]
+assert abs(gain["clean"]) < 0.01 and 0.01 < gain["strong"] < 0.06
+assert means.loc["at 0.04", "clean"] - means.loc["at 0.07", "clean"] < 0.01
 """,
 }
