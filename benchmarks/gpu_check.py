@@ -34,11 +34,12 @@ class Part(NamedTuple):
 
 # 470 seconds in all. The first part reads torch from a cold disk. Compiling, the hardest to foresee, comes last.
 PARTS = (
-    Part("machine", "The machine", 60, "machine:describe_machine"),
-    Part("agreement", "Agreement with the CPU", 70, "agreement:agreement"),
-    Part("epoch", "The paper's recipe", 90, "epoch:paper_epoch"),
+    Part("machine", "The machine", 50, "machine:describe_machine"),
+    Part("agreement", "Agreement with the CPU", 60, "agreement:agreement"),
+    Part("epoch", "The paper's recipe", 80, "epoch:paper_epoch"),
+    Part("speedrun", "The speedruns", 40, "speedrun:speedruns"),
     Part("precisions", "Precisions", 40, "steps:precisions"),
-    Part("torchattacks", "Against torchattacks", 50, "contest:against_torchattacks"),
+    Part("torchattacks", "Against torchattacks", 40, "contest:against_torchattacks"),
     Part("tests", "The GPU tests", 90, "suite:gpu_tests"),
     Part("compile", "Compiling", 70, "steps:compiled"),
 )

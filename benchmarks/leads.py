@@ -48,13 +48,15 @@ def leads(run: Outcomes, controls: Sequence[Outcomes]) -> NDArray[np.float64]:
     return np.stack([lead(*even), *np.nanquantile(drawn, [0.025, 0.975], axis=0)], axis=1)
 
 
-def table(outcomes: Mapping[str, Outcomes], controls: Sequence[str], attacks: Sequence[str]) -> str:
-    """Markdown, in percent. A star marks a lead for which the control's curve was extended."""
+def table(
+    outcomes: Mapping[str, Outcomes], controls: Sequence[str], attacks: Sequence[str], leading: Sequence[str]
+) -> str:
+    """Markdown, in percent, with a lead for the `leading` runs. A star marks one beyond the control's curve."""
     rows = []
     for name, run in outcomes.items():
         accuracies = [f"{100 * value:.1f}" for value in run.mean((0, 1))]
         shown = [""] * len(attacks)
-        if name not in controls:
+        if name in leading:
             clean = [outcomes[control][: len(run), :, 0].mean() for control in controls]
             star = "" if min(clean) <= run[..., 0].mean() <= max(clean) else " *"
             found = 100 * leads(run, [outcomes[control] for control in controls])

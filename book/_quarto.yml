@@ -1,14 +1,14 @@
 # The book that `make docs` builds. The sidebar is its reading order, and lists every page.
 project:
   type: website
-  resources: [plotly.min.js, "nbs/**/*-widget-*.html"]
+  resources: [plotly.min.js, explorer.html, "nbs/**/*-widget-*.html"]
 
 execute:
   enabled: false
 
 format:
   html:
-    theme: cosmo
+    theme: [cosmo, offline.scss]
     css: style.css
     toc: true
     code-overflow: wrap
@@ -25,6 +25,7 @@ website:
     collapse-level: 2
     contents:
       - index.md
+      - { text: "Theorem 1, live", href: explorer.html }
       - nbs/index.ipynb
       - section: Lessons
         contents:

@@ -9,11 +9,13 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import groupby, repeat
 from pathlib import Path
 
-from pages import HERE, PLOTLY, ROOT, write_manual, write_notebooks
+from pages import EXPLORER, HERE, PLOTLY, ROOT, without_remote_scripts, write_manual, write_notebooks
 from plotly.offline import get_plotlyjs
 from reference import reference
 
-STAGE = ROOT / "_proc"
+import daat_toolkit as dt
+
+STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 
 
 def contents() -> list[str]:
@@ -43,9 +45,13 @@ def main() -> None:
     write_manual(STAGE)
     (STAGE / "reference.md").write_text(reference(), encoding="utf-8")
     (STAGE / PLOTLY).write_text(get_plotlyjs(), encoding="utf-8")
-    for name in ("_quarto.yml", "style.css"):
+    dt.widgets.TheoremExplorer().to_html(STAGE / EXPLORER)
+    for name in ("_quarto.yml", "style.css", "offline.scss"):
         shutil.copy(HERE / name, STAGE)
-    subprocess.run(["quarto", "render", STAGE, "--output-dir", ROOT / "_docs"], check=True)
+    subprocess.run(["quarto", "render", STAGE, "--output-dir", SITE], check=True)
+    for page in contents():
+        path = (SITE / page).with_suffix(".html")
+        path.write_text(without_remote_scripts(path.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 if __name__ == "__main__":

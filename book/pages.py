@@ -15,7 +15,8 @@ from nbformat import NotebookNode, v4
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-PLOTLY = "plotly.min.js"
+PLOTLY, EXPLORER = "plotly.min.js", "explorer.html"
+INVITATION = f"**[Try Theorem 1 in your browser]({EXPLORER})**, with nothing to install.\n"
 # It trains for hours where there is a GPU, and its small version shows nothing that the tour does not.
 NOT_EXECUTED = {"nbs/lessons/cifar10_on_a_gpu.ipynb"}
 
@@ -87,4 +88,14 @@ def write_manual(stage: Path) -> None:
     shutil.copytree(ROOT / "data" / "figures", stage / "data" / "figures", dirs_exist_ok=True)
     pages = {"index.md": ROOT / "README.md", "data/README.md": ROOT / "data/README.md"}
     for name, source in (pages | {f"docs/{path.name}": path for path in ROOT.glob("docs/*.md")}).items():
-        (stage / name).write_text(with_front_matter(source.read_text(encoding="utf-8")), encoding="utf-8")
+        text = source.read_text(encoding="utf-8")
+        if name == "index.md":
+            text = text.replace("\n```", f"\n{INVITATION}\n```", 1)
+        (stage / name).write_text(with_front_matter(text), encoding="utf-8")
+
+
+def without_remote_scripts(html: str) -> str:
+    """Quarto gives a notebook's page RequireJS and jQuery from the internet, which none of our outputs uses."""
+    remote = r'<script src="https://[^"]*"[^>]*></script>'
+    needs_them = r"<script type=\"application/javascript\">define\('jquery'.*?</script>"
+    return re.sub(f"{remote}|{needs_them}", "", html)

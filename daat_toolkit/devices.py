@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['repeatable_kernels', 'without_cudnn', 'Arguments', 'Result', 'is_accelerator', 'precision_on', 'precision_warnings',
            'has_fused_steps', 'breaks_channels_last', 'suits_channels_last', 'why_no_gpu', 'choose_device',
-           'synchronize', 'Switch', 'free_memory', 'free_device_memory', 'is_out_of_memory', 'frees_memory']
+           'synchronize', 'Switch', 'fastest_kernels', 'free_memory', 'free_device_memory', 'is_out_of_memory',
+           'frees_memory']
 
 # %% ../nbs/library/devices.ipynb #121416f2
 import gc
@@ -33,7 +34,7 @@ def is_accelerator(device: torch.device) -> bool:
 
 
 def _generation(device: torch.device) -> int:
-    """The major number of a CUDA card's compute capability, and otherwise 0."""
+    """The major number of a CUDA GPU's compute capability, and otherwise 0."""
     return torch.cuda.get_device_capability(device)[0] if device.type == "cuda" else 0
 
 # %% ../nbs/library/devices.ipynb #010c3d72
@@ -54,7 +55,7 @@ def precision_warnings(device: torch.device, precision: str) -> list[str]:
         return []
     return [
         f"The {torch.cuda.get_device_name(device)} has no bfloat16 arithmetic, so precision='bf16' is emulated, which "
-        f"is slow. Use precision={precision_on(device, 'auto')!r}, or 'auto' to suit each card."
+        f"is slow. Use precision={precision_on(device, 'auto')!r}, or 'auto' to suit each GPU."
     ]
 
 
@@ -82,7 +83,7 @@ def why_no_gpu() -> str | None:
         return None
     return (
         f"This machine has NVIDIA's driver, but torch {torch.__version__} was built without CUDA. "
-        f"To use the card, install a CUDA build from {_INSTALL}."
+        f"To use the GPU, install a CUDA build from {_INSTALL}."
     )
 
 
@@ -90,8 +91,8 @@ def _why_no_kernels(device: torch.device) -> str:
     major, minor = torch.cuda.get_device_capability(device)
     return (
         f"The {torch.cuda.get_device_name(device)} has compute capability {major}.{minor}, but torch "
-        f"{torch.__version__} has kernels only for {', '.join(torch.cuda.get_arch_list())}. To use the card, install a "
-        f"build for it from {_INSTALL}: those for an older CUDA serve older cards."
+        f"{torch.__version__} has kernels only for {', '.join(torch.cuda.get_arch_list())}. To use the GPU, install a "
+        f"build for it from {_INSTALL}: those for an older CUDA serve older GPUs."
     )
 
 # %% ../nbs/library/devices.ipynb #68ac7f45
@@ -162,6 +163,15 @@ class Switch:
 # %% ../nbs/library/devices.ipynb #d98e8032
 repeatable_kernels = Switch(cudnn, deterministic=True, benchmark=False)
 without_cudnn = Switch(cudnn, enabled=False)
+_benchmarking = Switch(cudnn, benchmark=True)
+
+
+def fastest_kernels(device: torch.device) -> AbstractContextManager[None]:
+    """Let cuDNN time its kernels and keep the fastest, which pays where one batch size comes again and again."""
+    wants_repeats = cudnn.deterministic or torch.are_deterministic_algorithms_enabled()
+    # A run in the background must leave the switch to the seeded attacks of the main thread.
+    in_background = threading.current_thread() is not threading.main_thread()
+    return nullcontext() if wants_repeats or in_background else _benchmarking(device)
 
 # %% ../nbs/library/devices.ipynb #2eb37964
 def _group_limits(membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:

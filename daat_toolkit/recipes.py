@@ -162,8 +162,13 @@ _MEDIUM_DAAT = {"rule": "overstep", "warmup": 18, "rho": {0: 0.1, 23: 0.3}}
 _SPEEDRUN = MUON | {"eps": 0.1, "epochs": 3, "lr": 0.3, "weight_decay": 0.02}
 _SPEEDRUN |= {"steps": 2, "step_size": 0.065, "shortcuts": True, "val_size": 100}
 
+# %% ../nbs/library/recipes.ipynb #11047263
+_CIFAR10_SPEEDRUN = MUON | {"model": "medium_cnn", "eps": 8 / 255, "epochs": 10, "lr": 0.06, "weight_decay": 0.04}
+_CIFAR10_SPEEDRUN |= {"steps": 2, "step_size": 5 / 255, "shortcuts": True, "augment": True, "label_smoothing": 0.1}
+_CIFAR10_SPEEDRUN |= {"precision": "auto"}
+
 # %% ../nbs/library/recipes.ipynb #cfddc4d1
-NAMES = ("cifar10", "svhn", "svhn-finetune", "fast", "modern", "cifar10-medium", "speedrun")
+NAMES = ("cifar10", "svhn", "svhn-finetune", "fast", "modern", "cifar10-medium", "speedrun", "cifar10-speedrun")
 
 
 def get(name: str, method: str = "daat") -> Recipe:
@@ -180,6 +185,8 @@ def get(name: str, method: str = "daat") -> Recipe:
         return Recipe(name, method, {"steps": 2, "shortcuts": True, "val_size": 250})
     if name == "speedrun":
         return Recipe(name, method, dict(_SPEEDRUN))
+    if name == "cifar10-speedrun":
+        return Recipe(name, method, dict(_CIFAR10_SPEEDRUN))
     if name == "modern":
         return Recipe(name, method, dict(_MODERN))
     if name == "cifar10-medium":

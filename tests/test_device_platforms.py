@@ -123,7 +123,21 @@ def test_a_seed_repeats_an_attack_although_cudnn_does_not(few):
     assert not torch.backends.cudnn.deterministic
 
 
-def test_the_second_card_alone_is_used_and_waited_for(few):
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_training_lets_cudnn_time_its_kernels_unless_it_must_repeat(few, monkeypatch, deterministic):
+    seen = []
+
+    class Watch(dt.Observer):
+        def on_batch(self, trainer):
+            seen.append(torch.backends.cudnn.benchmark)
+
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", deterministic)
+    with Accelerator():
+        dt.train(few, "at", observers=[Watch()], **QUICK)
+    assert seen == [not deterministic] and not torch.backends.cudnn.benchmark
+
+
+def test_the_second_gpu_alone_is_used_and_waited_for(few):
     with Accelerator(cards=2) as gpu:
         dt.train(few, "daat", "mlp", device="cuda:1", **QUICK)
     assert set(gpu.synchronized) == {torch.device("cuda:1")}

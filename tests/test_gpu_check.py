@@ -124,6 +124,15 @@ def test_the_parts_work_on_a_device(name, platform, capsys):
 
 
 @pytest.mark.full
+def test_the_speedruns_are_timed_on_a_device(monkeypatch, capsys):
+    few = dt.load_data().subset(64, 20, 500)
+    monkeypatch.setattr(dt, "load_data", lambda: few)
+    with Accelerator(T4) as gpu, pytest.raises(SystemExit, match="the speedrun ended at"):
+        WORK["speedrun"](Check(gpu.device, REDUCED, time.time() + 10))
+    assert gpu.convolutions and '"speedrun"` took' in capsys.readouterr().out
+
+
+@pytest.mark.full
 def test_a_whole_epoch_is_projected_in_both_precisions(monkeypatch, capsys):
     recipe = dt.recipes.get("cifar10")
     small = replace(recipe, arguments=recipe.arguments | {"model": "small_cnn"})

@@ -24,9 +24,9 @@ def describe_machine(check: Check) -> None:
     row("Packages", packages.found)
     name = "Apple's GPU"
     if device.type == "cuda":
-        card = torch.cuda.get_device_properties(device)
-        name = card.name
-        row("Card", f"{name}, compute capability {card.major}.{card.minor}, {card.total_memory / 2**30:.0f} GiB")
+        gpu = torch.cuda.get_device_properties(device)
+        name = gpu.name
+        row("GPU", f"{name}, compute capability {gpu.major}.{gpu.minor}, {gpu.total_memory / 2**30:.0f} GiB")
         row("Free memory", f"{torch.cuda.mem_get_info(device)[0] / 2**30:.1f} GiB")
         row("CUDA", torch.version.cuda or f"ROCm {torch.version.hip}")
     row('`precision="auto"`', precision_on(device, "auto"))

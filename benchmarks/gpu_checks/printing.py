@@ -22,7 +22,11 @@ def conclude(sentence: str, faults: list[str] | None = None) -> None:
     print(f"\n{sentence}")
 
 
+def skip(reason: str) -> None:
+    print(reason)
+    sys.exit(SKIPPED)
+
+
 def skip_without(packages: list[str], command: str) -> None:
     if missing := [name for name in packages if find_spec(name) is None]:
-        print(f"Not installed: {', '.join(missing)}. With a network, run `{sys.executable} -m pip install {command}`.")
-        sys.exit(SKIPPED)
+        skip(f"Not installed: {', '.join(missing)}. With a network, run `{sys.executable} -m pip install {command}`.")

@@ -20,10 +20,28 @@ class Size:
     rounds: int
     #: The network whose step is timed at each precision.
     timed_model: str
+    #: The network that the CIFAR-10 speedrun is timed with.
+    speedrun_model: str
 
 
-FULL = Size(batch=128, epoch_images=CIFAR_IMAGES, test_images=2000, train_images=2560, rounds=5, timed_model="resnet18")
-REDUCED = Size(batch=4, epoch_images=12, test_images=64, train_images=128, rounds=1, timed_model="small_cnn")
+FULL = Size(
+    batch=128,
+    epoch_images=CIFAR_IMAGES,
+    test_images=2000,
+    train_images=2560,
+    rounds=5,
+    timed_model="resnet18",
+    speedrun_model="preact_resnet18",
+)
+REDUCED = Size(
+    batch=4,
+    epoch_images=12,
+    test_images=64,
+    train_images=128,
+    rounds=1,
+    timed_model="small_cnn",
+    speedrun_model="medium_cnn",
+)
 
 
 @dataclass(frozen=True)

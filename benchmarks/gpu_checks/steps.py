@@ -1,6 +1,8 @@
 """One training step at each precision, and compiled: its error and its time."""
 
+import os
 import sys
+import time
 from typing import Any
 
 import torch
@@ -8,10 +10,10 @@ from measuring import seconds_for, with_spread
 from torch import Tensor
 
 import daat_toolkit as dt
-from daat_toolkit.devices import precision_on
+from daat_toolkit.devices import precision_on, precision_warnings
 from daat_toolkit.training.setup import prepare
 
-from .printing import conclude, heading, row
+from .printing import conclude, heading, row, skip
 from .sizes import Check
 from .tensors import flat_weights, random_images, relative_error
 
@@ -25,7 +27,7 @@ def weights_change(check: Check, **options: Any) -> Tensor:
 
 
 def step_times(check: Check, **options: Any) -> list[str]:
-    """Of the paper's recipe: the first step, later ones, and the peak memory on a card."""
+    """Of the paper's recipe: the first step, later ones, and the peak memory on a GPU."""
     size, on_cuda = check.size, check.device.type == "cuda"
     options |= {"model": size.timed_model, "batch_size": size.batch, "device": check.device}
     trainer = prepare(random_images(size.batch, 2), recipe="cifar10", warmup=0, **options)
@@ -70,6 +72,9 @@ def compare_steps(check: Check, variants: dict[str, dict[str, Any]]) -> list[str
 def precisions(check: Check) -> None:
     usable, refusals = [], []
     for precision in ("float32", "bf16", "fp16"):
+        if precision_warnings(check.device, precision):
+            refusals.append(f"This GPU only emulates {precision}, which is too slow to be timed here.")
+            continue
         try:
             usable.append(precision_on(check.device, precision))
         except ValueError as refusal:
@@ -79,6 +84,8 @@ def precisions(check: Check) -> None:
 
 
 def compiled(check: Check) -> None:
+    if (os.cpu_count() or 1) < 4 and check.deadline - time.time() < 300:
+        skip("So few cores need minutes to compile. To give them that: `--only compile --slack 600`")
     precision = precision_on(check.device, "auto")
     mode = "reduce-overhead" if check.device.type == "cuda" else True
     faults = compare_steps(check, {f"{precision}, compile={mode}": {"precision": precision, "compile": mode}})

@@ -43,7 +43,7 @@ def check_finite(logits: Tensor) -> None:
 # %% ../../nbs/library/models/checks.ipynb #9f8f8440
 def _returns_probabilities(model: nn.Module, x: Tensor) -> bool:
     x = to_float(x[:8])
-    for images in (x, x / 2):  # The logits of a few samples can sum to 1 by chance.
+    for images in (x[:3], x / 2):  # The logits of a few samples can sum to 1 by chance.
         scores = checked_logits(model, images).float()
         tolerance = 0.01 if scores.numel() > 4 else 1e-5
         if not (scores.min() >= 0 and (scores.sum(1) - 1).abs().max() < tolerance):
@@ -151,7 +151,7 @@ def _trains(arguments: Iterable[object]) -> bool:
 
 # %% ../../nbs/library/models/checks.ipynb #573c5652
 def _check_batch_independence(model: nn.Module, x: Tensor) -> None:
-    x = x[:4]
+    x = x[:2]
 
     def answers(company: Tensor) -> Tensor:
         with fork_rng(x.device):
@@ -174,7 +174,7 @@ def check_model(model: nn.Module, x: Tensor, *, n_classes: int | None = None, di
 
     Args:
         model: The model to check, which is left as it was.
-        x: Its samples, of which eight are used.
+        x: Its samples, of which at most eight are used.
         n_classes: How many logits it should give, if that is known.
         differentiate: False takes no gradient, for a model that will only be asked for its answers.
 
@@ -209,7 +209,7 @@ def check_model(model: nn.Module, x: Tensor, *, n_classes: int | None = None, di
 # %% ../../nbs/library/models/checks.ipynb #e1b72f68
 def model_warnings(model: nn.Module, x: Tensor, y: Tensor) -> list[str]:
     """Check a model that is to be attacked. Returns a warning if it gives every sample the same class."""
-    check_model(model, x)
+    check_model(model, x[stratified_sample(torch.zeros(len(x)), 3)])
     messages: list[str] = []
     if len(x) >= 16:
         y = y.cpu()

@@ -257,8 +257,6 @@ def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict
     elif recipe.name == "default" and _suits_default(given, data):
         eps = parse_radius(given.get("eps", default_eps(data, norm)), norm)
         arguments = recipes.default_arguments(len(data.train), eps) | arguments
-        if "steps" in given or "shortcuts" in given:
-            del arguments["step_size"]
     optimizer = given.get("optimizer", arguments.get("optimizer"))
     if optimizer == "muon" and arguments.get("optimizer") != "muon":
         arguments |= recipes.MUON
@@ -267,6 +265,19 @@ def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict
     own_norm = parse_norm(arguments.get("norm", DEFAULTS["norm"]))
     if "eps" in arguments and parse_norm(given.get("norm", own_norm)) != own_norm:
         arguments = {name: value for name, value in arguments.items() if name not in ("eps", "step_size")}
+    return _with_suitable_step(arguments, given)
+
+
+def _with_suitable_step(arguments: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A recipe's step size was chosen for its own attack and radius."""
+    if arguments.get("step_size") is None or "steps" not in arguments:
+        return arguments
+    if any(given[name] != arguments.get(name, DEFAULTS[name]) for name in given.keys() & {"steps", "shortcuts"}):
+        return {name: value for name, value in arguments.items() if name != "step_size"}
+    norm = given.get("norm", arguments.get("norm", DEFAULTS["norm"]))
+    if "eps" in given and (own_eps := parse_radius(arguments.get("eps", 0), norm)):
+        step = parse_radius(arguments["step_size"], norm, "step_size")
+        return arguments | {"step_size": step * (parse_radius(given["eps"], norm) / own_eps)}
     return arguments
 
 

@@ -22,7 +22,7 @@ from torch.nn.parallel import DistributedDataParallel
 from ..collapse import with_longer_attack
 from ..data import Data, to_float
 from ..data.memmap import blocks, send
-from ..devices import is_accelerator
+from ..devices import fastest_kernels, is_accelerator
 from ..distributed import World
 from ..errors import InputError, TrainingError
 from ..methods.base import Method, Natural, Objective, Stateful, under, with_prefix
@@ -263,7 +263,8 @@ class Trainer:
         learner.objective.start_epoch(context)
         learner.policy.start_epoch(context)
 
-        loss = self._train_batches(observers)
+        with fastest_kernels(self.device):
+            loss = self._train_batches(observers)
         row = {"epoch": self.epoch + 1, "lr": learner.weight_update.mean_learning_rate, "loss": loss}
         _check_finite(self.epoch + 1, loss, context.model.state_dict(), learner.policy.radii)
         if learner.weight_update.scale:
