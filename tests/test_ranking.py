@@ -81,6 +81,16 @@ def test_three_passes_give_the_order_of_the_full_search():
     assert spearmanr(ranking.distances[:32][searched > 0], searched[searched > 0]).statistic > 0.95
 
 
+def test_the_estimate_sees_past_a_background_that_the_model_ignores():
+    """Pixels count only above 0.05, so a black one has no gradient. The mean pixel has to rise to 0.13."""
+    model = torch.nn.Sequential(torch.nn.Threshold(0.05, 0.05), torch.nn.Flatten(), torch.nn.Linear(64, 2))
+    model[2].weight.data = torch.stack([torch.zeros(64), torch.full((64,), 1 / 64)])
+    model[2].bias.data = torch.tensor([0.13, 0.0])
+    x = torch.zeros(1, 1, 8, 8)
+    x[0, 0, 0] = 0.051
+    assert dt.rank_samples(model=model, data=(x, [0]), eps=0.1).distances == pytest.approx([0.124], rel=0.15)
+
+
 def test_the_papers_selection_is_by_training_radius_and_changes_no_kind():
     run = dt.example_run()
     ranking = dt.rank_samples(run, limit=20)

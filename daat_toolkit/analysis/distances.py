@@ -33,14 +33,14 @@ from ..norms import get_norm
 from ..sampling import Rows
 
 # %% ../../nbs/library/analysis/distances.ipynb #708a41d9
-def linear_distance(x: Tensor, point: Tensor, lead: Tensor, gradient: Tensor, norm: str) -> Tensor:
+def linear_distance(x: Tensor, point: Tensor, margin: Tensor, gradient: Tensor, norm: str) -> Tensor:
     """How far from `x` the boundary would be, if the model were as linear everywhere as it is at `point`."""
-    direction = BALLS[norm](x, torch.ones_like(lead)).direction(gradient).flatten(1)
+    direction = BALLS[norm](x, torch.ones_like(margin)).direction(gradient).flatten(1)
     x, point, gradient = x.flatten(1), point.flatten(1), gradient.flatten(1)
-    length, moved = torch.zeros_like(lead), x
+    length, moved = torch.zeros_like(margin), x
     for _ in range(4):
         is_free = torch.where(direction > 0, moved < 1, moved > 0)
-        lacking = -lead - (gradient * (moved - point)).sum(1)
+        lacking = -margin - (gradient * (moved - point)).sum(1)
         slope = (gradient * direction * is_free).sum(1)
         length = (length + lacking / slope).nan_to_num(1e6).clamp(0, 1e6)
         moved = (x + length[:, None] * direction).clamp(0, 1)
@@ -54,26 +54,26 @@ class BoundaryWalk:
     def __init__(self, x: Tensor, y: Tensor, norm: str) -> None:
         self.x, self.y, self.norm = x, y, norm
         self.point, self.gradient = x, torch.zeros_like(x)
-        self.radius, self.lead = x.new_zeros(len(x)), x.new_zeros(len(x))
+        self.radius, self.margin = x.new_zeros(len(x)), x.new_zeros(len(x))
         self.nearest = torch.full_like(self.radius, torch.inf)
 
     def look(self, network: Network, loss: Loss) -> Tensor:
         """Take one pass at the present point, and return the logits."""
         logits, self.gradient = logits_and_gradient(network, loss, self.point, self.y)
         self.nearest = torch.where(is_wrong(logits, self.y), self.nearest.minimum(self.radius), self.nearest)
-        self.lead = margin_loss(logits, self.y).to(self.x.dtype)
+        self.margin = margin_loss(logits, self.y).to(self.x.dtype)
         return logits
 
-    def estimate(self) -> Tensor:
-        """The distance that the last pass suggests."""
-        linear = linear_distance(self.x, self.point, self.lead, self.gradient, self.norm)
+    def tangent(self) -> Tensor:
+        """The distance that the last pass's gradient suggests."""
+        linear = linear_distance(self.x, self.point, self.margin, self.gradient, self.norm)
         return linear.maximum(self.radius / 2).minimum(self.nearest)
 
     def boundary(self) -> Tensor:
         """The radius at which the present point would reach the boundary, by one Newton step."""
         is_free = torch.where(self.gradient > 0, self.point < 1, self.point > 0)
         slope = (self.gradient * is_free).flatten(1).norm(get_norm(self.norm).dual, dim=1)
-        newton: Tensor = (self.radius - self.lead / slope).nan_to_num()
+        newton: Tensor = (self.radius - self.margin / slope).nan_to_num()
         return newton.clamp(self.radius / 2, 2 * self.radius).minimum(self.nearest)
 
     def move(self, radius: Tensor, step: float) -> None:
@@ -86,21 +86,28 @@ class BoundaryWalk:
 # %% ../../nbs/library/analysis/distances.ipynb #98418f32
 def _first_step(walk: BoundaryWalk, eps: float) -> None:
     usual = max(eps, get_norm(walk.norm).customary_eps(walk.x.shape[1:]))
-    walk.move(walk.estimate().clamp(max=1.5 * usual), 1)
+    walk.move(walk.tangent().clamp(max=1.5 * usual), 1)
+    balls = BALLS[walk.norm](walk.x, walk.radius)
+    inset = (0.7 * balls.radii * balls.direction(torch.ones_like(walk.x))).clamp(max=0.5)
+    walk.point = balls.project(walk.point.clamp(inset, 1 - inset))
 
 
-def estimate(attacked: AttackedModel, x: Tensor, y: Tensor, eps: float) -> tuple[BoundaryWalk, Tensor]:
-    """Return the walk after three passes, and the clean logits."""
+def estimate(attacked: AttackedModel, x: Tensor, y: Tensor, eps: float) -> tuple[Tensor, Tensor, Tensor]:
+    """Take three passes. Return the estimated distance, that of any adversarial example met, and the clean logits."""
     walk = BoundaryWalk(x, y, attacked.norm)
-    logits = walk.look(attacked.plain(), soft_margin)
+    clean = walk.look(attacked.plain(), soft_margin)
     _first_step(walk, eps)
     walk.look(attacked, soft_margin)
     distance = walk.boundary()
     further = (1.2 * distance).minimum(1.4 * walk.radius)
     # A point that may prove the sample attackable has to stay within ε.
     walk.move(torch.where(distance < eps, further.clamp(max=eps), further), 1)
-    walk.look(attacked, margin_loss)
-    return walk, logits
+    last = walk.look(attacked, margin_loss)
+    # Each wrong class has closed a share of its gap to the true class, and the boundary is where one has closed it all.
+    gap_before, gap_after = (logits.gather(1, y[:, None]) - logits for logits in (clean, last))
+    closed = (1 - gap_after / gap_before).nan_to_num(0).amax(1)
+    secant = walk.radius / closed.clamp(min=0.1)
+    return (walk.tangent() * secant).sqrt().minimum(walk.nearest), walk.nearest, clean
 
 
 def search(attacked: AttackedModel, x: Tensor, y: Tensor, eps: float, steps: int = 24) -> Tensor:
@@ -154,10 +161,10 @@ class Distances:
     def estimate(self, rows: Rows, progress: bool = False) -> None:
         """Give three passes to each of these rows that has had none."""
         for batch, attacked, x, y in self._batches(rows[self.predictions[rows] < 0], "Ranking", progress):
-            walk, logits = estimate(attacked, x, y, self.eps)
-            self.estimates[batch] = walk.estimate().cpu().numpy()
+            estimates, nearest, logits = estimate(attacked, x, y, self.eps)
+            self.estimates[batch] = estimates.cpu().numpy()
             if not self._adaptation.is_random:  # One unlucky draw proves nothing.
-                self.nearest[batch] = walk.nearest.cpu().numpy()
+                self.nearest[batch] = nearest.cpu().numpy()
             if self._adaptation.findings:
                 with seeded_noise(self.model, x, 0):
                     logits = predict(self.model, x)
