@@ -20,7 +20,7 @@ from torch import nn
 import daat_toolkit as dt
 from daat_toolkit.analysis.appearance import difference
 from daat_toolkit.analysis.attack_trace import Adversary, trace_attack
-from daat_toolkit.display.html import picture
+from daat_toolkit.display.html import to_pil
 from daat_toolkit.radius_stats import Bins
 from daat_toolkit.runs.report import write_report
 
@@ -108,7 +108,7 @@ def test_planted_clutter_and_blur_are_found_whichever_way_they_fall(planted_on, 
 def test_the_label_shown_is_that_of_the_saved_pixels(norm, eps, tiny, tmp_path):
     model, (x, y) = dt.example_run().model, tiny.test[3]
     found = trace_attack({"f": model}, "f", x, int(y), Adversary("pgd", eps, norm), steps=False)
-    picture(found.adversarial).save(tmp_path / "adversarial.png")
+    to_pil(found.adversarial).save(tmp_path / "adversarial.png")
     with Image.open(tmp_path / "adversarial.png") as image:
         saved = torch.tensor(np.array(image))[None, None] / 255
     torch.testing.assert_close(found.probabilities["f"][1], model(saved).softmax(1)[0])

@@ -27,7 +27,7 @@ from ..attacks.standard import seeded_noise
 from ..data import Split
 from ..data.classes import check_renaming
 from ..data.for_model import Samples, samples_for_model
-from ..display.html import picture, render, to_csv
+from ..display.html import render, to_csv, to_pil
 from ..errors import InputError
 from ..io import atomic_write, bundled_path
 from ..models.adapter import checked_logits, copy_of, predict
@@ -518,7 +518,7 @@ def sample_name(split: Split, classes: Sequence[str], index: int) -> str:
 
 
 def image_cell(samples: AttackableSamples, row: int, captions: Sequence[str]) -> Cell:
-    image, about = picture(samples.split.x[row].numpy(), most=96), sample_name(samples.split, samples.classes, row)
+    image, about = to_pil(samples.split.x[row].numpy(), most=96), sample_name(samples.split, samples.classes, row)
     return {"index": row, "image": image, "about": about, "captions": captions}
 
 

@@ -28,7 +28,7 @@ from .labels import Labels, check_spelling, listed, read_classes, tidy
 from .memmap import PickedRows, blocks, bytes_of
 from .raw_split import RawSplit, ReadOptions, copy_rows, keep_rows
 from .split import Split, dims, row_ids
-from ..display.html import fragment, picture
+from ..display.html import fragment, to_pil
 from ..display.progress import with_progress
 from ..errors import InputError
 from ..sampling import Rows, stratified_sample
@@ -177,7 +177,7 @@ def _examples(split: Split, label: int) -> Image | None:
     x = split[rows][0]
     if x.shape[2] > 2 * HEIGHT:
         x = resize(x, (2 * HEIGHT, max(1, round(x.shape[3] * 2 * HEIGHT / x.shape[2]))), "preview")
-    return picture(torch.cat(list(x), dim=2).numpy())
+    return to_pil(torch.cat(list(x), dim=2).numpy())
 
 
 def preview(title: str, splits: Mapping[str, Split], classes: Sequence[str], notes: Sequence[str]) -> str:

@@ -20,7 +20,7 @@ from PIL import Image, ImageDraw, ImageOps
 from plotly.colors import sample_colorscale
 
 from ..display.fonts import warn_of_missing_letters, writable
-from ..display.html import data_uri, picture
+from ..display.html import data_uri, to_pil
 from ..errors import InputError
 from daat_toolkit.plots.style import (
     ATTACKABLE,
@@ -144,7 +144,7 @@ GAP = 4
 
 
 def _tile(sample: ArrayLike) -> Image.Image:
-    image = picture(sample, most=128)
+    image = to_pil(sample, most=128)
     factor = max(1, 96 // max(image.size))
     return image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
 

@@ -33,7 +33,7 @@ from daat_toolkit.analysis.attack_trace import (
 from ..analysis.decision_regions import regions
 from ..data.for_model import is_image_shape
 from ..data.split import to_float
-from ..display.html import data_uri, enlarged, picture, render
+from ..display.html import data_uri, enlarged, render, to_pil
 from ..display.progress import Progress
 from ..errors import InputError
 from ..models.checks import warn
@@ -99,13 +99,13 @@ def lab_attack(found: Sequence[AttackTrace], adversary: Adversary) -> dict[str, 
     peaks = own.amax((0, 1)).index_fill(0, torch.tensor(needed), 2)
     shown = sorted(peaks.argsort(descending=True, stable=True)[:6].tolist())
     models = [_one_model(trace, values, target, shown) for trace, values in zip(found, own, strict=True)]
-    return vars(adversary) | {"clean": data_uri(picture(found[0].clean)), "shown": shown, "models": models}
+    return vars(adversary) | {"clean": data_uri(to_pil(found[0].clean)), "shown": shown, "models": models}
 
 # %% ../../nbs/library/widgets/attack_lab.ipynb #5e052a02
 def lab_frame(found: Sequence[AttackTrace], step: int, kind: str = "png") -> list[list[str]]:
     """For each model, the magnified change and the image."""
     pairs = ((trace.perturbation_at(step), trace.images[step]) for trace in found)
-    return [[data_uri(picture(image), kind) for image in pair] for pair in pairs]
+    return [[data_uri(to_pil(image), kind) for image in pair] for pair in pairs]
 
 # %% ../../nbs/library/widgets/attack_lab.ipynb #08177395
 def is_photo(model_set: ModelSet) -> bool:
@@ -129,7 +129,7 @@ def lab_features(model_set: ModelSet, found: Sequence[AttackTrace], target: int 
             adversary = Adversary("pgd", eps, "l2", aim)
             trace = model_set.trace(name, start.clean, start.label, adversary, steps=False)
             row.append((trace.adversarial, _verdict(trace.probabilities[name][-1], model_set.classes)))
-        rows.append([(data_uri(picture(image)), caption) for image, caption in row])
+        rows.append([(data_uri(to_pil(image)), caption) for image, caption in row])
     return {"eps": eps, "targets": targets, "rows": rows}
 
 # %% ../../nbs/library/widgets/attack_lab.ipynb #bc294339
@@ -201,7 +201,7 @@ def fields(model_set: ModelSet, eps: Number) -> dict[str, Value]:
         return None if value is None else checked_count(value, "sample", least=0, most=len(model_set.split) - 1)
 
     def png(source: Any) -> str | None:
-        return None if source is None else data_uri(picture(model_set.fitted(source)))
+        return None if source is None else data_uri(to_pil(model_set.fitted(source)))
 
     norms = {norm.label: norm.name for norm in NORMS.values()}
     return {
@@ -382,7 +382,7 @@ class AttackBackend(Backend):
 
     def _images(self) -> Any:
         rows = self.trial.panels(self.state["step"]).items()
-        return captioned_figure({name: [(data_uri(picture(x)), text) for x, text in row] for name, row in rows})
+        return captioned_figure({name: [(data_uri(to_pil(x)), text) for x, text in row] for name, row in rows})
 
     def _regions(self) -> Spec:
         planes = {name: plane for name, plane in zip(self.model_set.models, self.trial.planes, strict=True) if plane}

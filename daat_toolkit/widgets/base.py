@@ -28,7 +28,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 from plotly.io.json import to_json_plotly
 
-from ..display.html import chart_images, data_uri, picture, render
+from ..display.html import chart_images, data_uri, render, to_pil
 from ..display.progress import between_cells, on_colab, on_main_thread
 from ..errors import InputError
 from ..io import atomic_write
@@ -389,7 +389,7 @@ def card(split: "Split | None", row: int, label: int, radius: float, already_wro
         "radius": float(radius) if math.isfinite(radius) else None,
         "wrong": bool(already_wrong),
         "name": split.names[row] if split is not None and split.names else "",
-        "image": None if split is None else data_uri(picture(split.x[row].numpy(), most=96)),
+        "image": None if split is None else data_uri(to_pil(split.x[row].numpy(), most=96)),
     }
 
 # %% ../../nbs/library/widgets/base.ipynb #18f62252

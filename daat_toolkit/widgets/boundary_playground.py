@@ -30,7 +30,7 @@ from ..display.html import fragment
 from ..errors import InputError
 from ..experiments.playground import EPOCHS, HISTORY_COLUMNS, WARMUP, Frame, SideBySide
 from ..norms import NORMS, parse_norm
-from ..plots.boundaries import TITLES, boundaries_spec, boundary_picture, margins, progress_spec, run_color
+from ..plots.boundaries import TITLES, boundaries_spec, boundary_image, margins, progress_spec, run_color
 from ..plots.style import Spec, class_color
 from ..rules import is_attackable, is_robust
 from .base import Backend, Widget
@@ -195,7 +195,7 @@ def _boundaries(experiment: _Experiment, epoch: int) -> Spec:
 def _picture(experiment: _Experiment, epoch: int) -> str:
     pictures = [
         (
-            boundary_picture(experiment.x, experiment.y, frame.grid, frame.radii, experiment.norm),
+            boundary_image(experiment.x, experiment.y, frame.grid, frame.radii, experiment.norm),
             TITLES[name],
             f"Accuracy is {frame.clean:.1%} with no attack, and {frame.robust:.1%} under attack.",
         )

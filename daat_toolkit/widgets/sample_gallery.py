@@ -30,7 +30,7 @@ from daat_toolkit.analysis.ranking import (
     rank_samples,
     rows_of,
 )
-from ..display.html import csv_bytes, data_uri, picture
+from ..display.html import csv_bytes, data_uri, to_pil
 from ..errors import InputError
 from ..norms import get_norm, parse_radius
 from ..plots.attacks import learned_against_minimal
@@ -81,7 +81,7 @@ def gallery_close_up(samples: AttackableSamples, row: int, eps: float) -> dict[s
         return opened | {"why_not": f"It cannot be attacked. {error}"}
     views = found.clean, found.perturbation, found.adversarial
     return opened | {
-        "images": [data_uri(picture(view.numpy())) for view in views],
+        "images": [data_uri(to_pil(view.numpy())) for view in views],
         "magnification": found.magnification if found.distance else None,
         "rounded": found.clean.ndim == 3,
         "heads": {name: pair.double().numpy().round(5) for name, pair in found.probabilities.items()},

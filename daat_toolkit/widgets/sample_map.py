@@ -31,7 +31,7 @@ from ..analysis.ranking import image_cell, in_rows
 from ..analysis.selection import checked_polygon, found_by, inside, ordered
 from ..data import Data
 from ..data.dataset import class_number
-from ..display.html import chart_images, csv_bytes, data_uri, picture, render, to_csv
+from ..display.html import chart_images, csv_bytes, data_uri, render, to_csv, to_pil
 from ..errors import InputError
 from ..norms import parse_radius
 from daat_toolkit.plots.samples import (
@@ -159,7 +159,7 @@ def map_close_up(stats: SampleStats, row: int, eps: float) -> dict[str, Any]:
 
 
 def _light_card(stats: SampleStats, row: int) -> Card:
-    return {"row": row, "image": data_uri(picture(stats.split.x[row].numpy(), most=64), "webp")}
+    return {"row": row, "image": data_uri(to_pil(stats.split.x[row].numpy(), most=64), "webp")}
 
 
 def map_recording(stats: SampleStats, state: dict[str, Any], listed: Rows) -> dict[str, Any]:
