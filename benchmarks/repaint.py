@@ -154,7 +154,7 @@ def map_opening(lab: Lab, run: str) -> float:
 
 
 def map_laps(lab: Lab, moves: int) -> Iterator[tuple[str, list[float], int]]:
-    """Each case's name, times and target. Hovering comes with a picture from the kernel, and a click with an attack."""
+    """Each case's name, times and target. Hovering comes with an image from the kernel, and a click with an attack."""
     yield "map-open-large", [map_opening(lab, large_run(50_000))], 5000
     chart, mouse = lab.chart("map"), lab.page.mouse
     x, y = lab.spot(chart, 0.5, 0.5)

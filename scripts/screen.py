@@ -159,16 +159,16 @@ class Screen:
         self.page.wait_for_function(f"plot => {condition}", arg=plot, polling=100)
 
     def screenshot(self, path: Path | str, target: Locator | None = None) -> None:
-        """Save a picture of the widget, or of `target`."""
+        """Save an image of the widget, or of `target`."""
         target = target or self.widget
         target.wait_for()
         expect(target.locator(".daat-chart:visible:not([data-drawn])")).to_have_count(0)
         self.page.mouse.move(0, 0)
         self.page.wait_for_timeout(1000)
         target.screenshot(path=path)
-        with Image.open(path) as picture:
+        with Image.open(path) as image:
             # Rounding the colours a little is invisible, and makes the file much smaller.
-            picture.convert("RGB").point(lambda level: round(level / 5) * 5).save(path, optimize=True)
+            image.convert("RGB").point(lambda level: round(level / 5) * 5).save(path, optimize=True)
 
 
 def find_browser() -> str | None:

@@ -13,7 +13,7 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 
 @dataclass(frozen=True)
 class Scene:
-    """A cell that ends in a widget, what to do to it before the picture, and a variable that it needs set."""
+    """A cell that ends in a widget, what to do to it before the screenshot, and a variable that it needs set."""
 
     code: str
     act: Callable[[Lab], object] | None = None

@@ -91,7 +91,7 @@ def lab(request):
         "jupyterlab": open_lab,
         "notebook": partial(open_lab, program="notebook"),
         "subshells": partial(open_lab, subshells=True),
-        "colab": partial(open_classic, extension=Path(__file__).with_name("stand_in_colab.py")),
+        "colab": partial(open_classic, extension=Path(__file__).with_name("mock_colab.py")),
     }
     with programs[getattr(request, "param", "jupyterlab")]() as lab:
         yield lab

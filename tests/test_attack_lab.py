@@ -93,7 +93,7 @@ def test_each_norm_has_its_own_radius_and_a_refusal_changes_nothing():
     lab.update(eps=3.5)
 
 
-def test_a_picture_gives_the_same_pixels_however_it_comes(tmp_path):
+def test_an_image_gives_the_same_pixels_however_it_comes(tmp_path):
     levels = np.array([[0, 51], [102, 255]], dtype=np.uint8)
     (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
     Image.fromarray(np.rot90(levels)).save(turned := tmp_path / "turned.png", exif=exif)

@@ -53,9 +53,9 @@ def test_hidden_entries_stay_hidden_and_charts_save_on_white(exported):
     expect(screen.chart("dot").locator("circle")).to_have_count(0)
     for chart, text in [("bars", "猫"), ("dot", "A dot")]:
         assert text in ElementTree.fromstring(screen.save(chart, "SVG")).itertext()
-        picture = Image.open(io.BytesIO(screen.save(chart, "PNG"))).convert("RGBA")
-        assert picture.getpixel((picture.width - 1, 0)) == (255, 255, 255, 255)
-        assert picture.convert("L").getextrema()[0] < 60, "the text should be dark"
+        image = Image.open(io.BytesIO(screen.save(chart, "PNG"))).convert("RGBA")
+        assert image.getpixel((image.width - 1, 0)) == (255, 255, 255, 255)
+        assert image.convert("L").getextrema()[0] < 60, "the text should be dark"
 
 
 def test_the_address_holds_the_scene(exported):

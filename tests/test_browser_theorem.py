@@ -32,7 +32,7 @@ def open_still(exported, **state):
     return screen
 
 
-def test_the_picture_is_the_control(exported):
+def test_the_drawing_is_the_control(exported):
     screen = open_still(exported, preset="round", full=True)
     # With μ = (1, 1) and Σ = I, w = (1, 0) has the error Φ(−1), and w = (1, 1) has Φ(−√2).
     expect(screen.tile("your natural error")).to_have_text("15.9%")

@@ -80,7 +80,7 @@ def test_in_a_notebook(lab, case):
     assert lab.widget.evaluate(OUTPUT_HEIGHT) <= 600
     assert lab.widget.evaluate(SPILLS) == []
     expect(lab.sentence).not_to_be_empty()
-    expect(lab.page.locator("[class^=daat-picture-]")).to_be_hidden()
+    expect(lab.page.locator("[class^=daat-snapshot-]")).to_be_hidden()
 
     if case.tab:
         lab.press(case.tab)
@@ -93,7 +93,7 @@ def test_in_a_notebook(lab, case):
     expect(lab.error).to_have_count(0)
 
     lab.execute("widget.close()")
-    expect(lab.page.locator("[class^=daat-picture-] img").first).to_be_visible()
+    expect(lab.page.locator("[class^=daat-snapshot-] img").first).to_be_visible()
 
 
 @each_widget
@@ -190,7 +190,7 @@ def pixels_of(image):
 
 
 @pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
-def test_the_gallery_attacks_the_picture_that_is_clicked(lab):
+def test_the_gallery_attacks_the_image_that_is_clicked(lab):
     example, names = dt.example_run(), ["<b>x</b>", "=1+1", "$a$", *"3456789"]
     lab.run(f"dt.widgets.SampleGallery(dt.example_run(), classes={names}, limit=40, view='classes', full=True)")
     lab.settle()
@@ -221,7 +221,7 @@ def test_the_attack_lab_attacks_what_is_picked_uploaded_or_drawn(lab, fashion, t
     lab.widget.locator('[data-sample="4"]').click()
     lab.control("target").locator("select").select_option("Dress")
     lab.slide("eps", "51/255")
-    expect(lab.sentence).to_contain_text("each pixel of this Trouser by up to ε = 0.2: natural")
+    expect(lab.sentence).to_contain_text("each pixel of this Trouser by up to ε = 0.2: the natural model")
     expect(lab.sentence).to_contain_text("Dress, the target")
     shown = pixels_of(lab.widget.locator("[data-model=DAAT] [data-view=adversarial]"))
     assert (shown - fashion.test.x[4].flatten()).abs().max() == 51
@@ -234,7 +234,7 @@ def test_the_attack_lab_attacks_what_is_picked_uploaded_or_drawn(lab, fashion, t
             lab.press("Upload")
         chooser.value.set_files(tmp_path / name)
 
-    (tmp_path / "notes.png").write_text("not a picture")
+    (tmp_path / "notes.png").write_text("not an image")
     upload("notes.png")
     expect(lab.error).to_contain_text("Cannot read the image notes.png")
     Image.new("RGB", (300, 200), (55, 55, 55)).save(tmp_path / "grey.png")
@@ -259,7 +259,7 @@ def test_the_attack_lab_attacks_what_is_picked_uploaded_or_drawn(lab, fashion, t
 
 
 @pytest.mark.parametrize("lab", PROGRAMS[:1], indirect=True)
-def test_a_fault_shows_and_the_saved_picture_follows_the_scene(lab, request):
+def test_a_fault_shows_and_the_saved_snapshot_follows_the_scene(lab, request):
     lab.execute(f"import sys; sys.path.append({str(request.path.parent)!r})")
     lab.run("from demo_widget import Demo; Demo()")
     lab.slide("x", 0)
@@ -378,13 +378,13 @@ def test_inline_training_draws_as_it_goes_and_survives_an_interrupt(lab):
 
 
 def relabel_two_pages(lab, truth):
-    """Look at forty pictures, and correct those that are in `truth`, {row: class}."""
-    found, pictures = {}, lab.chart("list")
+    """Look at forty images, and correct those that are in `truth`, {row: class}."""
+    found, images = {}, lab.chart("list")
     for _ in range(2):
         lab.settle()
-        for row in pictures.locator("[data-sample]").evaluate_all("all => all.map(one => +one.dataset.sample)"):
+        for row in images.locator("[data-sample]").evaluate_all("all => all.map(one => +one.dataset.sample)"):
             if row in truth:
-                pictures.locator(f'[data-sample="{row}"]').click()
+                images.locator(f'[data-sample="{row}"]').click()
                 lab.settle()
                 lab.widget.get_by_label("New class").select_option(found.setdefault(row, truth[row]))
                 lab.press("Relabel")
@@ -424,7 +424,7 @@ def test_planted_faults_are_found_fixed_and_trained_on_again(lab, real_data, tmp
         lab.screenshot(tmp_path / f"{order}.png")
     found = {names[row]: label for row, label in found.items()}
     print(f"{len(found)} of {len(set(misfiled) & set(names))} misfiled photos, and {len(pairs)} copies")
-    # Eighty pictures taken at random would hold a twelfth of them.
+    # Eighty images taken at random would hold a twelfth of them.
     assert len(found) >= len(set(misfiled) & set(names)) / 2
     lab.press("Drop")
     lab.settle()

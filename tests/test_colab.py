@@ -12,10 +12,10 @@ import pytest
 from anywidget._util import enable_custom_widget_manager_once
 from course_helpers import ROOT, read, reduce
 from demo_widget import Demo
+from mock_colab import MANAGER, VIEW, output_module
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
-from stand_in_colab import MANAGER, VIEW, output_module
 
 import daat_toolkit as dt
 from daat_toolkit.display.progress import front_end

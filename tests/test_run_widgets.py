@@ -89,8 +89,8 @@ def test_own_methods_models_and_odd_names_in_the_explorer(own):
     assert explorer.figure("sample").data[1].y == pytest.approx([0.1, 0.1])
     assert explorer.figure().data[-1].name == "at (second run), epoch 2"
     wall = parts(explorer)["wall"]
-    assert (wall["total"], wall["cards"][0]["name"]) == (30, "<i>1</i>.png")
-    assert not any(tag in explorer._picture() for tag in ("<b>x", "<i>", "<b>half"))
+    assert (wall["total"], wall["thumbnails"][0]["name"]) == (30, "<i>1</i>.png")
+    assert not any(tag in explorer._snapshot() for tag in ("<b>x", "<i>", "<b>half"))
     assert "gave every sample the same radius" in parts(dt.widgets.RadiusExplorer(other))["overview"]["no_spread"]
 
 
@@ -107,10 +107,10 @@ def test_the_gallery_measures_what_is_on_show_before_the_rest(example):
     while parts(gallery)["progress"]["on_show"]:
         gallery._act("measure", {})
     sheet = parts(gallery)["sheet"]
-    assert {sheet["cards"][str(row)]["kind"] == part["kind"] for part in sheet["parts"] for row in part["rows"]} == {
-        True
-    }
-    assert not any(card["distance"].startswith("≈") for card in sheet["cards"].values())
+    assert {
+        sheet["thumbnails"][str(row)]["kind"] == part["kind"] for part in sheet["parts"] for row in part["rows"]
+    } == {True}
+    assert not any(thumbnail["distance"].startswith("≈") for thumbnail in sheet["thumbnails"].values())
     assert parts(gallery)["progress"]["counts"]["untested"] > 0
     gallery._act("measure", {})
     assert parts(gallery)["progress"]["counts"]["untested"] == 0
@@ -124,8 +124,8 @@ def test_the_gallery_leaves_the_model_and_the_generator_alone(own, tmp_path):
     gallery.to_png(tmp_path / "gallery.png")
     with Image.open(tmp_path / "gallery.png") as saved:
         assert gallery.to_frame()["name"][3] == "<i>3</i>.png" and saved.format == "PNG"
-    assert parts(gallery)["close_up"]["card"]["name"] == "<i>3</i>.png"
-    assert not any(tag in gallery._picture() for tag in ("<b>x", "<i>"))
+    assert parts(gallery)["close_up"]["thumbnail"]["name"] == "<i>3</i>.png"
+    assert not any(tag in gallery._snapshot() for tag in ("<b>x", "<i>"))
     assert model.training and all(parameter.grad is None for parameter in model.parameters())
     torch.testing.assert_close(model.state_dict(), weights, rtol=0, atol=0)
     assert torch.equal(torch.get_rng_state(), random)

@@ -158,9 +158,9 @@ def test_an_edit_is_refused_if_the_screen_had_not_caught_up(run):
         samples._act("edit", {"action": "drop", "scope": "list", "shown": shown})
     assert samples.edits.empty
     samples._act("edit", {"action": "drop", "shown": shown})
-    assert samples.edits["index"].tolist() == [0] and "<br>dropped" not in samples._picture()
+    assert samples.edits["index"].tolist() == [0] and "<br>dropped" not in samples._snapshot()
     samples.update(label=None)
-    assert samples._picture().count("<br>dropped") == 1
+    assert samples._snapshot().count("<br>dropped") == 1
 
 
 def test_held_out_files_are_found_fixed_and_trained_on_with_the_runs_settings(tiny, tmp_path):
@@ -188,7 +188,7 @@ def test_a_large_run_opens_before_the_model_has_seen_it_all(run, monkeypatch):
     monkeypatch.setattr("daat_toolkit.analysis.embedding.FIRST_PLACED", 30)
     samples = SampleMap(run)
     progress = json.loads(samples._part_progress)
-    assert progress == {"placed": 30, "done": False} and "data:image" in samples._picture()
+    assert progress == {"placed": 30, "done": False} and "data:image" in samples._snapshot()
     assert samples.to_frame()["index"].tolist() == whole["index"].tolist()
     assert samples.state["sample"] == whole["index"][0]
 

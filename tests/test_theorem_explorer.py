@@ -94,7 +94,7 @@ def test_the_chart_of_daat_needs_a_study_of_daat():
         dt.plots.daat_against_fixed_radii(dt.theory.study([1, 1], np.eye(2), [1, 1]))
 
 
-def test_the_saved_picture_draws_the_chosen_boundary():
+def test_the_saved_snapshot_draws_the_chosen_boundary():
     (source,) = re.findall(r'base64,([^"]+)"', dt.widgets.TheoremExplorer(angle=30)._backend.static_html())
     lines = ElementTree.fromstring(base64.b64decode(source)).findall("{*}polyline[@stroke-width='2.5']")
     start, end = np.reshape(re.findall(r"-?[\d.]+", lines[0].get("points")), (2, 2)).astype(float)

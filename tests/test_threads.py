@@ -133,5 +133,5 @@ def test_training_in_turns_shows_progress_and_stops(lab, tmp_path):
     lab.press("Stop")
     expect(lab.tile("status")).to_have_text("stopped")
     epochs = lab.execute("print(len(widget.run.history))")
-    expect(lab.page.locator("[class^=daat-picture-]")).to_contain_text(f"after {epochs} of 2000 epochs")
+    expect(lab.page.locator("[class^=daat-snapshot-]")).to_contain_text(f"after {epochs} of 2000 epochs")
     expect(lab.error).to_have_count(0)

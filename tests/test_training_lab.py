@@ -53,7 +53,7 @@ def test_the_lab_repeats_a_direct_call_with_own_objects(tiny):
     assert lab.code.startswith("dt.train(tiny, method=mine, model=net, ")
     assert_same(trained(lab), direct)
     assert_same(eval(lab.code), direct)
-    assert "<b>mine" not in lab._picture()
+    assert "<b>mine" not in lab._snapshot()
     offers = {"methods": [mine], "models": {"Sequential": net}}
     assert dt.widgets.TrainingLab(tiny, **offers, **json.loads(json.dumps(lab.state))).state == lab.state
     assert eval(json.loads(lab._part_code)["lab"]).state == lab.state

@@ -82,11 +82,11 @@ def test_charts_work_after_all_widgets_are_closed():
     assert Demo()._plotly.comm is not None
 
 
-def test_the_picture_has_an_output_of_its_own(outputs):
+def test_the_snapshot_has_an_output_of_its_own(outputs):
     Demo(x=4)._ipython_display_()
-    (view, _), (picture, _) = outputs
+    (view, _), (snapshot, _) = outputs
     assert VIEW in view
-    assert 'alt="x is 4"' in picture["text/html"]
+    assert 'alt="x is 4"' in snapshot["text/html"]
 
 
 def test_every_import_of_a_view_finds_its_export():

@@ -1,4 +1,4 @@
-"""The tour's demonstration, the lessons' pictures and predictions, and the checkers for their exercises."""
+"""The tour's demonstration, the lessons' figures and predictions, and the checkers for their exercises."""
 
 from .checking import EXERCISES, check
 from .exercises import Verdict

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from . import defence_exercises, exercises
+from . import exercises
 from .exercises import Answer, Mistake, Unsolved, Verdict
 from ..errors import InputError
 from ..rng import fork_rng
@@ -89,7 +89,7 @@ def check(answer: Answer, *, exercise: str | None = None) -> Verdict:
         raise InputError(f"There is no exercise named {name!r}. Pass exercise= one of {', '.join(EXERCISES)}.")
     with fork_rng(torch.device("cpu"), seed=0), torch.enable_grad():
         try:
-            return Verdict("right", (vars(exercises) | vars(defence_exercises))[f"check_{name}"](_guarded(answer)))
+            return Verdict("right", getattr(exercises, f"check_{name}")(_guarded(answer)))
         except Unsolved:
             hint = f"`{name}` returns nothing yet. Replace the `...`, end with `return`, and run the cell again."
             return Verdict("unsolved", hint)

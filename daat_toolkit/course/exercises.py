@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Answer', 'Verdict', 'Mistake', 'Unsolved', 'as_numbers', 'expect', 'check_fgsm', 'check_project', 'check_pgd',
-           'check_straight_through', 'check_linear_error', 'check_best_direction', 'check_attacked_error',
-           'check_adversarial_step', 'check_worst_loss', 'check_in_conflict', 'check_overstep', 'check_update_radii',
-           'check_my_rule', 'check_suspects', 'check_auroc', 'check_worst_case', 'check_lead']
+           'check_straight_through', 'check_logit_gradient', 'check_eot_gradient', 'check_linear_error',
+           'check_best_direction', 'check_attacked_error', 'check_adversarial_step', 'check_worst_loss',
+           'check_in_conflict', 'check_overstep', 'check_update_radii', 'check_my_rule', 'check_suspects',
+           'check_auroc', 'check_worst_case', 'check_lead']
 
 # %% ../../nbs/library/course/exercises.ipynb #0989120e
 from collections.abc import Callable, Iterator, Mapping
@@ -186,6 +187,47 @@ def check_straight_through(answer: Answer) -> str:
             raise Mistake(hint)
         expect(torch.autograd.grad(found, pixels, from_above)[0], from_above, hint)
     return "The model sees rounded pixels, and the attack sees a slope."
+
+# %% ../../nbs/library/course/exercises.ipynb #a5039802
+class _Saturate(nn.Module):
+    def forward(self, logits: Tensor) -> Tensor:
+        return (1e6 * logits).softmax(1)
+
+
+class _Noise(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x * (1 + 3 * torch.randn_like(x))
+
+
+def _agreement(found: object, network: nn.Module, x: Tensor, y: Tensor) -> float:
+    """The least cosine, over the samples, between an answer and the network's true gradient."""
+    answer = torch.from_numpy(as_numbers(found, tuple(x.shape))).flatten(1)
+    right = _gradient(network, x, y).double().flatten(1)
+    return float(F.cosine_similarity(answer, right, eps=1e-100).min())
+
+
+def _linear_scene() -> tuple[nn.Module, Tensor, Tensor]:
+    network = nn.Sequential(nn.Flatten(), nn.Linear(64, 3))
+    return network, 0.02 * torch.rand(6, 1, 8, 8), torch.arange(6) % 3
+
+
+def check_logit_gradient(answer: Answer) -> str:
+    network, x, y = _linear_scene()
+    agreement = _agreement(answer(nn.Sequential(network, _Saturate()), x, y), network, x, y)
+    if agreement == 0:
+        raise Mistake("The gradient is zero, so it still goes through the softmax. `model[:-1]` leaves that out.")
+    if agreement < 0.99:
+        raise Mistake("Return the gradient of the cross-entropy of the logits, with respect to x.")
+    return "The softmax changes no answer, so what fools the logits fools the model."
+
+
+def check_eot_gradient(answer: Answer) -> str:
+    network, x, y = _linear_scene()
+    if _agreement(answer(nn.Sequential(_Noise(), network), x, y, 400), network, x, y) < 0.95:
+        raise Mistake(
+            "That is not the gradient's expectation. Call the model `draws` times, and average the gradients."
+        )
+    return "The noise averages out, and the direction that hurts on average is left."
 
 # %% ../../nbs/library/course/exercises.ipynb #784962a2
 def _gaussian_scenes() -> Iterator[tuple[Floats, Floats, Floats, float]]:

@@ -61,12 +61,12 @@ def show_attack(model: nn.Module, data: Data, eps: float | str) -> HTML:
         return HTML(fragment("captioned.html", pictures=[], note=f"{note} Try a larger ε."))
     trace = max(fooled, key=lambda trace: float(trace.probabilities["f"].amax(1).min()))
     before, after = (f"“{data.classes[int(p.argmax())]}”, {p.max():.0%} sure" for p in trace.probabilities["f"])
-    pictures = [
+    panels = [
         (enlarged(trace.clean.cpu()), before, "The clean image"),
         (enlarged(trace.perturbation.cpu()), "+ a small change", f"Magnified {trace.magnification:.0f} times"),
         (enlarged(trace.adversarial.cpu()), after, "The adversarial example"),
     ]
-    return HTML(fragment("captioned.html", pictures=pictures, note=f"{note} This is the clearest case."))
+    return HTML(fragment("captioned.html", pictures=panels, note=f"{note} This is the clearest case."))
 
 # %% ../../nbs/library/course/visuals.ipynb #1a702c7d
 _DESCRIPTIONS = {
@@ -85,7 +85,7 @@ def picture(name: str) -> Image:
         The image, which shows itself in a notebook.
     """
     if name not in _DESCRIPTIONS:
-        raise InputError(f"Unknown picture {name!r}. Use {' or '.join(map(repr, _DESCRIPTIONS))}.")
+        raise InputError(f"Unknown figure {name!r}. Use {' or '.join(map(repr, _DESCRIPTIONS))}.")
     return Image(bundled_path(f"data/figures/{name}.png").read_bytes(), width=760, alt=_DESCRIPTIONS[name])
 
 # %% ../../nbs/library/course/visuals.ipynb #89c2def3

@@ -26,7 +26,7 @@ from daat_toolkit.theory.gaussian import (
     scores,
     whitening,
 )
-from .groups import as_groups, group_errors
+from .groups import as_groups, mean_errors
 from .logistic import AdaptiveFit, as_rho, fit_daat
 from .study import Boundary, Curve, Floats, Group, GroupStudy, Study
 
@@ -156,9 +156,7 @@ def group_study(
         else:
             fit = _daat(mu, sigma, eps, norm, rho)
             trained.append(Group(x, y, fit.radii, fit.w))
-    natural, attacked, *_ = group_errors([group.w for group in trained], groups, eps, norm)
-    errors = np.zeros((2, len(at)))
-    for mu, sigma in groups:
-        fits = np.array([robust_direction(mu, sigma, each, norm) for each in at])
-        errors += ndtr([scores(fits, mu, sigma), scores(fits, mu, sigma, eps, norm)]) / len(groups)
+    natural, attacked = mean_errors([group.w for group in trained], groups, eps, norm).tolist()
+    fixed = ([robust_direction(*group, each, norm) for group in groups] for each in at)
+    errors = np.array([mean_errors(ws, groups, eps, norm) for ws in fixed]).T
     return GroupStudy(trained, norm, rho is not None, natural, attacked, Curve(at, *errors))

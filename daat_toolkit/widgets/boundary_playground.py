@@ -6,10 +6,10 @@
 __all__ = ['outcomes', 'has_collapsed', 'sentence', 'remark', 'PlaygroundBackend', 'BoundaryPlayground']
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #6c7da764
-from collections import deque
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -75,8 +75,8 @@ def sentence(frames: Mapping[str, Frame], points: Toy, *, eps: float, norm: str,
         return _collapse(collapsed, points, norm)
     if epoch == 0:
         return (
-            "These untrained networks must learn to tell blue points from orange ones, although an attack may move any "
-            "point within its ball, of radius ε. Press Play to train them, and watch each decision boundary."
+            "Each network must learn to tell blue points from orange ones, although an attack may move any point "
+            "within its ball, of radius ε. Press Play to train them, and watch each decision boundary form."
         )
     natural, at = frames["natural"], frames["at"]
     text = (
@@ -166,6 +166,7 @@ def _frame(experiment: _Experiment, epoch: int) -> dict[str, Any]:
             "clean": f"{frame.clean:.1%}",
             "robust": f"{frame.robust:.1%}",
             "collapsed": has_collapsed(frame, epoch),
+            "trained": epoch > 0,
             "remark": remark(name, frame, epoch),
         }
 
@@ -192,17 +193,19 @@ def _boundaries(experiment: _Experiment, epoch: int) -> Spec:
     return boundaries_spec(experiment.x, experiment.y, grids, flipped=experiment.flipped, **balls)
 
 
-def _picture(experiment: _Experiment, epoch: int) -> str:
-    pictures = [
+def _snapshot(experiment: _Experiment, epoch: int) -> str:
+    panels = [
         (
             boundary_image(experiment.x, experiment.y, frame.grid, frame.radii, experiment.norm),
             TITLES[name],
-            f"Accuracy is {frame.clean:.1%} with no attack, and {frame.robust:.1%} under attack.",
+            f"Accuracy is {frame.clean:.1%} with no attack, and {frame.robust:.1%} under attack."
+            if epoch
+            else "Not trained yet, so the boundary is random.",
         )
         for name, frame in experiment.frames(epoch).items()
     ]
     key = "The black line is the decision boundary, and the grey outlines are the balls that the points train with."
-    return fragment("captioned.html", pictures=pictures, note=f"{key} Epoch {epoch}. {experiment.sentence(epoch)}")
+    return fragment("captioned.html", pictures=panels, note=f"{key} Epoch {epoch}. {experiment.sentence(epoch)}")
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #2048426d
 def _plain_points(points: Any) -> list[Any] | None:
@@ -228,26 +231,21 @@ def _fields() -> dict[str, Value]:
         "points": Value(parse=_plain_points, needs_kernel=True),
     }
 
-
-def _experiment_for(state: Mapping[str, Any]) -> _Experiment:
-    return _Experiment(**{name: value for name, value in state.items() if name not in ("epoch", "selected")})
-
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #b26f0257
 class PlaygroundBackend(Backend):
     """Four runs on points in the plane, at one epoch."""
 
     def __init__(self, **state: Any) -> None:
         super().__init__(_fields(), state)
-        self._kept = deque([_experiment_for(self.state)], maxlen=8)
+        self._experiments = lru_cache(8)(lambda settings: _Experiment(**json.loads(settings)))
         self.adjust(self.state, self.state)
+
+    def _experiment_for(self, state: dict[str, Any]) -> _Experiment:
+        return self._experiments(json.dumps({name: state[name] for name in state if name not in ("epoch", "selected")}))
 
     @property
     def experiment(self) -> _Experiment:
-        for kept in self._kept:
-            if all(value == self.state[name] for name, value in vars(kept).items() if name in self.state):
-                return kept
-        self._kept.append(_experiment_for(self.state))
-        return self._kept[-1]
+        return self._experiment_for(self.state)
 
     def adjust(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         if changes.get("points") and "shape" not in changes:
@@ -255,7 +253,7 @@ class PlaygroundBackend(Backend):
         if "selected" not in changes and any(state[name] != self.state[name] for name in ("shape", "points", "seed")):
             state["selected"] = None
         if changes.get("selected") is not None:
-            selected, count = state["selected"], len(_experiment_for(state).x)
+            selected, count = state["selected"], len(self._experiment_for(state).x)
             if selected >= count:
                 raise InputError(f"selected={selected} is out of range: there are {count} points, counted from 0.")
         return state
@@ -280,7 +278,7 @@ class PlaygroundBackend(Backend):
         }
 
     def static_html(self) -> str:
-        return _picture(self.experiment, self.state["epoch"])
+        return _snapshot(self.experiment, self.state["epoch"])
 
 # %% ../../nbs/library/widgets/boundary_playground.ipynb #477670f9
 class BoundaryPlayground(Widget[PlaygroundBackend]):
@@ -320,15 +318,6 @@ class BoundaryPlayground(Widget[PlaygroundBackend]):
         full: bool = False,
     ) -> None:
         shape = ("moons" if points is None else "own") if shape is None else shape
-        backend = PlaygroundBackend(
-            shape=shape,
-            noise=noise,
-            eps=eps,
-            norm=norm,
-            rho=rho,
-            seed=seed,
-            epoch=epoch,
-            selected=selected,
-            points=points,
-        )
+        training = {"noise": noise, "eps": eps, "norm": norm, "rho": rho, "seed": seed}
+        backend = PlaygroundBackend(points=points, shape=shape, epoch=epoch, selected=selected, **training)
         super().__init__(backend, view="boundary_playground", title="Boundary playground", full=full)

@@ -63,13 +63,13 @@ _QUOTED = re.compile(r"""(["'])((?:/|[A-Za-z]:).*?)\1""")
 
 def _last_name(text: str) -> str:
     """Cut text that is an absolute path on this machine to its last name, and leave other text alone."""
-    if len(text) >= 4096:  # Longer than any path, such as an image in base 64.
+    # Most texts are single words, or images in base 64, and a page has tens of thousands of them.
+    if len(text) >= 4096 or not re.match(r"/|\\|[A-Za-z]:", text):
         return text
     path = Path(text)
-    if path.is_absolute() and len(path.parts) > 2:
-        with suppress(OSError):
-            if Path(*path.parts[:2]).is_dir():  # unlike a class that is named "/m/01yrx"
-                return path.name
+    with suppress(OSError):
+        if path.is_absolute() and len(path.parts) > 2 and Path(*path.parts[:2]).is_dir():  # unlike the class "/m/01yrx"
+            return path.name
     return text
 
 
@@ -86,7 +86,7 @@ def without_absolute_paths(value: Any) -> Any:
 
 def widget_page(view: Path, title: str, traits: dict[str, Any], *, plotly: bool) -> str:
     """One HTML file in which the view runs on these traits, with no kernel and no network."""
-    packed = {"traits": gzip.compress(json.dumps(traits).encode(), mtime=0)}
+    packed = {"traits": gzip.compress(json.dumps(traits).encode(), compresslevel=6, mtime=0)}
     if plotly:
         packed["plotly"] = packed_plotly()
     data = {name: base64.b64encode(content).decode() for name, content in packed.items()}

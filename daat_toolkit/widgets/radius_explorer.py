@@ -11,19 +11,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ..analysis.radius_history import RadiusHistory, TrainingSamples, checked_range, one_of_each
 from ..analysis.ranking import sample_name
 from ..display.html import chart_images
-from ..plots.style import Spec, class_color, method_color, overlay_color, radius_axis
+from ..plots.style import Spec, method_color, overlay_color, radius_axis
 from ..plots.training import by_class_spec, curves_spec, histogram_spec, sample_spec, shares_spec
 from ..rules import ATTACKABLE_BELOW
 from ..runs.run import Run
 from ..runs.summary import reconstruction_note, why_no_histogram
 from ..sampling import Rows
 from ..settings import checked_count
-from .base import Backend, Card, Widget, card, variable_name, within_budget
+from .base import Backend, Thumbnail, Widget, call_arguments, class_colors, thumbnail, within_budget
 from .controls import Choice, Number, Switch, Value
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #c4483ac8
@@ -36,7 +34,7 @@ def _overview(history: RadiusHistory) -> dict[str, Any]:
     return {
         "eps": run.eps,
         "samples": len(history.labels),
-        "classes": [{"name": name, "color": class_color(label)} for label, name in enumerate(run.classes)],
+        "classes": class_colors(run.classes),
         "bins": {
             name: {"edges": bins.edges, "kinds": bins.kinds.tolist(), "ticks": radius_axis(bins)["tickvals"]}
             for name, bins in binnings.items()
@@ -68,117 +66,101 @@ def _fields(history: RadiusHistory) -> dict[str, Value]:
     }
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #6580b0e7
-def _histogram(history: RadiusHistory, state: dict[str, Any]) -> Spec:
-    run, label, title = history.run, state["label"], f"Training radii after epoch {state['epoch']}"
-    options = {"log": state["log"], "log_counts": state["log_counts"], "top": history.top}
-    if state["by_class"]:
-        radii = history.radii[state["epoch"] - 1]
-        return by_class_spec(radii, history.labels, run.classes, run.eps, title=title, **options)
-    shown = {
-        name: radii if label == "all" or labels is None else radii[labels == label]
-        for name, (radii, labels) in history.at(state["epoch"]).items()
-    }
-    title += "" if label == "all" else f": {run.classes[label]}"
-    return histogram_spec(shown.pop(run.method), run.eps, overlay=shown, title=title, **options)
-
-
-def _path(history: RadiusHistory, samples: TrainingSamples, row: int, log: bool) -> Spec:
-    run, paths = history.run, history.paths(row)
-    title = f"Sample {row}: {run.classes[history.labels[row]]}"
-    title = title if samples.split is None else sample_name(samples.split, run.classes, row)
-    return sample_spec(paths.pop(run.method), run.eps, log=log, overlay=paths, title=title)
-
-
-def _figures(history: RadiusHistory, samples: TrainingSamples, state: dict[str, Any]) -> dict[str, Callable[[], Spec]]:
-    tables = {name: run.history for name, run in history.runs.items()}
-    if not history.adaptive:
-        return {"curves": partial(curves_spec, tables, epochs=history.run.settings.epochs)}
-    return {
-        "histogram": partial(_histogram, history, state),
-        "shares": partial(shares_spec, tables.pop(history.run.method), epoch=state["epoch"], overlay=tables),
-        "sample": partial(_path, history, samples, state["sample"], state["log"]),
-    }
-
-# %% ../../nbs/library/widgets/radius_explorer.ipynb #e2032039
 SHOWN, KEPT = 48, 800
 
 
-def _cards(history: RadiusHistory, samples: TrainingSamples, rows: list[int], epoch: int) -> Iterator[Card]:
-    for row, wrong in zip(rows, samples.already_wrong(rows), strict=True):
-        yield card(samples.split, row, history.labels[row], history.radii[epoch - 1, row], wrong)
-
-
-def _with_paths(history: RadiusHistory, own: Card) -> Card:
-    return own | {"paths": list(history.paths(own["row"]).values())}
-
-
-def _selected(history: RadiusHistory, state: dict[str, Any]) -> tuple[Rows, bool]:
-    (low, high), label = state["selection"], None if state["label"] == "all" else state["label"]
-    return history.select(state["epoch"], low, high, label, SHOWN)
-
-
-def _recording(history: RadiusHistory, samples: TrainingSamples, state: dict[str, Any]) -> dict[str, Any]:
-    selected = _selected(history, state)[0][: (state["page"] + 2) * SHOWN][-3 * SHOWN :].tolist()
-    rows = dict.fromkeys([state["sample"], *selected, *one_of_each(history, state["epoch"], KEPT).tolist()])
-    kept = within_budget(_cards(history, samples, list(rows)[:KEPT], state["epoch"]))
-    epochs = range(1, len(history.radii) + 1)
-    return {
-        "counts": {
-            name: [list(history.counts(epoch, log).items()) for epoch in epochs]
-            for name, log in [("linear", False), ("log", True)]
-        },
-        "bins": _overview(history)["bins"],
-        "cards": [_with_paths(history, own) for own in kept],
-    }
-
-# %% ../../nbs/library/widgets/radius_explorer.ipynb #607d55a0
 class RadiusBackend(Backend):
     """The state of a `RadiusExplorer`."""
 
-    def __init__(self, history: RadiusHistory, images: bool = True, **state: Any) -> None:
-        last = history.radii[-1] if len(history.radii) else np.zeros(1)
+    def __init__(self, history: RadiusHistory, images: bool, **state: Any) -> None:
         usual = {
             "epoch": max(len(history.radii), 1),
             "selection": [0, history.run.eps * ATTACKABLE_BELOW],
-            "sample": int(last.argmin()),
+            "sample": int(history.radii[-1].argmin()) if len(history.radii) else 0,
         }
         state |= {name: value for name, value in usual.items() if state[name] is None}
         super().__init__(_fields(history), state)
-        self.history, self._images, self._overview = history, images, _overview(history)
+        self.history, self._overview = history, _overview(history)
         self.samples = TrainingSamples(history.run, images)
         self.update()
 
+    def _selected(self, state: dict[str, Any]) -> tuple[Rows, bool]:
+        (low, high), label = state["selection"], None if state["label"] == "all" else state["label"]
+        return self.history.select(state["epoch"], low, high, label, SHOWN)
+
+    def _thumbnails(self, rows: list[int]) -> Iterator[Thumbnail]:
+        radii = self.history.radii[self.state["epoch"] - 1]
+        for row, wrong in zip(rows, self.samples.already_wrong(rows), strict=True):
+            yield thumbnail(self.samples.split, row, self.history.labels[row], wrong, radii[row])
+
+    def _with_paths(self, own: Thumbnail) -> Thumbnail:
+        return own | {"paths": list(self.history.paths(own["row"]).values())}
+
     def adjust(self, state: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-        rows = _selected(self.history, state)[0] if self.history.adaptive and state["page"] > 1 else ()
+        rows = self._selected(state)[0] if self.history.adaptive and state["page"] > 1 else ()
         return state | {"page": min(state["page"], max(1, math.ceil(len(rows) / SHOWN)))}
 
     def parts(self) -> dict[str, Any]:
         history, state, parts = self.history, self.state, {"overview": self._overview}
         if not history.adaptive:
             return parts
-        rows, is_fallback = _selected(history, state)
+        rows, is_fallback = self._selected(state)
         page = rows[(state["page"] - 1) * SHOWN :][:SHOWN].tolist()
-        followed, *cards = _cards(history, self.samples, [state["sample"], *page], state["epoch"])
+        followed, *thumbnails = self._thumbnails([state["sample"], *page])
         counts = list(history.counts(state["epoch"], state["log"]).items())
-        wall = {"cards": cards, "total": len(rows), "pages": math.ceil(len(rows) / SHOWN), "is_fallback": is_fallback}
+        wall = {
+            "thumbnails": thumbnails,
+            "total": len(rows),
+            "pages": math.ceil(len(rows) / SHOWN),
+            "is_fallback": is_fallback,
+        }
         return parts | {
             "counts": {"epoch": state["epoch"], "log": state["log"], "runs": counts},
             "wall": wall | {"why_not": self.samples.why_not},
-            "followed": _with_paths(history, followed),
+            "followed": self._with_paths(followed),
         }
 
+    def _histogram(self) -> Spec:
+        history, run, epoch, label = self.history, self.history.run, self.state["epoch"], self.state["label"]
+        title = f"Training radii after epoch {epoch}"
+        options = {"log": self.state["log"], "log_counts": self.state["log_counts"], "top": history.top}
+        if self.state["by_class"]:
+            return by_class_spec(history.radii[epoch - 1], history.labels, run.classes, run.eps, title=title, **options)
+        shown = {
+            name: radii if label == "all" or labels is None else radii[labels == label]
+            for name, (radii, labels) in history.at(epoch).items()
+        }
+        title += "" if label == "all" else f": {run.classes[label]}"
+        return histogram_spec(shown.pop(run.method), run.eps, overlay=shown, title=title, **options)
+
+    def _path(self) -> Spec:
+        run, row, split = self.history.run, self.state["sample"], self.samples.split
+        title = f"Sample {row}: {run.classes[self.history.labels[row]]}"
+        title, paths = title if split is None else sample_name(split, run.classes, row), self.history.paths(row)
+        return sample_spec(paths.pop(run.method), run.eps, log=self.state["log"], overlay=paths, title=title)
+
     def figures(self) -> dict[str, Callable[[], Spec]]:
-        return _figures(self.history, self.samples, self.state)
+        run, tables = self.history.run, {name: each.history for name, each in self.history.runs.items()}
+        if not self.history.adaptive:
+            return {"curves": partial(curves_spec, tables, epochs=run.settings.epochs)}
+        shares = partial(shares_spec, tables.pop(run.method), epoch=self.state["epoch"], overlay=tables)
+        return {"histogram": self._histogram, "shares": shares, "sample": self._path}
 
     def recording(self) -> dict[str, Any] | None:
-        return _recording(self.history, self.samples, self.state) if self.history.adaptive else None
+        history, state, epochs = self.history, self.state, range(1, len(self.history.radii) + 1)
+        if not history.adaptive:
+            return None
+        selected = self._selected(state)[0][: (state["page"] + 2) * SHOWN][-3 * SHOWN :].tolist()
+        rows = dict.fromkeys([state["sample"], *selected, *one_of_each(history, state["epoch"], KEPT).tolist()])
+        thumbnails = list(map(self._with_paths, within_budget(self._thumbnails(list(rows)[:KEPT]))))
+        counts = {
+            name: [list(history.counts(epoch, log).items()) for epoch in epochs]
+            for name, log in [("linear", False), ("log", True)]
+        }
+        return {"counts": counts, "bins": self._overview["bins"], "thumbnails": thumbnails}
 
     def static_html(self) -> str:
         return chart_images(figure() for figure in list(self.figures().values())[:2])
-
-    def arguments(self) -> list[str]:
-        runs = zip(self.history.runs.values(), ["run", "other"], strict=False)
-        return [variable_name(run, name) for run, name in runs] + ([] if self._images else ["images=False"])
 
 # %% ../../nbs/library/widgets/radius_explorer.ipynb #5dd2bffe
 class RadiusExplorer(Widget[RadiusBackend]):
@@ -224,4 +206,5 @@ class RadiusExplorer(Widget[RadiusBackend]):
         backend = RadiusBackend(
             RadiusHistory(run, other), images, epoch=epoch, selection=selection, page=page, sample=sample, **look
         )
-        super().__init__(backend, view="radius_explorer", title="Training radii", full=full)
+        arguments = call_arguments(run=run, other=other, images=None if images else False)
+        super().__init__(backend, view="radius_explorer", title="Training radii", arguments=arguments, full=full)

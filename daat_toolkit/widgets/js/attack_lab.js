@@ -8,7 +8,7 @@ import { sentence } from "./attack/verdicts.js";
 import { choice, chosenTabs, pager, player, slider } from "./shell/controls.js";
 import { drawing } from "./shell/drawing.js";
 import { advanced, column, following, h, note, row } from "./shell/layout.js";
-import { thumbnails } from "./shell/thumbnails.js";
+import { drawThumbnails } from "./shell/thumbnails.js";
 
 const CHARTS = {
   images: [panels, "The clean image, the magnified change and the attacked image, for each model"],
@@ -25,7 +25,10 @@ function withClass(name, node) {
 
 function testImages(app, { width, height }) {
   const pitch = Math.min((width - 2) / 9, height - 2);
-  return thumbnails(app, app.parts.cards.map((card, n) => ({ card, x: 2 + n * pitch, y: 2, size: pitch - 3 })));
+  return drawThumbnails(
+    app,
+    app.parts.thumbnails.map((thumbnail, n) => ({ thumbnail, x: 2 + n * pitch, y: 2, size: pitch - 3 })),
+  );
 }
 
 /** What the reader must know of an image that has no label, or that was not one of the samples. */
@@ -41,7 +44,7 @@ function caveat({ parts: { attack, overview: { shape, classes } } }) {
 function sources(app, { upload, invert }) {
   const samples = drawing(app, "samples", (size) => testImages(app, size), {
     label: "Test images",
-    deps: () => [app.parts.cards, app.state.sample],
+    deps: () => [app.parts.thumbnails, app.state.sample],
   });
   const isOwn = () => app.parts.attack.sample === null;
   const isGrey = app.parts.overview.shape?.[0] === 1;
@@ -49,7 +52,7 @@ function sources(app, { upload, invert }) {
   return withClass(
     "daat-sources",
     row(
-      app.parts.cards.length > 0 && [h("span", {}, "Pick an image"), samples],
+      app.parts.thumbnails.length > 0 && [h("span", {}, "Pick an image"), samples],
       app.live && app.fields.page.high > 1 && advanced(app, pager(app, "page", () => app.fields.page.high, "")),
       upload,
       invert && advanced(app, invert, () => isOwn() && isGrey),
@@ -90,7 +93,7 @@ export function view(app) {
 }
 
 /** The recorded attack on this image whose radius is nearest. */
-export function replay(state, { cards, trials, features }) {
+export function replay(state, { thumbnails, trials, features }) {
   const distance = ({ attack }) => Math.abs(attack.eps - state.eps);
   const [trial] = trials.filter(({ attack }) => attack.sample === state.sample).sort((a, b) =>
     distance(a) - distance(b)
@@ -98,5 +101,5 @@ export function replay(state, { cards, trials, features }) {
   if (!trial) throw new Error(`Sample ${state.sample} is not in this file. Attacking it needs the model.`);
   const frame = { step: state.step, images: trial.frames[state.step] };
   const isFirstImage = state.sample === trials[0].attack.sample;
-  return { cards, attack: trial.attack, planes: trial.planes, features: isFirstImage ? features : null, frame };
+  return { thumbnails, attack: trial.attack, planes: trial.planes, features: isFirstImage ? features : null, frame };
 }

@@ -3,11 +3,13 @@ import { choice, menu, pager, player, slider, toggle } from "./shell/controls.js
 import { axes, drag, drawing, legend, s } from "./shell/drawing.js";
 import { advanced, following, h, note, row, share, tabs, tiles } from "./shell/layout.js";
 import { count, percent, short } from "./shell/numbers.js";
-import { cross, image, radiusText, sampleName, thumbnails } from "./shell/thumbnails.js";
+import { cross, drawThumbnails, image, radiusText, sampleName } from "./shell/thumbnails.js";
 
 const COLUMNS = 12, SHOWN = 48;
 const DASHED = "6 4";
 const SHARES = { "at the floor": "attackable_share", "full radius": "robust_share" };
+
+const floorOf = ({ log }) => log.edges[log.kinds.indexOf("between")];
 
 const epochAxis = (runs) => ({
   range: [0.5, Math.max(1, ...runs.map((run) => run.val_clean?.length ?? 0)) + 0.5],
@@ -89,15 +91,21 @@ function curves(app) {
 
 function path(app) {
   return epochChart(app, "sample", "One sample's radius by epoch", (size) => {
-    const card = app.parts.followed, { runs, classes } = app.parts.overview, { log } = app.state;
-    const bins = binsOf(app.parts.overview.bins, log), side = card.image ? Math.min(84, size.width / 5) : 0;
+    const thumbnail = app.parts.followed, { runs, classes } = app.parts.overview, { log } = app.state;
+    const bins = binsOf(app.parts.overview.bins, log), side = thumbnail.image ? Math.min(84, size.width / 5) : 0;
     const colors = ["var(--daat-between)", runs[1]?.color];
-    const entries = card.paths.length > 1 ? runs.map(({ name }, n) => ({ label: name, color: colors[n] })) : [];
+    const entries = thumbnail.paths.length > 1 ? runs.map(({ name }, n) => ({ label: name, color: colors[n] })) : [];
     const key = legend(app, "sample", entries, { x: 0, y: 32, right: size.width });
     const margin = { left: side + 66, top: entries.length ? key.bottom + 6 : 28 },
-      title = `${sampleName(card, classes)}: its radius by epoch`;
-    const frame = axes({ ...size, x: epochAxis(runs), y: radiusAxis(bins, log), title, margin });
-    const [own, other] = card.paths.map((radii) => radii.map((radius) => Math.max(radius, bins.edges[0])));
+      title = `${sampleName(thumbnail, classes)}, and its training radius`;
+    const frame = axes({
+      ...size,
+      x: epochAxis(runs),
+      y: radiusAxis(bins, log, app.parts.overview.eps),
+      title,
+      margin,
+    });
+    const [own, other] = thumbnail.paths.map((radii) => radii.map((radius) => Math.max(radius, bins.edges[0])));
     const dot = (radius, n) =>
       s(
         "circle",
@@ -111,9 +119,9 @@ function path(app) {
       );
     const marks = [
       other && key.shows(runs[1].name) && line(other, frame, colors[1]),
-      key.shows(runs[0].name) && [line(own, frame, colors[0]), card.paths[0].map(dot)],
-      card.image && image(card.image, { x: 1, y: frame.top, size: side }),
-      card.wrong &&
+      key.shows(runs[0].name) && [line(own, frame, colors[0]), thumbnail.paths[0].map(dot)],
+      thumbnail.image && image(thumbnail.image, { x: 1, y: frame.top, size: side }),
+      thumbnail.wrong &&
       [cross(side - 6, frame.top + 7), s("text", { y: frame.top + side + 15, class: "daat-aside" }, "misclassified")],
       key.node,
     ];
@@ -124,13 +132,13 @@ function path(app) {
 function wall(app) {
   const draw = ({ width, height }) => {
     const pitch = Math.min(width / COLUMNS, height / (SHOWN / COLUMNS));
-    const place = (card, n) => ({
-      card,
+    const place = (thumbnail, n) => ({
+      thumbnail,
       x: 1 + n % COLUMNS * pitch,
       y: 1 + Math.floor(n / COLUMNS) * pitch,
       size: pitch - 2,
     });
-    return thumbnails(app, app.parts.wall.cards.map(place));
+    return drawThumbnails(app, app.parts.wall.thumbnails.map(place));
   };
   const chart = drawing(app, "images", draw, {
     label: "The selected images",
@@ -149,13 +157,14 @@ function caption(app) {
       ` these have the smallest radii${app.live ? "" : " in this file"}`,
     ];
   }
+  const isFloor = !low && Math.fround(high) === Math.fround(floorOf(bins));
   const range = high > bins.log.edges.at(-2) && low > 0 ? `from ${short(low)}` : `${short(low)} to ${short(high)}`;
   const number = total === null ? "Samples" : `${count(total)} ${total === 1 ? "sample" : "samples"}`;
   return [
     h("b", {}, number, of),
-    ` with training radius ${range}`,
+    isFloor ? " at the floor (the shaded bars)" : ` with training radius ${range}`,
     kept < (total ?? Infinity) && h("small", {}, ` · ${kept} in this file`),
-    app.parts.wall.cards.some(({ wrong }) => wrong) && h("small", {}, " · × misclassified"),
+    app.parts.wall.thumbnails.some(({ wrong }) => wrong) && h("small", {}, " · × misclassified"),
   ];
 }
 
@@ -240,20 +249,20 @@ function countBetween({ epoch, label, selection: [low, high] }, { bins, counts }
 export function replay(state, recording) {
   if (!recording) return {};
   const { epoch, log, label, selection } = state, [low, high] = selection.map(Math.fround), { bins } = recording;
-  const cards = recording.cards.filter((card) => label === "all" || card.label === label)
-    .map(({ paths, ...card }) => ({ ...card, radius: paths[0][epoch - 1] })).sort((a, b) => a.row - b.row);
-  const total = countBetween(state, recording), top = Math.max(...cards.map(({ radius }) => radius));
-  const smallest = cards.filter(({ radius }) => radius < top).sort((a, b) => a.radius - b.radius).slice(0, SHOWN);
-  const isFloor = !low && high === Math.fround(bins.log.edges[bins.log.kinds.indexOf("between")]);
+  const thumbnails = recording.thumbnails.filter((thumbnail) => label === "all" || thumbnail.label === label)
+    .map(({ paths, ...thumbnail }) => ({ ...thumbnail, radius: paths[0][epoch - 1] })).sort((a, b) => a.row - b.row);
+  const total = countBetween(state, recording), top = Math.max(...thumbnails.map(({ radius }) => radius));
+  const smallest = thumbnails.filter(({ radius }) => radius < top).sort((a, b) => a.radius - b.radius).slice(0, SHOWN);
+  const isFloor = !low && high === Math.fround(floorOf(bins));
   const is_fallback = total === 0 && isFloor && smallest.length > 0;
   const chosen = is_fallback
     ? smallest
-    : cards.filter(({ radius }) => Math.fround(radius) >= low && Math.fround(radius) < high);
+    : thumbnails.filter(({ radius }) => Math.fround(radius) >= low && Math.fround(radius) < high);
   const pages = Math.ceil(chosen.length / SHOWN), start = (Math.min(state.page, pages) - 1) * SHOWN;
-  const [first] = recording.cards, why_not = first.image ? "" : "This file was made without the run's images.";
+  const [first] = recording.thumbnails, why_not = first.image ? "" : "This file was made without the run's images.";
   return {
     counts: { epoch, log, runs: binsOf(recording.counts, log)[epoch - 1] },
-    wall: { cards: chosen.slice(start, start + SHOWN), total, kept: chosen.length, pages, is_fallback, why_not },
-    followed: recording.cards.find((card) => card.row === state.sample) ?? first,
+    wall: { thumbnails: chosen.slice(start, start + SHOWN), total, kept: chosen.length, pages, is_fallback, why_not },
+    followed: recording.thumbnails.find((thumbnail) => thumbnail.row === state.sample) ?? first,
   };
 }

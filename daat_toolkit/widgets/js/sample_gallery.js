@@ -19,10 +19,10 @@ function sentence(app) {
   const samples = ranked < total ? `${count(ranked)} of the ${count(total)} samples` : `${count(ranked)} samples`;
   const judged = predicted ? ", judged against the model's own answers" : "";
   return `${samples}${judged}, at ε = ${eps_text}: ${kinds.filter(Boolean).join(", ")}. ` +
-    (warnings.join(" ") || "Click a picture to see it attacked.");
+    (warnings.join(" ") || "Click an image to see it attacked.");
 }
 
-/** Have the kernel measure the pictures on show, and for a while the rest. The button goes on, or stops. */
+/** Have the kernel measure the images on show, and for a while the rest. The button goes on, or stops. */
 function measuring(app) {
   let until = Date.now() + UNASKED_MS, isAsking = false;
   const goesOn = () => app.parts.progress.counts.untested > 0 && Date.now() < until;
@@ -45,7 +45,7 @@ export function view(app) {
   const { class_pages, note: reconstruction } = app.parts.overview, isCut = () => app.state.view === "thresholds";
   const about = () =>
     [app.parts.progress.basis, app.parts.looks.basis, reconstruction].map((text) => text && h("p", {}, text));
-  const pictures = drawing(app, "gallery", (size) => sheet(app, size), {
+  const gallery = drawing(app, "gallery", (size) => sheet(app, size), {
     label: "Attackable and robust samples",
     deps: () => [app.parts.sheet, app.state.sample],
   });
@@ -55,7 +55,7 @@ export function view(app) {
   const thresholds = row(["attackable_below", "robust_from"].map((name) => slider(app, name, { lazy: app.live })));
   thresholds.classList.add("daat-thresholds");
   app.watch(() => thresholds.hidden = !isCut());
-  const pages = { Gallery: pictures, ...looks(app), About: following(app, note(), () => [app.parts.looks], about) };
+  const pages = { Gallery: gallery, ...looks(app), About: following(app, note(), () => [app.parts.looks], about) };
   const save = button(app, "Save CSV", () => app.call("csv"), { needsKernel: true, title: "A row for every sample" });
   const left = tabs(app, pages, { extra: Object.keys(pages).slice(1), beside: advanced(app, save) });
   const chart = app.parts.looks.radii && radiiAgainstDistances(app);
@@ -68,11 +68,12 @@ export function view(app) {
 }
 
 /** A page of Fig. 8, from the head of each class's list. */
-function replayLines(state, { lists, titles }, cards) {
+function replayLines(state, { lists, titles }, thumbnails) {
   const from = Math.max(state.robust_from, state.attackable_below), isCut = state.view === "thresholds";
   const isSmall = ({ value }) => Math.fround(value ?? Infinity) < Math.fround(state.attackable_below);
-  const isLarge = (card) => Math.fround(card.value ?? Infinity) >= Math.fround(from * (1 - 1e-6)) && !isSmall(card);
-  const kept = (rows, test) => rows.filter((row) => cards[row] && (!isCut || test(cards[row])));
+  const isLarge = (thumbnail) =>
+    Math.fround(thumbnail.value ?? Infinity) >= Math.fround(from * (1 - 1e-6)) && !isSmall(thumbnail);
+  const kept = (rows, test) => rows.filter((row) => thumbnails[row] && (!isCut || test(thumbnails[row])));
   const [left, right] = isCut ? [lists.rising, lists.falling] : [lists.classes, lists.classes];
   const lines = left.parts.map(({ name, attackable }, n) => ({
     name,
@@ -95,23 +96,24 @@ function replayLines(state, { lists, titles }, cards) {
   };
 }
 
-function replaySheet({ page }, { sheets }, cards) {
+function replaySheet({ page }, { sheets }, thumbnails) {
   const pages = Math.min(sheets.length, sheets[0].pages), { parts } = sheets[Math.min(page, pages) - 1];
-  return { pages, parts: parts.map(({ kind, rows }) => ({ kind, rows: rows.filter((row) => cards[row]) })) };
+  return { pages, parts: parts.map(({ kind, rows }) => ({ kind, rows: rows.filter((row) => thumbnails[row]) })) };
 }
 
 export function replay(state, recording) {
-  const cards = Object.fromEntries(recording.cards.map((card) => [card.row, card])), card = cards[state.sample];
-  if (!card) throw new Error(`Sample ${state.sample} is not in this file. Opening it needs Python.`);
+  const thumbnails = Object.fromEntries(recording.thumbnails.map((thumbnail) => [thumbnail.row, thumbnail])),
+    thumbnail = thumbnails[state.sample];
+  if (!thumbnail) throw new Error(`Sample ${state.sample} is not in this file. Opening it needs Python.`);
   const distance = ({ eps }) => Math.abs(eps - state.attack_eps);
   const [attack] = recording.attacks.filter(({ row }) => row === state.sample).sort((a, b) =>
     distance(a) - distance(b)
   );
-  const why_not = "Attacking this one needs the model. This file holds the attacks on its first pictures.";
-  const page = (state.view === "sheet" ? replaySheet : replayLines)(state, recording, cards);
+  const why_not = "Attacking this one needs the model. This file holds the attacks on its first images.";
+  const page = (state.view === "sheet" ? replaySheet : replayLines)(state, recording, thumbnails);
   return {
     ...recording.parts,
-    sheet: { ...page, view: state.view, cards },
-    close_up: { card, ...attack ?? { why_not } },
+    sheet: { ...page, view: state.view, thumbnails },
+    close_up: { thumbnail, ...attack ?? { why_not } },
   };
 }

@@ -1,7 +1,7 @@
 import { closeUp } from "./gallery/close_up.js";
 import { editing } from "./map/editing.js";
 import { list } from "./map/list.js";
-import { recordedCard, replayed } from "./map/replay.js";
+import { recordedThumbnail, replayed } from "./map/replay.js";
 import { scatter } from "./map/scatter.js";
 import { why } from "./map/why.js";
 import { choice } from "./shell/controls.js";
@@ -12,7 +12,7 @@ const ORDERS = {
   radius: "The smallest radii come first: hard, ambiguous or mislabelled samples.",
   margin: "First come the samples on which the model disagrees most with the label.",
   suspicion: "The likeliest wrong labels come first, each over its label and a suggested class.",
-  duplicates: "Likely copies come first, each left of its closest match. Where they are one picture, drop the left.",
+  duplicates: "Likely copies come first, each left of its closest match. Where they are one image, drop the left.",
   edits: "These are the samples that you have edited.",
   row: "The samples stand in the order of the data.",
 };
@@ -35,7 +35,7 @@ function sentence({ state, parts, live }) {
   if (state.sort === "suspicion" && parts.list.sort !== "suspicion" || !parts.colorings[state.color]) {
     return "Scoring every label with dt.label_issues. This is done once, and can take half as long as the training.";
   }
-  const start = "Click a picture and compare it with its neighbours. If its label is wrong, relabel or drop it.";
+  const start = "Click an image and compare it with its neighbours. If its label is wrong, relabel or drop it.";
   return `${ORDERS[parts.list.sort]} ${progress(parts.edits, live) || start}`;
 }
 
@@ -65,7 +65,8 @@ export function view(app) {
   app.watch(() => app.say(sentence(app)));
   placeTheRest(app);
   const relist = (changes) => app.set({ ...changes, page: 1 });
-  const cardOf = (row) => app.live ? app.call("card", { row }) : recordedCard(app.recording, app.parts.overview, row);
+  const thumbnailOf = (row) =>
+    app.live ? app.call("thumbnail", { row }) : recordedThumbnail(app.recording, app.parts.overview, row);
   const map = column(
     advanced(
       app,
@@ -73,7 +74,7 @@ export function view(app) {
       () => app.state.place !== "features",
     ),
     advanced(app, choice(app, "color"), () => app.state.color !== "suspicion"),
-    scatter(app, { relist, cardOf }),
+    scatter(app, { relist, thumbnailOf }),
     h("small", {}, "A dot is a sample, and ○ is the open one."),
   );
   map.classList.add("daat-map");

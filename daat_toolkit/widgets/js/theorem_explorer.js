@@ -1,6 +1,7 @@
 // TheoremExplorer's layout. All that it shows is worked out here in the browser, so it needs no kernel.
 
 import { button, choice, chosenTabs, slider, toggle } from "./shell/controls.js";
+import { glossed } from "./shell/glossary.js";
 import { advanced, column, h, note, refill, row, share } from "./shell/layout.js";
 import { errorChart, leadChart } from "./theorem/charts.js";
 import { groupsChart } from "./theorem/groups_plane.js";
@@ -10,6 +11,9 @@ import { planeChart } from "./theorem/plane.js";
 import { figures, formula } from "./theorem/readout.js";
 import { study } from "./theorem/study.js";
 import { sentence } from "./theorem/words.js";
+
+const THEOREM = "Theorem 1: for Gaussian classes with means ±μ and covariance Σ, a line's error is " +
+  "Φ(−μᵀw / √(wᵀΣw)). It is least at w = Σ⁻¹μ.";
 
 // Turning w, resampling, changing ρ and opening another tab all stay within a scene.
 const SCENERY = ["mu1", "mu2", "spread1", "spread2", "correlation", "eps", "norm", "whiten", "daat", "alike", "groups"];
@@ -146,6 +150,7 @@ export function view(app) {
     figures(app, current),
     only(app, () => !app.state.groups, plain),
     only(app, () => app.state.groups, grouped),
+    only(app, () => !app.state.groups && !app.full, h("small", {}, glossed(THEOREM))),
   );
   body.classList.add("theorem");
   body.addEventListener("input", ({ target }) => target.type === "range" && motion.jump());

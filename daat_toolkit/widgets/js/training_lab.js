@@ -9,7 +9,7 @@ const latest = (app) => app.parts.runs.at(-1);
 const status = (app) => latest(app)?.status ?? "ready";
 const isActive = (app) => ["training", "paused", "stopping"].includes(status(app));
 const radiiDiffer = (app) => new Set(app.parts.runs.map((run) => run.eps)).size > 1;
-const OWN_RADIUS = "Each run is attacked at its own ε, so their robust figures cannot be compared.";
+const OWN_RADIUS = "Each run is attacked at its own ε, so their robust accuracies cannot be compared.";
 const accuracy = (value) => value == null ? "–" : percent(value);
 
 function clock(seconds) {
@@ -26,18 +26,19 @@ function sentence(app) {
       "clean accuracy, with no attack, and its robust accuracy, when the attack PGD may change each input by up to ε.";
   }
   if (run.status === "failed") return "This run failed. Change a setting and start again.";
-  if (run.warnings.length) return "This run has a warning: read it under Runs before you trust its figures.";
+  if (run.warnings.length) return "This run has a warning: read it under Runs before you trust its results.";
   if (run.status === "paused") return "Paused. Resume carries on as if it had never stopped.";
   if (isActive(app)) {
     const turns = app.parts.lab.in_turns ? " On this device it waits while another cell runs." : "";
     return `Training ${run.name}. The gap between its two curves is what the attack costs.${turns}`;
   }
   if (!run.done) return "Stopped before the first epoch ended, so there is nothing to show.";
-  const figures = `${run.name} has ${accuracy(run.clean)} clean accuracy and ${accuracy(run.robust)} robust accuracy.`;
-  if (radiiDiffer(app)) return `${figures} ${OWN_RADIUS}`;
-  if (!app.live) return `${figures} Click a name in the legend to hide that line.`;
+  const results = `${app.parts.lab.data}: ${run.name} has ${accuracy(run.clean)} clean accuracy and ` +
+    `${accuracy(run.robust)} robust accuracy.`;
+  if (radiiDiffer(app)) return `${results} ${OWN_RADIUS}`;
+  if (!app.live) return `${results} Click a name in the legend to hide that line.`;
   const bars = run.adapted ? " The bars count its samples by training radius." : "";
-  return `${figures}${bars} Change the method or ε and start again, to compare.`;
+  return `${results}${bars} Change the method or ε and start again, to compare.`;
 }
 
 function settings(app) {
@@ -58,6 +59,19 @@ function aboutMethod(app) {
   app.watch(() => {
     const caveat = app.parts.lab.takes_rho ? " DAAT's rule is our reconstruction of the paper's." : "";
     line.textContent = (explain(app.state.method) ?? "") + caveat;
+  });
+  return line;
+}
+
+/** What Start will do, until the tiles take its place. */
+function plan(app) {
+  const line = note();
+  app.watch(() => {
+    const { data, samples, shape, is_quick } = app.parts.lab;
+    const what = shape.length === 3 ? `images of ${shape[2]}×${shape[1]} pixels` : "points";
+    const time = is_quick ? "A laptop takes about a minute, or less." : "The time left shows once it has started.";
+    line.textContent = `Data: ${data}, ${count(samples)} ${what}. ${time}`;
+    line.hidden = app.full || Boolean(latest(app));
   });
   return line;
 }
@@ -148,7 +162,7 @@ export function view(app) {
   return [
     settings(app),
     aboutMethod(app),
-    row(buttons(app), advanced(app, numbers(app), () => latest(app))),
+    row(buttons(app), plan(app), advanced(app, numbers(app), () => latest(app))),
     progressBar(app),
     tabs(app, pages, { beside: advanced(app, clear, () => app.parts.runs.length > 1), extra: ["Runs"], needed }),
     advanced(app, nextCall(app)),

@@ -1,11 +1,11 @@
-// The attack: a column for each model, with its pictures, its probabilities and the climb.
+// The attack: a column for each model, with its images, its probabilities and the climb.
 import { probabilityBars, VIEWS } from "../shell/bars.js";
 import { axes, legend, s, textWidth, tooltip } from "../shell/drawing.js";
 import { percent, short } from "../shell/numbers.js";
 import { image } from "../shell/thumbnails.js";
 import { alsoChanged, centred, headline, verdict } from "./verdicts.js";
 
-function pictures(app, n, { x, width, size }) {
+function images(app, n, { x, width, size }) {
   const { name, color } = app.parts.overview.models[n], [change, adversarial] = app.parts.frame.images[n];
   const middle = x + width / 2, others = alsoChanged(app, n, ({ holds }) => !holds);
   const factor = `change × ${short(app.parts.attack.models[n].magnification, 2)}`,
@@ -71,7 +71,7 @@ export function columns(app, { width, height }) {
   const own = models.map((_, n) => {
     const x = left + n * each,
       margin = { left: x, right: width - x - each + 8, top: bottom + 26, bottom: height - end };
-    return [pictures(app, n, { x, width: each - 8, size }), climb(app, n, curves, key, { width, height, margin })];
+    return [images(app, n, { x, width: each - 8, size }), climb(app, n, curves, key, { width, height, margin })];
   });
   return [own, probabilityBars(pairs, names, key, { left, width, top, bottom }), key.node];
 }

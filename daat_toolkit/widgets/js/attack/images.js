@@ -1,19 +1,17 @@
-// The two charts that are all pictures, with a row for each model: the attack's three panels, and what the models see.
+// The two charts that are all images, with a row for each model: the attack's three panels, and what the models see.
 import { s, tooltip } from "../shell/drawing.js";
 import { short } from "../shell/numbers.js";
 import { image } from "../shell/thumbnails.js";
-import { centred, headline, verdict, verdictKey } from "./verdicts.js";
+import { centred, headline, modelTitle, trainingOf, verdict, verdictKey } from "./verdicts.js";
 
 const FAINT = { fill: "var(--daat-faint)" }, BOLD = { "font-weight": 700 };
-
-const TRAINED = new Map([["natural", "ordinary training"], ["at", "trained to resist"], ["daat", "trained to resist"]]);
 
 function modelName(app, n, x, y, width) {
   const { name } = app.parts.overview.models[n];
   return s("g", {}, tooltip(name), centred(name, x, y, width, BOLD));
 }
 
-/** Several models have their answers beside the pictures, where there is room. Otherwise they stand below. */
+/** Several models have their answers beside the images, where there is room. Otherwise they stand below. */
 export function panels(app, { width, height }) {
   const { models } = app.parts.overview, { attack, frame } = app.parts;
   const beside = models.length > 1 && width >= 560, gap = Math.min(34, width / 20), top = 22;
@@ -22,6 +20,10 @@ export function panels(app, { width, height }) {
   const left = (width - 3 * size - 2 * gap) / 2, at = (panel) => left + panel * (size + gap);
   const headings = ["clean image", "change, magnified", "attacked image"]
     .map((text, panel) => centred(text, at(panel) + size / 2, 10, size + gap - 4, BOLD));
+  if (beside) {
+    headings.push(centred("answer with no attack", left / 2, 10, left - 12, BOLD));
+    headings.push(centred("answer under attack", width - left / 2, 10, left - 12, BOLD));
+  }
   const rows = models.map(({ name }, n) => {
     const y = top + n * pitch, [change, adversarial] = frame.images[n];
     const factor = `× ${short(attack.models[n].magnification, 2)}`;
@@ -29,8 +31,8 @@ export function panels(app, { width, height }) {
       const room = beside ? left - 12 : size + gap - 4;
       const x = beside ? width / 2 + side * (width - left) / 2 : at(1 + side) + size / 2;
       const level = beside ? y + size / 2 - 12 : y + size + 12;
-      const how = beside && side < 0 && TRAINED.get(name.toLowerCase());
-      const says = `${models.length > 1 ? name : "the model"}${how ? ` (${how})` : ""} says`;
+      const who = models.length > 1 ? modelTitle(name) : "the model", how = side < 0 && trainingOf(name);
+      const says = beside ? `${who}${how ? ` (${how})` : ""}` : `${who} says`;
       return [
         s("g", {}, tooltip(name), centred(says, x, level, room, FAINT)),
         headline(verdict(app, n, n, step), x, level + 26, room, attributes),

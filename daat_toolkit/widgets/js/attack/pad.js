@@ -17,12 +17,12 @@ function uploader(app) {
   }
   const input = h("input", { type: "file", accept: "image/*", hidden: true, onchange });
   return [
-    button(app, "Upload a photo", () => input.click(), { needsKernel: true, title: "Attack a picture of your own" }),
+    button(app, "Upload a photo", () => input.click(), { needsKernel: true, title: "Attack an image of your own" }),
     input,
   ];
 }
 
-/** Follow the pointer with a round brush, a tenth of the picture wide. */
+/** Follow the pointer with a round brush, a tenth of the image wide. */
 function brush(canvas, pen, done) {
   const paint = canvas.getContext("2d");
   let last;

@@ -33,6 +33,12 @@ export function headline({ text, color }, x, y, width, attributes) {
   return s("text", { x, y, "text-anchor": "middle", ...look, ...attributes }, text);
 }
 
+// A name such as "natural" does not read as a model's, so those of the bundled models are spelled out.
+const TRAINED = new Map([["natural", "ordinary training"], ["at", "trained to resist"], ["daat", "trained to resist"]]);
+export const trainingOf = (name) => TRAINED.get(name.toLowerCase());
+export const modelTitle = (name) => trainingOf(name) ? `${name} model` : name;
+const called = (name) => trainingOf(name) ? `the ${modelTitle(name)}` : name;
+
 const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
 /** The names of the other models whose answer this one's example changes, and whose verdict passes the test. */
@@ -55,7 +61,7 @@ function outcomes(app) {
     return ["says", "say", name + aim];
   });
   const clauses = fates.map(([one, several, fate]) => {
-    const names = models.filter((_, n) => fates[n][0] === one && fates[n][2] === fate).map(({ name }) => name);
+    const names = models.filter((_, n) => fates[n][0] === one && fates[n][2] === fate).map(({ name }) => called(name));
     return `${models.length > 1 ? listed(names) : "the model"} ${names.length > 1 ? several : one} ${fate}`;
   });
   return `${[...new Set(clauses)].join("; ")}.${!guessed && target === label ? " The target is its own class." : ""}`;
@@ -65,13 +71,13 @@ function transfers(app) {
   const { models } = app.parts.overview, { target } = app.parts.attack;
   if (models.length === 1) return "Transfer needs a second model.";
   const told = models.map(({ name }, n) => {
-    const steered = alsoChanged(app, n, ({ answer }) => answer === target);
-    const others = alsoChanged(app, n, ({ answer }) => answer !== target);
+    const steered = alsoChanged(app, n, ({ answer }) => answer === target).map(called);
+    const others = alsoChanged(app, n, ({ answer }) => answer !== target).map(called);
     const effects = [
       steered.length && `steers ${listed(steered)} to the target`,
       others.length && `changes the answer of ${listed(others)}`,
     ].filter(Boolean);
-    return effects.length && `${name}'s example ${effects.join(", and ")}`;
+    return effects.length && `${called(name)}'s example ${effects.join(", and ")}`;
   }).filter(Boolean);
   return `Every model judges each row's image: ${told.join("; ") || "no example changes another model's answer"}.`;
 }

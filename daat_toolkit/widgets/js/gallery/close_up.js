@@ -1,16 +1,16 @@
-// One sample under attack: its three pictures, what the heads say, and their probabilities.
+// One sample under attack: its three images, what the heads say, and their probabilities.
 import { probabilityBars, VIEWS } from "../shell/bars.js";
 import { slider } from "../shell/controls.js";
 import { drawing, legend, s, textWidth, tooltip } from "../shell/drawing.js";
 import { glossed } from "../shell/glossary.js";
 import { column, following, h, note, tiles } from "../shell/layout.js";
 import { percent, short } from "../shell/numbers.js";
-import { cardFacts, image, radiusText, sampleName } from "../shell/thumbnails.js";
+import { image, radiusText, sampleName, thumbnailFacts } from "../shell/thumbnails.js";
 
 const MOST_CLASSES = 5;
 
 function trio(app, { width, height }) {
-  const { card, images = [card.image], magnification } = app.parts.close_up;
+  const { thumbnail, images = [thumbnail.image], magnification } = app.parts.close_up;
   const size = Math.min((width - 38) / 3, height - 20), gap = (width - 2 - 3 * size) / 2;
   const captions = ["original", magnification ? `change × ${short(magnification, 2)}` : "no change", "attacked"];
   return images.map((href, n) => {
@@ -24,13 +24,13 @@ function trio(app, { width, height }) {
 }
 
 function verdicts(app) {
-  const { heads, card } = app.parts.close_up;
+  const { heads, thumbnail } = app.parts.close_up;
   // A photo without a label is judged against the model's own answer, which may well be wrong.
   const words = app.parts.progress.predicted ? ["changed", "its guess"] : ["✗ wrong", "✓ right"];
   return !heads ? [] : heads.f.map((probabilities, n) => {
     const confidence = Math.max(...probabilities),
       label = probabilities.indexOf(confidence),
-      right = label === card.label;
+      right = label === thumbnail.label;
     return {
       label: n ? "answer after" : "answer before",
       value: app.parts.overview.classes[label].name,
@@ -42,12 +42,12 @@ function verdicts(app) {
 
 /** A panel for each head, with the sample's own class and the likeliest others. */
 function probabilities(app, { width, height }) {
-  const { heads, card } = app.parts.close_up, { classes } = app.parts.overview;
+  const { heads, thumbnail } = app.parts.close_up, { classes } = app.parts.overview;
   if (!heads) return [];
   const peak = (label) =>
-    (label === card.label) + Math.max(...Object.values(heads).flat().map((values) => values[label]));
+    (label === thumbnail.label) + Math.max(...Object.values(heads).flat().map((values) => values[label]));
   const labels = [...classes.keys()].sort((a, b) => peak(b) - peak(a)).slice(0, MOST_CLASSES).sort((a, b) => a - b);
-  const names = labels.map((label) => `${label === card.label ? "✓ " : ""}${classes[label].name}`);
+  const names = labels.map((label) => `${label === thumbnail.label ? "✓ " : ""}${classes[label].name}`);
   const left = Math.min(0.4 * width, 8 + Math.max(...names.map((name) => textWidth(name))));
   const key = legend(app, "probabilities", VIEWS, { x: left, y: height - 4 }),
     each = (width - left) / Object.keys(heads).length;
@@ -64,11 +64,14 @@ function probabilities(app, { width, height }) {
 }
 
 function heading(app) {
-  const { card } = app.parts.close_up;
+  const { thumbnail } = app.parts.close_up;
   return [
-    h("b", {}, sampleName(card, app.parts.overview.classes)),
+    h("b", {}, sampleName(thumbnail, app.parts.overview.classes)),
     h("br"),
-    glossed(cardFacts(app.full || app.state.view === "thresholds" ? card : { ...card, radius: undefined }).join(", ")),
+    glossed(
+      thumbnailFacts(app.full || app.state.view === "thresholds" ? thumbnail : { ...thumbnail, radius: undefined })
+        .join(", "),
+    ),
   ];
 }
 

@@ -21,11 +21,13 @@ function scopeMenu(app) {
 function classMenu(app) {
   const options = app.parts.overview.classes.map(({ name }) => h("option", {}, name));
   const select = h("select", { "aria-label": "New class", disabled: !app.live }, options);
-  app.when(() => [app.parts.why?.card.row, app.parts.list.sort], () => {
+  app.when(() => [app.parts.why?.thumbnail.row, app.parts.list.sort], () => {
     if (!app.parts.why) return;
-    const { card, preferred, runner_up = preferred } = app.parts.why, { entries, sort } = app.parts.list;
-    const suggested = sort === "suspicion" ? entries.find((entry) => entry.card.row === card.row)?.value : undefined;
-    select.selectedIndex = [suggested, preferred].find((label) => label !== undefined && label !== card.label) ??
+    const { thumbnail, preferred, runner_up = preferred } = app.parts.why, { entries, sort } = app.parts.list;
+    const suggested = sort === "suspicion"
+      ? entries.find((entry) => entry.thumbnail.row === thumbnail.row)?.value
+      : undefined;
+    select.selectedIndex = [suggested, preferred].find((label) => label !== undefined && label !== thumbnail.label) ??
       runner_up;
   });
   return select;
@@ -35,7 +37,7 @@ export function editing(app) {
   const scope = scopeMenu(app), classes = classMenu(app);
   // What the reader has last been shown, which lags a frame behind the parts.
   let shown;
-  app.watch(() => shown = [app.parts.why?.card.row ?? null, app.parts.list.number]);
+  app.watch(() => shown = [app.parts.why?.thumbnail.row ?? null, app.parts.list.number]);
   const isOff = () => scope.isEmpty() || app.state.sample !== shown[0];
   function edit(action, value = null) {
     const answer = app.call("edit", { action, scope: scope.value, value, shown });

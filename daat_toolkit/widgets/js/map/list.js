@@ -1,17 +1,17 @@
-// The list: a page of pictures, each over its class and the figure that it is sorted by.
+// The list: a page of images, each over its class and the figure that it is sorted by.
 import { menu, pager } from "../shell/controls.js";
 import { drawing, fittedText, s } from "../shell/drawing.js";
 import { advanced, h, row } from "../shell/layout.js";
 import { count, percent, short } from "../shell/numbers.js";
-import { crossKey, thumbnails } from "../shell/thumbnails.js";
+import { crossKey, drawThumbnails } from "../shell/thumbnails.js";
 
 const COLUMNS = 4, LINES = 5, CAPTIONS = 26, TYPING_MS = 300;
 
-function figure({ card, value }, sort, classes) {
-  if (value === null) return card.split;
-  if (sort === "suspicion") return value === card.label ? "" : `${classes[value].name}?`;
+function figure({ thumbnail, value }, sort, classes) {
+  if (value === null) return thumbnail.split;
+  if (sort === "suspicion") return value === thumbnail.label ? "" : `${classes[value].name}?`;
   if (sort === "duplicates") return percent(value);
-  return sort === "row" || sort === "edits" ? `#${card.row}` : short(value, 2);
+  return sort === "row" || sort === "edits" ? `#${thumbnail.row}` : short(value, 2);
 }
 
 function caption(text, { x, y, size, width }, line, attributes) {
@@ -25,15 +25,15 @@ function caption(text, { x, y, size, width }, line, attributes) {
 
 /** What has been done to a sample: its new class takes the old one's place, and a dropped one is struck out. */
 function marks(app, dropped, place) {
-  const { card, x, y, size } = place, { labels, tags } = app.parts.edits, { classes } = app.parts.overview;
-  const label = labels[card.row];
+  const { thumbnail, x, y, size } = place, { labels, tags } = app.parts.edits, { classes } = app.parts.overview;
+  const label = labels[thumbnail.row];
   return [
     label === undefined
-      ? caption(classes[card.label].name, place, 0)
+      ? caption(classes[thumbnail.label].name, place, 0)
       : caption(`→${classes[label].name}`, place, 0, { class: "daat-map-changed" }),
-    dropped.has(card.row) &&
+    dropped.has(thumbnail.row) &&
     s("path", { class: "daat-map-dropped", d: `M${x},${y}h${size}v${size}h${-size}Zl${size},${size}` }),
-    tags[card.row] && s("path", { class: "daat-map-tag", d: `M${x},${y}h14l-14,14Z` }),
+    tags[thumbnail.row] && s("path", { class: "daat-map-tag", d: `M${x},${y}h14l-14,14Z` }),
   ];
 }
 
@@ -43,8 +43,8 @@ function page(app, { width, height }) {
     dropped = new Set(app.parts.edits.dropped);
   if (!entries.length) return s("text", { x: 2, y: 20 }, "No sample matches.");
   const across = (width - 2) / COLUMNS, down = (height - 16) / LINES, size = Math.min(across - 5, down - CAPTIONS);
-  const cell = (n, card) => ({
-    card,
+  const cell = (n, thumbnail) => ({
+    thumbnail,
     x: 2 + n % COLUMNS * across,
     y: 2 + Math.floor(n / COLUMNS) * down,
     size,
@@ -52,7 +52,7 @@ function page(app, { width, height }) {
   });
   const pickable = [], others = [], aside = { style: { fill: "var(--daat-faint)" } };
   entries.forEach((entry, n) => {
-    const { twin } = entry, place = cell(sort === "duplicates" ? 2 * n : n, entry.card);
+    const { twin } = entry, place = cell(sort === "duplicates" ? 2 * n : n, entry.thumbnail);
     pickable.push(place);
     others.push(caption(figure(entry, sort, classes), place, 1, aside));
     if (!twin) return;
@@ -60,10 +60,10 @@ function page(app, { width, height }) {
     others.push(caption(twin.split === "train" ? `like #${twin.row}` : `in ${twin.split}`, beside, 1, aside));
     pickable.push(beside);
   });
-  if (pickable.some(({ card }) => card.wrong)) {
+  if (pickable.some(({ thumbnail }) => thumbnail.wrong)) {
     others.push(crossKey(1, height - 3, "the model disagrees with the label"));
   }
-  return [thumbnails(app, pickable), others, pickable.map((place) => marks(app, dropped, place))];
+  return [drawThumbnails(app, pickable), others, pickable.map((place) => marks(app, dropped, place))];
 }
 
 function searchBox(app, relist) {

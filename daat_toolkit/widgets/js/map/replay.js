@@ -22,7 +22,7 @@ function finder(search, { names, source_rows }, tags) {
     [names?.[row] ?? "", ...tags[row] ?? []].some((own) => folded(own).includes(text));
 }
 
-export function recordedCard({ columns, names, images }, overview, row) {
+export function recordedThumbnail({ columns, names, images }, overview, row) {
   const label = numbers(overview, "labels")[row], wrong = numbers(columns, "preferred")[row] !== label;
   const split = splitOf(overview, row), length = numbers(columns, "radius")[row];
   const own = !overview.adaptive ? { distance: `≈${short(length)}` } : split === "train" ? { radius: length } : {};
@@ -40,7 +40,7 @@ function list({ sort, label, split, search, lasso, place, page }, recording, { o
   );
   const size = sort === "duplicates" ? 10 : 20, pages = Math.max(1, Math.ceil(rows.length / size));
   const entries = rows.slice((Math.min(page, pages) - 1) * size).slice(0, size).map((row) => ({
-    card: recordedCard(recording, overview, row),
+    thumbnail: recordedThumbnail(recording, overview, row),
     value: numbers(recording.values, sort === "edits" ? "row" : sort)[row],
     twin: sort === "duplicates" ? recording.twins[row] : null,
   }));
@@ -50,14 +50,14 @@ function list({ sort, label, split, search, lasso, place, page }, recording, { o
 function opened({ sample, attack_eps }, recording, { overview }) {
   if (sample === null) return { why: null, close_up: null };
   const distance = ({ why }) => Math.abs(why.eps - attack_eps);
-  const [kept] = recording.attacks.filter(({ why }) => why.card.row === sample).sort((a, b) =>
+  const [kept] = recording.attacks.filter(({ why }) => why.thumbnail.row === sample).sort((a, b) =>
     distance(a) - distance(b)
   );
   if (kept) return kept;
   if (!Number.isInteger(sample) || sample < 0 || sample >= overview.ends.at(-1)) {
     throw new Error(`There is no sample ${sample}.`);
   }
-  const close_up = { card: recordedCard(recording, overview, sample), why_not: NOT_KEPT };
+  const close_up = { thumbnail: recordedThumbnail(recording, overview, sample), why_not: NOT_KEPT };
   const [margin, preferred] = ["margin", "preferred"].map((name) => numbers(recording.columns, name)[sample]);
   return { close_up, why: { ...close_up, margin, preferred, path: [...unpacked(recording.paths[sample] ?? "")] } };
 }

@@ -1,9 +1,9 @@
-// The map itself: plotly's scatter, with a picture under the pointer and a ring around the open sample.
+// The map itself: plotly's scatter, with an image under the pointer and a ring around the open sample.
 import { button } from "../shell/controls.js";
 import { advanced, h, note, refill, row } from "../shell/layout.js";
 import { count } from "../shell/numbers.js";
 import { plotlyChart } from "../shell/plotly.js";
-import { cardFacts, sampleName } from "../shell/thumbnails.js";
+import { sampleName, thumbnailFacts } from "../shell/thumbnails.js";
 import { labelOf, numbers } from "./columns.js";
 
 const MOST_CORNERS = 40;
@@ -56,37 +56,39 @@ function spot(app, chart, row) {
   return along.map(([axis, at]) => chart.size.scale * (axis._offset + at));
 }
 
-/** One picture is asked for at a time: that of whichever point is under the pointer by then. */
-function tooltip(app, chart, cardOf) {
-  const element = h("div", { class: "daat-map-tip", hidden: true }), cards = new Map();
+/** One image is asked for at a time: that of whichever point is under the pointer by then. */
+function tooltip(app, chart, thumbnailOf) {
+  const element = h("div", { class: "daat-map-tip", hidden: true }), thumbnails = new Map();
   let hovered = null, waiting = false;
   async function show(row) {
     hovered = row;
-    const card = cards.get(row), at = card && spot(app, chart(), row);
+    const thumbnail = thumbnails.get(row), at = thumbnail && spot(app, chart(), row);
     element.hidden = !at;
     if (at) {
-      const words = [sampleName(card, app.parts.overview.classes), h("br"), cardFacts(card).join(", ")];
-      const picture = card.image ? h("img", { src: card.image, class: "daat-pixels" }) : "(no picture in this file)";
-      refill(element, picture, h("span", {}, words));
+      const words = [sampleName(thumbnail, app.parts.overview.classes), h("br"), thumbnailFacts(thumbnail).join(", ")];
+      const image = thumbnail.image
+        ? h("img", { src: thumbnail.image, class: "daat-pixels" })
+        : "(no image in this file)";
+      refill(element, image, h("span", {}, words));
       element.dataset.sample = row;
       const top = at[1] - element.offsetHeight - 10, room = chart().offsetWidth - element.offsetWidth;
       element.style.left = `${Math.max(0, Math.min(at[0] - element.offsetWidth / 2, room))}px`;
       element.style.top = `${top < 0 ? at[1] + 14 : top}px`;
     }
-    if (row === null || cards.has(row) || waiting) return;
+    if (row === null || thumbnails.has(row) || waiting) return;
     waiting = true;
-    cards.set(row, await cardOf(row));
+    thumbnails.set(row, await thumbnailOf(row));
     waiting = false;
     show(hovered);
   }
   return { element, show };
 }
 
-/** The map, and the row of its tools. `relist(changes)` narrows the list, and `cardOf(row)` fetches a picture. */
-export function scatter(app, { relist, cardOf }) {
+/** The map, and the row of its tools. `relist(changes)` narrows the list, and `thumbnailOf(row)` fetches an image. */
+export function scatter(app, { relist, thumbnailOf }) {
   const { samples, most_shapes } = app.parts.overview;
   const local = { webGl: samples <= most_shapes || hasWebGl(), tool: "lasso" };
-  const ring = h("div", { class: "daat-map-ring" }), tip = tooltip(app, () => chart, cardOf);
+  const ring = h("div", { class: "daat-map-ring" }), tip = tooltip(app, () => chart, thumbnailOf);
   function placeRing() {
     const at = spot(app, chart, app.state.sample);
     ring.hidden = !at;

@@ -3,7 +3,7 @@ import { axes, drawing, fittedText, s } from "../shell/drawing.js";
 import { glossed } from "../shell/glossary.js";
 import { advanced, column, following, h, note } from "../shell/layout.js";
 import { short } from "../shell/numbers.js";
-import { cardFacts, radiusText, sampleName, thumbnails } from "../shell/thumbnails.js";
+import { drawThumbnails, radiusText, sampleName, thumbnailFacts } from "../shell/thumbnails.js";
 
 const NEIGHBOURS = 5;
 
@@ -18,28 +18,28 @@ function editsOf({ edits, overview }, row) {
 }
 
 function facts(app) {
-  const { card, margin, preferred, runner_up, fooled, eps } = app.parts.why, { classes } = app.parts.overview;
-  const name = (label) => h("b", {}, classes[label].name), done = editsOf(app.parts, card.row);
+  const { thumbnail, margin, preferred, runner_up, fooled, eps } = app.parts.why, { classes } = app.parts.overview;
+  const name = (label) => h("b", {}, classes[label].name), done = editsOf(app.parts, thumbnail.row);
   const line = (good, ...words) => h("div", { class: good ? "daat-map-good" : "daat-map-bad" }, words);
   return [
-    h("b", {}, sampleName(card, classes)),
-    card.split !== "train" && h("small", {}, ` (${cardFacts(card)[0]})`),
+    h("b", {}, sampleName(thumbnail, classes)),
+    thumbnail.split !== "train" && h("small", {}, ` (${thumbnailFacts(thumbnail)[0]})`),
     done && h("div", { class: "daat-map-changed" }, `Edit: ${done}`),
     h(
       "div",
       { class: "daat-map-facts" },
-      card.image && h("img", { src: card.image, class: "daat-pixels", alt: "The open sample" }),
+      thumbnail.image && h("img", { src: thumbnail.image, class: "daat-pixels", alt: "The open sample" }),
       h(
         "div",
         {},
-        card.wrong ? line(false, "The model takes it for ", name(preferred)) : h(
+        thumbnail.wrong ? line(false, "The model takes it for ", name(preferred)) : h(
           "div",
           {},
-          `The model agrees with the label${card.split === "train" ? ", but may have memorised it" : ""}.`,
+          `The model agrees with the label${thumbnail.split === "train" ? ", but may have memorised it" : ""}.`,
         ),
         runner_up !== undefined && app.full &&
           line(!fooled, fooled ? "Attacked into " : `Holds at ε = ${short(eps)}; leans to `, name(runner_up)),
-        app.full && h("small", {}, glossed([...cardFacts(card), `margin ${short(margin, 2)}`].join(", "))),
+        app.full && h("small", {}, glossed([...thumbnailFacts(thumbnail), `margin ${short(margin, 2)}`].join(", "))),
       ),
     ),
   ];
@@ -82,10 +82,10 @@ function neighbours(app, { width, height }) {
       "font-weight": 600,
     })
   );
-  const placed = lines.flatMap(([, cards], line) =>
-    cards.map((card, n) => ({ card, x: 2 + n * across, y: line * down + 18, size }))
+  const placed = lines.flatMap(([, thumbnails], line) =>
+    thumbnails.map((thumbnail, n) => ({ thumbnail, x: 2 + n * across, y: line * down + 18, size }))
   );
-  return [titles, thumbnails(app, placed)];
+  return [titles, drawThumbnails(app, placed)];
 }
 
 export function why(app) {

@@ -13,7 +13,7 @@ export function gliding(app) {
       ({ frame, points } = app.parts);
       [duration, arrived] = [Math.min(LONGEST_MS, Math.max(SHORTEST_MS, now - arrived)), now];
     }
-    // The first step is taken at once, so that a slow browser never shows the same picture twice.
+    // The first step is taken at once, so that a slow browser never shows the same drawing twice.
     const along = (now - arrived + 16) / duration;
     if (!from || along >= 1) {
       shown = frame.runs;

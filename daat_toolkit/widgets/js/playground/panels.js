@@ -60,7 +60,13 @@ function captions(run, selected, side) {
   const remark = selected === null ? run.remark : `radius ${short(run.radii[selected], 2)}: ${run.outcomes[selected]}`;
   const fill = selected === null ? `var(--daat-${run.collapsed ? "attackable" : "faint"})` : "var(--daat-ink)";
   const score = (label, term, value, y) =>
-    s("text", { class: "daat-score", y }, tooltip(term), `${label} `, s("tspan", { "font-weight": 700 }, value));
+    s(
+      "text",
+      { class: "daat-score", y },
+      tooltip(term),
+      `${label} `,
+      s("tspan", { "font-weight": 700 }, run.trained ? value : "–"),
+    );
   return s(
     "g",
     {
@@ -75,9 +81,10 @@ function captions(run, selected, side) {
 }
 
 function square(points, draft, run, selected, shrunk, side) {
-  const { shading, boundary } = run ? sides(run.margins, points.colors, side) : {};
   const frame = { width: side, height: side, fill: "transparent", stroke: "var(--daat-line)" };
   const inspected = run && !draft && selected !== null;
+  // An untrained network's boundary is random, and would look like swapped labels.
+  const { shading, boundary } = run?.trained || inspected ? sides(run.margins, points.colors, side) : {};
   return s(
     "svg",
     { class: "daat-square", width: side, height: side },

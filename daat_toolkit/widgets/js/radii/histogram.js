@@ -1,6 +1,6 @@
 // The histogram of one epoch's radii. Dragging across it, clicking a bar or the arrow keys select a range.
 import { axes, drag, drawing, fittedText, legend, s, textWidth } from "../shell/drawing.js";
-import { count, short } from "../shell/numbers.js";
+import { count, short, written } from "../shell/numbers.js";
 
 export const LEVELS = {
   "at the floor": "var(--daat-attackable)",
@@ -19,8 +19,16 @@ export function countsOf(rows, label) {
   return label === "all" || rows.length === 1 ? rows[0].map((_, bin) => sum(rows.map((row) => row[bin]))) : rows[label];
 }
 
-export function radiusAxis({ edges, ticks }, log) {
-  return { range: [log ? edges[0] : -edges.at(-1) / 100, edges.at(-1)], log, ticks };
+/** A radius as a share of ε, such as "ε/100". */
+function ofEps(radius, eps) {
+  const parts = Number(short(eps / radius));
+  if (!radius || parts === 1) return radius ? "ε" : "0";
+  return Number.isInteger(parts) ? `ε/${parts}` : `${short(radius / eps, 2)} ε`;
+}
+
+export function radiusAxis({ edges, ticks }, log, eps) {
+  const range = [log ? edges[0] : -edges.at(-1) / 100, edges.at(-1)];
+  return { range, log, ticks, format: (radius) => ofEps(radius, eps) };
 }
 
 function shareAxis(samples, log) {
@@ -59,7 +67,7 @@ function together(app, size, bins, key) {
   const counts = countsOf(own, label), y = shareAxis(sum(counts), log_counts);
   const frame = axes({
     ...size,
-    x: radiusAxis(bins, log),
+    x: radiusAxis(bins, log, app.parts.overview.eps),
     y,
     margin: { left: 66, right: 16, top: key.bottom + 6, bottom: 48 },
   });
@@ -81,7 +89,7 @@ function byClass(app, size, bins, key) {
   const y = { range: [shown.length, 0], ticks: shown.map((_, n) => n + 1), format: () => "" };
   const frame = axes({
     ...size,
-    x: radiusAxis(bins, log),
+    x: radiusAxis(bins, log, app.parts.overview.eps),
     y,
     margin: { left, right: 16, top: key.bottom + 6, bottom: 48 },
   });
@@ -117,11 +125,12 @@ export function histogram(app) {
     if (runs[1]) entries.push({ label: second.name, text: runs[1][0], color: second.color });
     const key = legend(app, "histogram", entries, { x: 0, y: 34, right: size.width });
     frame = (app.state.by_class ? byClass : together)(app, size, bins(), key);
-    const { edges, ticks } = bins(), { x, band: [top, bottom] } = frame;
+    const { edges } = bins(), { x, band: [top, bottom] } = frame;
     const [low, high] = app.state.selection.map((radius) => x(Math.min(Math.max(radius, edges[0]), edges.at(-1))));
     const subject = frame.subject ?? (label === "all" ? "all classes" : classes[label].name);
-    const under = (at, y, text) =>
-      s("text", { x: at, y: frame.bottom + y, "text-anchor": "middle", class: "daat-aside" }, text);
+    const under = (y, text) =>
+      s("text", { x: size.width / 2, y: frame.bottom + y, "text-anchor": "middle", class: "daat-aside" }, text);
+    const { log } = app.parts.counts, eps = written(app.parts.overview.eps, { step: true });
     return [
       s("text", { class: "daat-heading", y: 15 }, `Training radii after epoch ${epoch}, ${subject}`),
       s("rect", {
@@ -132,8 +141,8 @@ export function histogram(app) {
         height: bottom - top,
       }),
       frame.nodes,
-      ticks.map((at) => under(Math.min(x(at), size.width - 26), 30, `${short(255 * at)}/255`)),
-      under((frame.left + frame.right) / 2, 45, "training radius (the shaded range is selected)"),
+      under(31, `training radius${log ? " (log scale)" : ""}, with ε = ${eps}`),
+      log && under(45, "On a log scale, each grid line is ten times the last."),
       frame.marks,
       key.node,
     ];

@@ -12,8 +12,8 @@ function constructorCall({ about, state }) {
 /** The code is shown as well, since a page that is not served securely has no clipboard. */
 function codeCopier(app) {
   const text = h("textarea", { readonly: true, rows: 4, "aria-label": "Code" }), status = h("small");
-  const close = () => card.hidden = true;
-  const card = h(
+  const close = () => panel.hidden = true;
+  const panel = h(
     "div",
     { class: "daat-code", hidden: true, onkeydown: ({ key }) => key === "Escape" && close() },
     text,
@@ -21,13 +21,13 @@ function codeCopier(app) {
   );
   async function copy() {
     text.value = app.code?.() ?? constructorCall(app);
-    card.hidden = false;
+    panel.hidden = false;
     text.focus();
     text.select();
     status.textContent = "Press Ctrl+C or ⌘C to copy.";
     await navigator.clipboard?.writeText(text.value).then(() => status.textContent = "Copied.", () => {});
   }
-  return [advanced(app, button(app, "Copy as code", copy)), card];
+  return [advanced(app, button(app, "Copy as code", copy)), panel];
 }
 
 function fullScreenButton(app, root) {

@@ -3,6 +3,7 @@
 const TERMS = {
   "ε": "The attack budget: how far an attack may move an input. For images, 8/255 is eight grey levels.",
   "ρ": "How far past the boundary DAAT lets an attack go before it shrinks the radius. At 1, DAAT is the same as AT.",
+  "Φ": "The standard normal distribution function: Φ(z) is the chance that a standard normal number is below z.",
   "L∞": "Each pixel or coordinate may change by up to ε. In a plane, that allows a square.",
   "L2": "The whole change may have length ε. In a plane, that allows a disc.",
   "L1": "The changes of all pixels or coordinates may add up to ε. In a plane, that allows a diamond.",

@@ -11,18 +11,18 @@ async function loadPlotly(model) {
   return unpackPlotly(library.get("source"));
 }
 
-/** Hide the picture that stands in for the widget, and have it renewed whenever the scene comes to rest. */
-function replacePicture(app) {
+/** Hide the widget's static snapshot, and have it renewed whenever the scene comes to rest. */
+function replaceSnapshot(app) {
   let timer, shown = app.changes;
   app.watch(() => {
     if (app.changes === shown) return;
     shown = app.changes;
     clearTimeout(timer);
-    timer = setTimeout(() => app.error || app.call("shell.picture"), REST_MS);
+    timer = setTimeout(() => app.error || app.call("shell.snapshot"), REST_MS);
   });
   app.onClose(() => clearTimeout(timer));
-  const picture = `.daat-picture-${app.about.id}`;
-  return h("style", {}, `${picture}, .jp-OutputArea-child:has(${picture}) { display: none !important }`);
+  const snapshot = `.daat-snapshot-${app.about.id}`;
+  return h("style", {}, `${snapshot}, .jp-OutputArea-child:has(${snapshot}) { display: none !important }`);
 }
 
 /** Ask for news for as long as the kernel says to. One question is out at a time, so none pile up behind a cell. */
@@ -55,7 +55,7 @@ async function noticeLostKernel(app, model) {
 export const host = ({ view }) => ({
   render({ model, el }) {
     const app = new Session(model, { live: true, loadPlotly: () => loadPlotly(model) });
-    el.append(frame(app, view), replacePicture(app));
+    el.append(frame(app, view), replaceSnapshot(app));
     pollWhenTold(app, model);
     noticeLostKernel(app, model).catch(console.error);
     return () => app.close();

@@ -1,4 +1,4 @@
-// A view in an exported page, where a stand-in plays the kernel's part and the address holds the scene.
+// A view in an exported page, where a script plays the kernel's part and the address holds the scene.
 import { gunzip } from "./files.js";
 import { frame } from "./frame.js";
 import { readNumber, refusal } from "./numbers.js";
@@ -8,7 +8,7 @@ import { Session } from "./session.js";
 const embedded = (name) => Uint8Array.from(atob(document.getElementById(name).textContent), (c) => c.charCodeAt(0));
 
 /** As much of anywidget's model as a session uses. It accepts every change, and has `replay` derive the parts. */
-class StandIn {
+class OfflineKernel {
   #listeners = {};
 
   constructor(traits, replay) {
@@ -79,7 +79,7 @@ function keepAddress(app, defaults) {
 
 export const host = async ({ view, replay }) => {
   const traits = JSON.parse(await (await gunzip(embedded("traits"))).text()), defaults = traits._state;
-  const app = new Session(new StandIn(traits, replay), {
+  const app = new Session(new OfflineKernel(traits, replay), {
     live: false,
     loadPlotly: () => unpackPlotly(embedded("plotly")),
   });

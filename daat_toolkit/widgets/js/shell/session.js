@@ -64,7 +64,7 @@ export class Session {
   /** Run one of the scene's actions, and resolve to its result. */
   call(name, keywords = {}) {
     if (!this.live) return Promise.resolve(this.fail(NEEDS_KERNEL));
-    if (name !== "shell.picture") this.#fault = "";
+    if (name !== "shell.snapshot") this.#fault = "";
     return new Promise((resolve) => this.#enqueue({ call: name, with: keywords }, resolve));
   }
 

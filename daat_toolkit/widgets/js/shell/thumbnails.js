@@ -1,4 +1,4 @@
-// Samples as pictures that can be picked, by pointer or by keyboard, inside a drawing.
+// Samples as images that can be picked, by pointer or by keyboard, inside a drawing.
 import { s } from "./drawing.js";
 import { short } from "./numbers.js";
 
@@ -10,7 +10,7 @@ export function sampleName({ row, label, name }, classes) {
 }
 
 /** What is known of a sample, as short phrases. */
-export function cardFacts({ wrong, kind, distance, radius, split }) {
+export function thumbnailFacts({ wrong, kind, distance, radius, split }) {
   const held = { val: "validation split", test: "test split" }[split];
   return [
     held,
@@ -33,7 +33,7 @@ export function cross(x, y) {
   return s("g", { class: "daat-cross", transform: `translate(${x} ${y})` }, s("circle", { r: 5.2 }), path);
 }
 
-/** Arrow keys go to the nearest picture in their direction. */
+/** Arrow keys go to the nearest image in their direction. */
 function moveFocus(event, from) {
   const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
   if (!step) return;
@@ -46,19 +46,19 @@ function moveFocus(event, from) {
   ahead.sort((a, b) => a.along + 9 * a.aside - b.along - 9 * b.aside)[0]?.element.focus();
 }
 
-/** `placed` is [{card, x, y, size}]. A pick sets the state's `sample`. */
-export function thumbnails(app, placed) {
-  const { classes } = app.parts.overview, picked = placed.find(({ card }) => card.row === app.state.sample);
+/** `placed` is [{thumbnail, x, y, size}]. A pick sets the state's `sample`. */
+export function drawThumbnails(app, placed) {
+  const { classes } = app.parts.overview, picked = placed.find(({ thumbnail }) => thumbnail.row === app.state.sample);
   const nodes = placed.map((place) => {
-    const { card, x, y, size } = place, pick = () => app.set({ sample: card.row });
-    const about = [sampleName(card, classes), ...cardFacts(card)].join(", ");
+    const { thumbnail, x, y, size } = place, pick = () => app.set({ sample: thumbnail.row });
+    const about = [sampleName(thumbnail, classes), ...thumbnailFacts(thumbnail)].join(", ");
     const attributes = {
       class: "daat-thumbnail",
       role: "button",
       tabindex: place === (picked ?? placed[0]) ? 0 : -1,
       "aria-pressed": String(place === picked),
-      "data-sample": card.row,
-      "data-key": card.row,
+      "data-sample": thumbnail.row,
+      "data-key": thumbnail.row,
       onclick: pick,
       onkeydown: (event) => event.key === "Enter" ? pick() : moveFocus(event, event.currentTarget),
     };
@@ -66,8 +66,8 @@ export function thumbnails(app, placed) {
       "g",
       attributes,
       s("title", {}, about),
-      image(card.image, place),
-      card.wrong && cross(x + size - 5.5, y + 5.5),
+      image(thumbnail.image, place),
+      thumbnail.wrong && cross(x + size - 5.5, y + 5.5),
     );
   });
   const { x, y, size } = picked ?? {};

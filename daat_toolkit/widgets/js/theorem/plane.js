@@ -1,4 +1,4 @@
-// The two classes in the plane. The picture is the control: its mean, its ellipse and w can be dragged.
+// The two classes in the plane. The drawing is the control: its mean, its ellipse and w can be dragged.
 
 import { drawing, legend, roundTicks, s } from "../shell/drawing.js";
 import { patch } from "../shell/layout.js";
@@ -203,7 +203,10 @@ function keyOf(app, { eps, boundaries }, width) {
       mark: ring(color, { fill: color, "fill-opacity": 0.2 }),
     });
   } else {
-    entries.push({ label: "errors", text: "where your line is wrong", color: ERROR, box: true });
+    const shades = [0.15, 0.35, 0.6].map((opacity, n) =>
+      s("rect", { x: 5 * n - 7, y: -6, width: 5, height: 11, fill: ERROR, "fill-opacity": opacity })
+    );
+    entries.push({ label: "errors", text: "your line's mistakes (darker red: more of them)", mark: shades });
     if (eps) entries.push({ label: "within ε", text: "the attack can push these across", color: BAND, box: true });
   }
   const knob = ring(colors[0], { r: 4.5, "stroke-width": 2.5 });

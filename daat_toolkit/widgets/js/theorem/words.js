@@ -1,4 +1,4 @@
-// One sentence on what the picture shows. It is written from the numbers, so it stays true wherever things are dragged.
+// One sentence on what the drawing shows. It is written from the numbers, so it stays true wherever things are dragged.
 
 import { angleOf, dot, length, wrapped } from "./algebra.js";
 import { NORMS } from "./gaussian.js";
