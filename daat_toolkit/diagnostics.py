@@ -224,9 +224,7 @@ def _remedy(gpu: Gpu) -> list[str]:
 # %% ../nbs/library/diagnostics.ipynb #6d46dfed
 def _unused_gpu(gpu: Gpu, torch: Facts) -> Finding:
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) in ("", "-1"):
-        return Finding(
-            "GPU", f"{gpu.name} is hidden by CUDA_VISIBLE_DEVICES={visible!r}. Unset that to use it.", "note"
-        )
+        return Finding("GPU", f"{gpu.name} is hidden by CUDA_VISIBLE_DEVICES={visible!r}. Unset it.", "note")
     if not torch["cuda"]:
         cause = "this torch was built for the CPU only, as pip's usual one for Windows is"
     elif gpu.driver < (needed := _OLDEST_DRIVER.get(int(torch["cuda"].partition(".")[0]), 0)):
@@ -235,9 +233,7 @@ def _unused_gpu(gpu: Gpu, torch: Facts) -> Finding:
         newer = _has_code_for(gpu.capability, [re.sub("sm", "compute", each) for each in torch["architectures"]])
         cause = f"it is too {'new' if newer else 'old'} for this torch (compute capability {gpu.capability / 10})"
     else:
-        advice = (
-            "Close other programs that use the GPU, which `nvidia-smi` lists. If there are none, restart the computer."
-        )
+        advice = "Close the other programs that `nvidia-smi` lists on the GPU. If there are none, restart the computer."
         check = f"Check CUDA_VISIBLE_DEVICES, which is {visible!r}. " if visible else ""
         return problem("GPU", f"{gpu.name} does not start: {torch['failure']}", check + advice)
     return problem("GPU", f"{gpu.name} cannot be used: {cause}.", *_remedy(gpu))
@@ -299,18 +295,14 @@ def _lacking(own_folders: list[Path]) -> list[str]:
     from jupyter_core.paths import jupyter_path
 
     for_everyone = [Path(folder) for folder in jupyter_path() if Path(folder) != Path(sys.prefix, "share", "jupyter")]
-    return [
-        package
-        for package, name in _EXTENSIONS.items()
-        if not any((folder / "labextensions" / name).is_dir() for folder in own_folders + for_everyone)
-    ]
+    homes = [folder / "labextensions" for folder in own_folders + for_everyone]
+    return [package for package, name in _EXTENSIONS.items() if not any((home / name).is_dir() for home in homes)]
 
 
 def front_end_finding() -> Finding:
     found = front_end()
-    shown = [
-        f"{name} {version}" for name in ("jupyterlab", "ipywidgets", "anywidget") if (version := found.versions[name])
-    ]
+    packages = [name for name in ("jupyterlab", "ipywidgets", "anywidget") if found.versions[name]]
+    shown = [f"{name} {found.versions[name]}" for name in packages]
     summary = f"{found.name}, with {', '.join(shown) or 'no widget packages'}. {' '.join(found.notes)}".strip()
     if found.problems:
         return problem("Front end", " ".join(found.problems), "Widgets need this:", *map(pip, found.problems.values()))
@@ -364,9 +356,8 @@ def packages_finding() -> Finding:
         return problem("Packages", f"{', '.join(wrong.values())}.", "Install what is needed:", pip(f"install {wanted}"))
     if stale := list(filter(_replaced_since_loading, ["torch", "torchvision", "numpy", "pandas", "ipywidgets"])):
         return problem("Packages", f"{', '.join(stale)} changed after this kernel loaded it.", "Restart the kernel.")
-    return Finding(
-        "Packages", ", ".join(f"{name} {installed(name)}" for name in ("numpy", "pandas", "scipy", "plotly"))
-    )
+    versions = [f"{name} {installed(name)}" for name in ("numpy", "pandas", "scipy", "plotly")]
+    return Finding("Packages", ", ".join(versions))
 
 # %% ../nbs/library/diagnostics.ipynb #1c2796c7
 def torch_finding(outcome: Outcome) -> Finding:

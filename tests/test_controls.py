@@ -9,7 +9,7 @@ from training_helpers import assert_same_run, train
 
 import daat_toolkit as dt
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # The runs are tiny.
 SMALL = {"epochs": 1, "steps": 1, "model": "mlp", "progress": False, "device": "cpu"}
 
 

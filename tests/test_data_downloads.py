@@ -19,7 +19,8 @@ from other_file_systems import Scanner, mount_drive
 from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
 import daat_toolkit as dt
-from daat_toolkit.data.raw_split import ReadOptions, read_arrays
+from daat_toolkit.data.arrays import read_arrays
+from daat_toolkit.data.raw_split import ReadOptions
 from daat_toolkit.io import lock_for
 
 RGB = np.random.default_rng(0).integers(0, 256, (50, 3, 32, 32), dtype=np.uint8)
@@ -181,7 +182,7 @@ def test_what_torchvision_unpacked_needs_neither_archive_nor_network(served, tmp
     assert dt.load_data(name).fingerprint == expected(name)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in takes flock away")
+@pytest.mark.skipif(sys.platform == "win32", reason="the simulated drive takes flock away")
 def test_a_drive_keeps_one_file_and_the_next_machine_resumes_it(server, tmp_path, monkeypatch):
     mount_drive(monkeypatch, tmp_path)
     server.faults = iter([("cut", 70_000), 503, 503, 503])

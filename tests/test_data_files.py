@@ -322,7 +322,7 @@ def save_16_bit(pixels, path):
     path.with_suffix(".png").write_bytes(png(pixels.shape[1], pixels.shape[0], 16, 2 * (pixels.ndim == 3), rows))
 
 
-# How a camera stores an upright picture under each EXIF orientation.
+# How a camera stores an upright image under each EXIF orientation.
 STORED = {
     2: np.fliplr,
     3: lambda a: np.rot90(a, 2),

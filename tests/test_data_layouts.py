@@ -127,7 +127,6 @@ def test_a_broken_table_names_the_line(tmp_path, text, message):
         dt.load_data(tmp_path)
 
 
-@pytest.mark.filterwarnings("default")
 def test_the_command_line_goes_through_the_same_door(tmp_path):
     flat(tmp_path / "data")
     (tmp_path / "data/labels.csv").write_text(table("file,label\n", "{row}.png,{name}"))

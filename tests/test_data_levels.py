@@ -94,3 +94,14 @@ def test_a_built_in_network_gets_photos_at_a_size_that_suits_it(tmp_path):
     run = dt.load_run(tmp_path / "run")
     assert (run.model.size, run.data.shape) == ((48, 64), (3, 48, 64))
     assert dt.train(dt.load_data(tmp_path / "photos", size=130), **QUICK).model.size == (130, 130)
+
+
+def test_large_images_that_are_already_loaded_get_a_small_network_that_takes_them_as_they_are(tmp_path):
+    x = np.random.default_rng(0).integers(0, 256, (12, 3, 200, 300), dtype=np.uint8)
+    data = dt.load_data((x, np.arange(12) % 2))
+    run = dt.train(data, out=tmp_path / "default", **QUICK)
+    assert sum(weight.numel() for weight in run.model.parameters()) < 1_000_000
+    images, _ = data.test[:]
+    assert torch.equal(dt.load_run(run.path, device="cpu").model(images), run.model(images))
+    # A stored run of small_cnn has a weight for each of 32 channels, each block of 4×4 pixels and each of 100 units.
+    assert dt.models.build("small_cnn", (1, 132, 8), 2).state_dict()["features.7.weight"].shape == (100, 32 * 33 * 2)

@@ -72,6 +72,7 @@ def test_deleted_images_keep_their_rows_and_are_never_trained_on(root):
     assert sorted(samples.to_frame()["index"]) == sorted(dt.label_issues(opened)["index"]) == train.present.tolist()
     with pytest.raises(ValueError, match=train.names[3]):
         trained(opened.data)
+    assert len(dt.Data(train, opened.data.val, opened.data.test).train) == len(train) - 1
     assert trained(samples.edited()).data.train.names == train.names[:3] + train.names[4:]
 
 

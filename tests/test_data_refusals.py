@@ -26,7 +26,6 @@ ENTRIES = {
 }
 
 
-@pytest.mark.filterwarnings("default")
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_every_entry_refuses(entry, tmp_path):
     with pytest.raises(ValueError, match="random transform"):

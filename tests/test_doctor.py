@@ -16,7 +16,7 @@ from daat_toolkit.cli import main
 from daat_toolkit.diagnostics import Finding, as_text
 from daat_toolkit.display.progress import FrontEnd, front_end
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="nvidia-smi's stand-in is a shell script")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="nvidia-smi's replacement is a shell script")
 needs_ipywidgets_8 = pytest.mark.skipif(
     version("ipywidgets").startswith("7."), reason="outside Colab, the doctor calls ipywidgets 7 a problem"
 )
@@ -59,7 +59,7 @@ def break_package(folder, name, code):
 
 
 @pytest.mark.parametrize(
-    ("card", "build", "cause", "index", "new_driver"),
+    ("gpu", "build", "cause", "index", "new_driver"),
     [
         ("NVIDIA GeForce RTX 3060, 591.44, 8.6", CPU_BUILD, "CPU only", "cu130", None),
         ("NVIDIA GeForce RTX 3060, 560.94, 8.6", CPU_BUILD, "CPU only", "cu126", None),
@@ -69,8 +69,8 @@ def break_package(folder, name, code):
         ("NVIDIA GeForce RTX 5070, 572.16, 12.0", CUDA_12, "too new", "cu130", 580),
     ],
 )
-def test_a_card_that_is_not_used_gets_its_cause_and_a_build(nvidia_smi, card, build, cause, index, new_driver):
-    nvidia_smi(f"echo '{card}'")
+def test_a_gpu_that_is_not_used_gets_its_cause_and_a_build(nvidia_smi, gpu, build, cause, index, new_driver):
+    nvidia_smi(f"echo '{gpu}'")
     text = words(diagnostics.gpu_finding(build))
     assert text.startswith("PROBLEM") and cause in text
     assert (
@@ -96,12 +96,12 @@ def test_what_no_other_build_would_mend(nvidia_smi, script, verdict, said):
     assert finding.verdict == verdict and said in words(finding)
 
 
-def test_a_card_is_not_called_old_where_torch_lists_no_capabilities(nvidia_smi):
+def test_a_gpu_is_not_called_old_where_torch_lists_no_capabilities(nvidia_smi):
     nvidia_smi("echo 'Tesla T4, 580.82.07, 7.5'")
     assert "does not start" in diagnostics.gpu_finding(CUDA_13 | {"architectures": []}).found
 
 
-def test_no_card_or_a_hidden_one_is_no_problem(nvidia_smi, monkeypatch):
+def test_no_gpu_or_a_hidden_one_is_no_problem(nvidia_smi, monkeypatch):
     assert diagnostics.gpu_finding(CUDA_13).verdict == "note"
     monkeypatch.setenv("COLAB_RELEASE_TAG", "any")
     assert "Change runtime type" in diagnostics.gpu_finding(CUDA_13).found
@@ -110,18 +110,18 @@ def test_no_card_or_a_hidden_one_is_no_problem(nvidia_smi, monkeypatch):
     assert words(diagnostics.gpu_finding(CUDA_13)).startswith("note GPU Tesla T4 is hidden")
 
 
-@pytest.mark.parametrize(("card", "said"), [(T4, "ok GPU Tesla T4"), (MAC, "ok GPU Apple"), (GTX_1080, "too old")])
-def test_a_card_is_judged_by_running_something_on_it(nvidia_smi, monkeypatch, card, said):
+@pytest.mark.parametrize(("gpu", "said"), [(T4, "ok GPU Tesla T4"), (MAC, "ok GPU Apple"), (GTX_1080, "too old")])
+def test_a_gpu_is_judged_by_running_something_on_it(nvidia_smi, monkeypatch, gpu, said):
     nvidia_smi("echo 'NVIDIA GeForce GTX 1080, 580.95.05, 6.1'")
     monkeypatch.setattr(torch.version, "cuda", "13.0")
-    with Accelerator(card):
+    with Accelerator(gpu):
         assert said in words(diagnostics.gpu_finding(diagnostics.look_at_torch(None)))
 
 
-@pytest.mark.parametrize(("card", "device"), [(T4, "cuda"), pytest.param(GTX_1080, "cpu", marks=pytest.mark.full)])
-@pytest.mark.filterwarnings("ignore")
-def test_the_step_runs_where_training_would(card, device):
-    with Accelerator(card):
+@pytest.mark.parametrize(("gpu", "device"), [(T4, "cuda"), pytest.param(GTX_1080, "cpu", marks=pytest.mark.full)])
+@pytest.mark.filterwarnings("ignore:.*Training has collapsed")
+def test_the_step_runs_where_training_would(gpu, device):
+    with Accelerator(gpu):
         assert torch.device(diagnostics.take_a_step(None)["device"]).type == device
 
 

@@ -5,14 +5,16 @@ import json
 import numpy as np
 import pytest
 import torch
+from pack_cifar10_run import inventory_of, pack
 from PIL import Image
 
 import daat_toolkit as dt
 from daat_toolkit.data import load
-from daat_toolkit.data.saved import inventory_of, recognised
+from daat_toolkit.data.saved import recognised
 from daat_toolkit.errors import InputError
 from daat_toolkit.io import bundled_path
 from daat_toolkit.runs.contents import unpack
+from daat_toolkit.runs.run import contents_of
 
 PACKED = bundled_path("data/example_cifar10.zip")
 
@@ -48,6 +50,14 @@ def test_the_model_the_radii_and_the_histogram_need_no_download(run, downloads, 
     assert downloads == []
 
 
+def test_packing_loses_no_radius(tmp_path):
+    small = dt.example_run()
+    pack(contents_of(small), small.data, tmp_path / "run.zip")
+    contents, inventory = unpack(tmp_path / "run.zip")
+    assert torch.equal(contents.checkpoint.radii, small.radii)
+    assert torch.equal(inventory["test.labels"], small.data.test.y)
+
+
 def test_it_was_trained_by_the_recipe(run):
     trained = vars(run.settings) | run.options | {"model": run.model_name}
     for name, value in dt.recipes.get("cifar10-medium").arguments.items():
@@ -76,7 +86,7 @@ def test_real_images_are_recognised_and_classified_as_in_validation(run, real_da
     [
         ("svhn", None, "no example run 'svhn'"),
         ("cifar10", (torch.zeros(40, 1, 28, 28), torch.arange(40) % 2), "are 1×28×28, but the run's.*3×32×32"),
-        ("cifar10", (torch.zeros(40, 3, 32, 32), torch.arange(40) % 2), "none of the 60,000 images"),
+        ("cifar10", (torch.zeros(40, 3, 32, 32), torch.arange(40) % 2), "has 0 of the 60,000 images.*RGB order"),
         ("cifar10", "no such folder", "Found no data.*torchvision"),
         ("fashion-mnist", (torch.zeros(40, 1, 28, 28), torch.arange(40) % 2), "different data"),
     ],

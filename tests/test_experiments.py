@@ -12,7 +12,7 @@ from daat_toolkit.experiments import reproduce as plans
 from daat_toolkit.experiments.paper import EXPERIMENTS, TABLES
 from daat_toolkit.experiments.reproduce import reproduce
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # The runs are tiny.
 SMALL = {"epochs": 2, "steps": 2, "batch_size": 64, "progress": False, "device": "cpu"}
 
 

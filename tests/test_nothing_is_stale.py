@@ -251,6 +251,7 @@ def test_precision_can_change_for_the_epochs_to_come(few, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.integration
 def test_a_new_process_finds_the_same_behaviour(few):
     script = """import json, daat_toolkit as dt
 from test_nothing_is_stale import DRAFTS, behaviour_of

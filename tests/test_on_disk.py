@@ -34,8 +34,8 @@ class Stream(IterableDataset):
 def photos(folder, mode="RGB"):
     for row, (image, label) in enumerate(zip(X, Y, strict=True)):
         (folder / f"class {label}").mkdir(exist_ok=True, parents=True)
-        picture = Image.fromarray(image).convert("L" if row % 7 == 0 or mode == "P" else "RGB").convert(mode)
-        picture.convert("L" if row == 7 else mode).save(folder / f"class {label}/{row}.png")
+        converted = Image.fromarray(image).convert("L" if row % 7 == 0 or mode == "P" else "RGB").convert(mode)
+        converted.convert("L" if row == 7 else mode).save(folder / f"class {label}/{row}.png")
     return folder
 
 
@@ -71,7 +71,7 @@ SOURCES = {
     "flipped memory map": lambda folder: ((memory_map(folder, X)[..., ::-1], Y), {}),
     "Dataset": lambda folder: (image_folder(save_classes(folder, Y)), {}),
     "IterableDataset": lambda folder: (Stream(), {}),
-    "pictures": lambda folder: (([Image.fromarray(x) for x in X], Y), {"size": 6}),
+    "Pillow images": lambda folder: (([Image.fromarray(x) for x in X], Y), {"size": 6}),
 }
 
 
@@ -216,7 +216,6 @@ def test_fewer_rows_share_the_same_file(tmp_path, never_whole):
         assert fewer(on_disk).train.x.stored is on_disk.train.x.stored
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("x", [X, pytest.param(X / 255, marks=pytest.mark.full)], ids=["bytes", "floats"])
 def test_what_follows_a_run_reads_it_in_batches(x, tmp_path, never_whole):
     results = []
@@ -232,7 +231,6 @@ def test_what_follows_a_run_reads_it_in_batches(x, tmp_path, never_whole):
 
 
 @pytest.mark.full
-@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_widgets_and_own_loops_read_it_in_batches(tmp_path, never_whole):
     data = dt.load_data((X, Y), on_disk=True)
     radii = dt.AdaptiveRadii(dt.models.build("mlp", data.shape, 4), len(data.train), 0.05, 1, steps=1, warmup=0)
@@ -245,7 +243,6 @@ def test_widgets_and_own_loops_read_it_in_batches(tmp_path, never_whole):
 
 
 @pytest.mark.full
-@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_widgets_read_only_the_images_on_show(monkeypatch):
     run = trained(dt.load_data((np.tile(X, (20, 1, 1, 1)), np.tile(Y, 20)), on_disk=True), epochs=3, warmup=0)
     read, really_read = set(), PickedRows.__getitem__

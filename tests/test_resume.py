@@ -10,7 +10,7 @@ from training_helpers import assert_same_run, contents, stop_at, train
 import daat_toolkit as dt
 from daat_toolkit.training.setup import prepare
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # The runs are tiny.
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ from training_helpers import stop_at
 import daat_toolkit as dt
 from daat_toolkit.data.memmap import Streamed
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # The images are noise.
 X = np.random.default_rng(0).integers(0, 256, (48, 3, 16, 16), dtype=np.uint8)
 Y = np.arange(48) % 3
 METHODS = {"daat": {}, "fast": {"recipe": "fast", "augment": True}, "separate": {"calibrator": "separate"}}
@@ -40,7 +41,6 @@ def outcome(run):
     return run.radii.tolist(), run.history.loss.tolist(), [weight.tolist() for weight in run.model.parameters()]
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("method", METHODS)
 def test_streaming_changes_no_weight_and_adds_no_wait(method, monkeypatch):
     with Accelerator() as gpu:
@@ -53,7 +53,6 @@ def test_streaming_changes_no_weight_and_adds_no_wait(method, monkeypatch):
         monkeypatch.undo()
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("card", [{}, pytest.param({"card": MAC}, marks=pytest.mark.full)], ids=["cuda", "mps"])
 def test_more_images_than_the_device_can_hold(card):
     many = np.tile(X, (30, 1, 1, 1)), np.tile(Y, 30)
@@ -63,7 +62,6 @@ def test_more_images_than_the_device_can_hold(card):
         assert run.finished and steps.is_streamed
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_streamed_warm_start_resumes_from_the_middle_of_an_epoch(tmp_path):
     with Accelerator() as gpu:
         data = dt.load_data((X, Y), on_disk=True)

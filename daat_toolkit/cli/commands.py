@@ -15,6 +15,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import module_from_spec, spec_from_file_location
+from itertools import count
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -32,7 +33,7 @@ from ..experiments.scoring import evaluate_run, folder_name
 from ..rng import fork_rng
 from ..runs import Run, load_run
 from ..runs.report import write_report
-from ..runs.storage import is_our_report
+from ..runs.storage import is_our_report, read_record
 from ..runs.summary import copies_note
 from ..training.observers import TensorBoard
 from ..training.setup import load_for_training
@@ -108,9 +109,8 @@ def _data(arguments: Namespace) -> Data:
         options["split"] = options.pop("split_column")
     # A new run chooses a size for its model. Any other command reads files as its run did.
     if arguments.command == "train" and not names_code(arguments.model):
-        data = load_for_training(
-            arguments.data, arguments.model, arguments.out if arguments.resume else None, **options
-        )
+        resumed = arguments.out if arguments.resume else None
+        data = load_for_training(arguments.data, arguments.model, resumed, **options)
     else:
         data = load_data(arguments.data, **options)
     _remark(data)
@@ -128,10 +128,9 @@ def _own_code(arguments: Namespace, named: dict[str, str]) -> dict[str, Any]:
     return {name: code.find(text, made=name in ("model", "method"), seed=seed) for name, text in named.items()}
 
 
-def _opened(arguments: Namespace) -> Run:
-    own = _own_code(arguments, _given(arguments, ["model"]))
-    own["allow_changed_code"] = arguments.allow_changed_code
-    return load_run(arguments.run, data=_moved_data(arguments), device=arguments.device, **own)
+def _opened(arguments: Namespace, folder: str, model: str | None, data: Data | None = None) -> Run:
+    own = _own_code(arguments, {"model": model} if model else {})
+    return load_run(folder, data=data, device=arguments.device, allow_changed_code=arguments.allow_changed_code, **own)
 
 
 def _observers(arguments: Namespace) -> list[TensorBoard]:
@@ -189,12 +188,8 @@ def _on_interrupt(folder: str | Path | None = None) -> Iterator[None]:
 
 # %% ../../nbs/library/cli/commands.ipynb #9f131d9f
 def _new_folder(method: str) -> Path:
-    folder = Path("runs", folder_name(method))
-    number = 1
-    while folder.exists():
-        number += 1
-        folder = Path("runs", f"{folder_name(method)}-{number}")
-    return folder
+    folders = (Path("runs", folder_name(method) + (f"-{number}" if number > 1 else "")) for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
 
 
 def train(arguments: Namespace) -> None:
@@ -218,7 +213,7 @@ def resume(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    run = _opened(arguments)
+    run = _opened(arguments, arguments.run, arguments.model, _moved_data(arguments))
     result = None
     try:
         result = evaluate_run(run, "strong", arguments.test_size)
@@ -228,7 +223,7 @@ def report(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    run = _opened(arguments)
+    run = _opened(arguments, arguments.run, arguments.model, _moved_data(arguments))
     print(run.export(arguments.file, epoch=run.best_epoch if arguments.best else arguments.epoch))
 
 # %% ../../nbs/library/cli/commands.ipynb #232f61a0
@@ -236,18 +231,13 @@ _EVALUATION_FLAGS = ("attacks", "eps", "norm", "split", "best", "epoch", "seed")
 
 
 def _source_model(arguments: Namespace) -> nn.Module:
-    source = load_run(arguments.source, device=arguments.device)
-    named = arguments.source_model or (None if source.record["model"]["built_in"] else arguments.model)
-    if not named:
-        return source.model
-    own = _own_code(arguments, {"model": named})
-    return load_run(
-        arguments.source, device=arguments.device, allow_changed_code=arguments.allow_changed_code, **own
-    ).model
+    is_built_in = read_record(Path(arguments.source).expanduser())["model"]["built_in"]
+    named = arguments.source_model or (None if is_built_in else arguments.model)
+    return _opened(arguments, arguments.source, named).model
 
 
 def evaluate(arguments: Namespace) -> None:
-    run = _opened(arguments)
+    run = _opened(arguments, arguments.run, arguments.model, _moved_data(arguments))
     if not run.finished:
         _remark(f"This run is unfinished: {len(run.history)} of {run.settings.epochs} epochs.")
     source = _source_model(arguments) if arguments.source else None
@@ -260,7 +250,7 @@ def evaluate(arguments: Namespace) -> None:
 @_on_interrupt()
 def compare(arguments: Namespace) -> None:
     data, out = _data(arguments), Path(arguments.out).expanduser()
-    chosen = _given(arguments, ("methods", "seeds", "attacks", "control", "split"))
+    chosen = _given(arguments, ("methods", "seeds", "attacks", "control", "trades", "split"))
     comparison = dt.compare(data, out=out, **chosen, **_options(arguments))
     comparison.to_csv(out / "comparison.csv")
     comparison.to_latex(out / "comparison.tex")

@@ -6,6 +6,7 @@
 __all__ = ['copy_notebooks', 'lab']
 
 # %% ../../nbs/library/cli/lab.ipynb #05fa66af
+import os
 import signal
 import subprocess
 import sys
@@ -17,24 +18,14 @@ from ..errors import InputError
 from ..io import atomic_write, bundled_path
 
 # %% ../../nbs/library/cli/lab.ipynb #1ba7440d
-def _course_files() -> dict[Path, bytes]:
+def copy_notebooks(folder: Path) -> tuple[int, int]:
+    """Copy the notebooks that the folder lacks. Return how many were copied, and how many were there."""
     home = bundled_path("nbs")
-    notebooks = [home / "index.ipynb", *sorted(home.glob("lessons/[!.]*.ipynb"))]
-    return {notebook.relative_to(home): notebook.read_bytes() for notebook in notebooks}
-
-
-def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Copy the notebooks that the folder lacks. Return the files that were copied, and those that were kept."""
-    copied: list[Path] = []
-    kept: list[Path] = []
-    for name, content in _course_files().items():
-        target = folder / name
-        if target.exists() or target.is_symlink():
-            kept.append(target)
-            continue
-        atomic_write(target, content)  # a half-written copy would later pass for the student's work
-        copied.append(target)
-    return copied, kept
+    names = [path.relative_to(home) for path in (home / "index.ipynb", *home.glob("lessons/[!.]*.ipynb"))]
+    lacking = [name for name in names if not os.path.lexists(folder / name)]
+    for name in lacking:  # A half-written copy would later pass for the student's work.
+        atomic_write(folder / name, (home / name).read_bytes())
+    return len(lacking), len(names) - len(lacking)
 
 # %% ../../nbs/library/cli/lab.ipynb #635bd3f3
 def lab(arguments: Namespace) -> None:
@@ -43,8 +34,8 @@ def lab(arguments: Namespace) -> None:
         copied, kept = copy_notebooks(folder)
     except OSError as error:
         raise InputError(f"Cannot copy the lessons to {folder}: {error.strerror}. Choose another folder.") from None
-    untouched = f", and kept {len(kept)} that were there" if kept else ""
-    print(f"Copied {len(copied)} files to {folder}{untouched}.", flush=True)
+    untouched = f", and kept {kept} that were there" if kept else ""
+    print(f"Copied {copied} files to {folder}{untouched}.", flush=True)
     if not arguments.copy_only:
         for problem, remedy in front_end().problems.items():
             print(f"{problem} Run: pip {remedy}", file=sys.stderr, flush=True)

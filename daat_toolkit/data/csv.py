@@ -18,9 +18,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from .arrays import fills_an_image, read_arrays
 from .labels import listed, tidy
 from .memmap import allocate, check_size, goes_to_disk
-from .raw_split import RawSplit, ReadOptions, copy_rows, fills_an_image, read_arrays, speaks_of_splits
+from .raw_split import RawSplit, ReadOptions, copy_rows, speaks_of_splits
 from .split import FEATURE_ADVICE
 from daat_toolkit.data.tables import (
     LABEL_NAMES,
@@ -55,7 +56,7 @@ def read_csv(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
         # 2. The number of pixels gives the shape of an image.
         shape = reading.shape or _image_shape(layout, reading, where)
         # 3. Every row is read: its pixels into one array, and its other cells as text.
-        x, other_columns = _read_rows(table, layout, reading.scale or 255, where, reading.on_disk)
+        x, other_columns = _read_rows(table, layout, reading, where)
 
     # 4. The other columns give each row its label, and perhaps its split.
     annotations = read_columns(other_columns, replace(reading, label=layout.label), where)
@@ -235,13 +236,11 @@ def _row_pixels(cells: list[str], layout: Layout, white: float, where: str) -> N
     return values
 
 
-def _read_rows(
-    table: Table, layout: Layout, white: float, name: str, on_disk: bool | None
-) -> tuple[NDArray[Any], list[Column]]:
+def _read_rows(table: Table, layout: Layout, reading: ReadOptions, name: str) -> tuple[NDArray[Any], list[Column]]:
     """The pixels, and the other columns."""
-    if on_disk:  # The labels stay in memory.
-        check_size((table.max_rows, ROW_BYTES), 1, name)
-    on_disk = goes_to_disk(table.max_rows * (layout.count + ROW_BYTES), name, on_disk) or on_disk
+    if reading.on_disk:  # The labels stay in memory.
+        check_size(table.max_rows * ROW_BYTES, name)
+    on_disk = goes_to_disk(table.max_rows * (layout.count + ROW_BYTES), name, reading.on_disk) or reading.on_disk
     x: NDArray[Any] = allocate((table.max_rows, layout.count), torch.uint8, name, on_disk).numpy()
     columns = [Column(i, layout.names[i], {}) for i in sorted(set(range(len(layout.names))) - set(layout.pixels))]
     count, fewest = 0, max(layout.pixels) + 1
@@ -251,7 +250,7 @@ def _read_rows(
         where = f"{name}, line {line}"
         if not fewest <= len(cells) <= len(layout.names):
             raise InputError(f"{where} has {len(cells)} values, not {len(layout.names)}. Correct it or remove the row.")
-        values = _row_pixels(cells, layout, white, where)
+        values = _row_pixels(cells, layout, reading.scale or 255, where)
         if x.dtype == np.uint8 and (values.max() > 255 or (values % 1).any()):
             x = allocate(x.shape, torch.float32, name, on_disk).copy_(torch.from_numpy(x)).numpy()
         x[count] = values
@@ -283,9 +282,6 @@ def _by_split(raw: RawSplit, splits: list[str] | None) -> dict[str, RawSplit]:
     raws = {}
     for key in sorted(set(splits)):
         rows = np.flatnonzero(np.array(splits) == key)
-        own = replace(raw, x=copy_rows(raw.x, rows), labels=raw.labels[rows], where=f"{raw.where} ({key})")
-        own.source_rows = rows
-        own.ids = None if raw.ids is None else raw.ids[rows]
-        own.notes = raw.notes if key == "train" else []
-        raws[key] = own
+        raws[key] = replace(raw.select(rows, copy_rows(raw.x, rows)), where=f"{raw.where} ({key})", notes=[])
+    raws["train"].notes = raw.notes
     return raws

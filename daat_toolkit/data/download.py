@@ -13,22 +13,23 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from http import HTTPStatus
 from pathlib import Path
-from tempfile import mkdtemp
-from typing import Any
+from tempfile import TemporaryDirectory, gettempdir
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import requests
 from urllib3.exceptions import HTTPError, ReadTimeoutError
 
-from .raw_split import RawSplit, ReadOptions, read_arrays
+from .arrays import read_arrays
+from .raw_split import RawSplit, ReadOptions
 from ..display.progress import Progress
 from ..errors import InputError
-from ..io import cache_folder, delete, discard, move, retry_if_locked, waiting_for
+from ..io import cache_folder, delete, move, retry_if_locked, waiting_for
 
 # %% ../../nbs/library/data/download.ipynb #c8f60b25
 SILENT_SECONDS, PAUSE_SECONDS, FRUITLESS_TRIES = 30.0, 1.0, 3
@@ -56,38 +57,44 @@ def _allowed_minutes() -> float:
     return float(text)
 
 # %% ../../nbs/library/data/download.ipynb #b60ac95e
-def md5_of(path: Path) -> str:
-    with retry_if_locked(path.open, "rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+def _first_position(answer: requests.Response, host: str) -> int:
+    if not answer.ok:
+        passing = answer.status_code >= 500 or answer.status_code == HTTPStatus.TOO_MANY_REQUESTS
+        raise (_BrokenOff if passing else TransferError)(f"{host} answered {answer.status_code} {answer.reason}")
+    if answer.headers.get("Content-Type", "").startswith("text/html"):
+        raise TransferError(f"a web page came instead of the file from {host}, perhaps your network's sign-in page")
+    stated = re.match(r"bytes (\d+)-", answer.headers.get("Content-Range", ""))
+    return int(stated[1]) if stated else 0
 
 
-class _Unfinished:
-    def __init__(self, target: Path) -> None:
-        self.name, self.path = target.name, target.with_name(f"{target.name}.partial")
-        self.size, self._piece = self.path.stat().st_size if self.path.exists() else 0, bytearray()
+def _receive(answer: requests.Response, partial: Path, deadline: float, impatient: bool) -> None:
+    host, received = urlsplit(answer.url).netloc, 0
+    start, length, began = _first_position(answer, host), answer.raw.length_remaining or 0, time.monotonic()
+    with (
+        retry_if_locked(partial.open, "r+b" if partial.exists() else "wb", 8 * MEGABYTE) as file,
+        Progress(math.ceil(length / MEGABYTE), f"MB of {partial.stem}") as bar,
+    ):
+        file.seek(start)
+        while content := answer.raw.read1(2**16, decode_content=False):
+            received += file.write(content)
+            bar.update(bar.total if received == length else received // MEGABYTE)
+            if impatient and time.monotonic() - began > TRIAL_SECONDS and received < TRIAL_BYTES:
+                raise _TooSlow(f"{host} is slow")
+            if time.monotonic() > deadline:
+                raise TransferError(f"it took over {_allowed_minutes():g} minutes, which DAAT_DOWNLOAD_MINUTES sets")
 
-    def add(self, content: bytes, position: int) -> None:
-        """`content` begins at `position` in the file. What is already here is passed over."""
-        new = content[self.size - position :]
-        self._piece += new
-        self.size += len(new)
-        if len(self._piece) >= 8 * MEGABYTE:
-            self.flush()
 
-    def flush(self) -> None:
-        piece, self._piece = self._piece, bytearray()
-        with retry_if_locked(self.path.open, "ab") as file:
-            file.write(piece)
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
 
-    def drop(self) -> None:
-        delete(self.path)
-        self.size = 0
 
-# %% ../../nbs/library/data/download.ipynb #36643d4d
-@contextmanager
-def _in_plain_words(host: str) -> Iterator[None]:
+def _connect(url: str, partial: Path, deadline: float, impatient: bool) -> None:
+    host, size = urlsplit(url).netloc, _size(partial)
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={size}-"} if size else {})
     try:
-        yield
+        with requests.get(url, headers=headers, stream=True, timeout=SILENT_SECONDS) as answer:
+            if answer.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # which says that nothing is missing
+                _receive(answer, partial, deadline, impatient)
     except (requests.Timeout, ReadTimeoutError) as error:
         raise _BrokenOff(f"{host} sent nothing for {SILENT_SECONDS:g} seconds") from error
     except requests.exceptions.SSLError as error:
@@ -97,57 +104,27 @@ def _in_plain_words(host: str) -> Iterator[None]:
     except HTTPError as error:
         raise _BrokenOff(f"the connection to {host} broke off") from error
 
-
-def _first_position(answer: requests.Response, host: str, wanted: int) -> int:
-    if not answer.ok:
-        passing = answer.status_code >= 500 or answer.status_code == HTTPStatus.TOO_MANY_REQUESTS
-        raise (_BrokenOff if passing else TransferError)(f"{host} answered {answer.status_code} {answer.reason}")
-    if answer.headers.get("Content-Type", "").startswith("text/html"):
-        raise TransferError(f"a web page came instead of the file from {host}, perhaps your network's sign-in page")
-    stated = re.match(r"bytes (\d+)-", answer.headers.get("Content-Range", ""))
-    if (position := int(stated[1]) if stated else 0) > wanted:
-        raise TransferError(f"{host} sent the wrong part of the file")
-    return position
-
-# %% ../../nbs/library/data/download.ipynb #06d7441d
-def _receive(url: str, file: _Unfinished, deadline: float, impatient: bool) -> None:
-    host = urlsplit(url).netloc
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={file.size}-"} if file.size else {})
-    with _in_plain_words(host), requests.get(url, headers=headers, stream=True, timeout=SILENT_SECONDS) as answer:
-        if answer.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # nothing is missing
-            return
-        start = position = _first_position(answer, host, file.size)
-        length, began = answer.raw.length_remaining or 0, time.monotonic()
-        with Progress(math.ceil(length / MEGABYTE), f"MB of {file.name}") as bar:
-            while content := answer.raw.read1(2**16, decode_content=False):
-                file.add(content, position)
-                position += len(content)
-                bar.update(bar.total if position - start == length else (position - start) // MEGABYTE)
-                if impatient and time.monotonic() - began > TRIAL_SECONDS and position - start < TRIAL_BYTES:
-                    raise _TooSlow(f"{host} is slow")
-                if time.monotonic() > deadline:
-                    raise TransferError(
-                        f"it took over {_allowed_minutes():g} minutes, which DAAT_DOWNLOAD_MINUTES sets"
-                    )
-
 # %% ../../nbs/library/data/download.ipynb #ee6cbc71
-def _fetch_from(url: str, file: _Unfinished, md5: str, deadline: float, impatient: bool) -> None:
-    furthest, fruitless = file.size, 0
+def md5_of(path: Path) -> str:
+    with retry_if_locked(path.open, "rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def _fetch_from(url: str, partial: Path, md5: str, deadline: float, impatient: bool) -> None:
+    furthest, fruitless = _size(partial), 0
     while True:
         try:
-            try:
-                _receive(url, file, deadline, impatient)
-            finally:
-                file.flush()
-                fruitless, furthest = 0 if file.size > furthest else fruitless + 1, max(furthest, file.size)
-            if md5_of(file.path) == md5:
+            _connect(url, partial, deadline, impatient)
+            if md5_of(partial) == md5:
                 return
-            file.drop()
+            delete(partial)
             raise _BrokenOff(f"what came from {urlsplit(url).netloc} has the wrong checksum")
         except _BrokenOff as error:
+            fruitless = 0 if _size(partial) > furthest else fruitless + 1
+            furthest = max(furthest, _size(partial))
             if fruitless >= FRUITLESS_TRIES:
                 raise
-            print(f"{file.name}: {error}. Trying again.", file=sys.stderr, flush=True)
+            print(f"{partial.stem}: {error}. Trying again.", file=sys.stderr, flush=True)
             time.sleep(PAUSE_SECONDS)
 
 
@@ -155,12 +132,12 @@ def fetch(addresses: Sequence[str], path: Path, md5: str) -> None:
     """Fetch one file from the first address that is fast, or else from a slow one, or raise the first failure."""
     deadline, failures = time.monotonic() + 60 * _allowed_minutes(), []
     path.parent.mkdir(parents=True, exist_ok=True)
-    file = _Unfinished(path)
+    partial = path.with_name(f"{path.name}.partial")
     attempts = [(url, len(addresses) > 1) for url in addresses]
     while attempts:
         url, impatient = attempts.pop(0)
         try:
-            _fetch_from(url, file, md5, deadline, impatient)
+            _fetch_from(url, partial, md5, deadline, impatient)
         except _TooSlow:
             attempts.append((url, False))  # If no address is faster, the user's own connection is the slow one.
         except TransferError as error:
@@ -168,7 +145,7 @@ def fetch(addresses: Sequence[str], path: Path, md5: str) -> None:
                 raise
             failures.append(error)
         else:
-            move(file.path, path)
+            move(partial, path)
             return
     raise failures[0]
 
@@ -188,18 +165,13 @@ def standard_name(text: str) -> str | None:
     return next((name for name in STANDARD if name.replace("-", "") == plain), None)
 
 # %% ../../nbs/library/data/download.ipynb #3dae2167
-@dataclass(frozen=True)
-class Download:
+class Download(NamedTuple):
     """One file to fetch, from `url` or else from a mirror."""
 
     url: str
     path: Path
     md5: str
-    mirrors: tuple[str, ...] = ()
-
-    @property
-    def addresses(self) -> list[str]:
-        return list(dict.fromkeys([self.url, *self.mirrors, self.url.replace("https:", "http:", 1)]))
+    mirrors: Sequence[str] = ()
 
 
 # The publisher's host is often slow. The Ray project keeps the same archive, and its checksum is verified as usual.
@@ -217,21 +189,14 @@ def _plan(name: str, root: Path) -> tuple[Any, list[Download]]:
         return SVHN, [Download(url, root / file, md5) for url, file, md5 in map(SVHN.split_list.get, ("train", "test"))]
     kind = MNIST if name == "mnist" else FashionMNIST
     raw, (first, *others) = root / kind.__name__ / "raw", kind.mirrors
-    return kind, [
-        Download(first + file, raw / file, md5, tuple(other + file for other in others)) for file, md5 in kind.resources
-    ]
-
-
-def _set_aside_damaged(downloads: list[Download]) -> list[Path]:
-    """Rename the files whose checksum is wrong. They may have been put there by hand, so they are not deleted."""
-    damaged = [file.path for file in downloads if file.path.is_file() and md5_of(file.path) != file.md5]
-    for path in damaged:
-        move(path, Path(f"{path}.damaged"))
-    return damaged
+    files = [Download(first + file, raw / file, md5, [url + file for url in others]) for file, md5 in kind.resources]
+    return kind, files
 
 # %% ../../nbs/library/data/download.ipynb #32c3a600
 def _complete(name: str, root: Path, downloads: list[Download]) -> None:
-    if damaged := _set_aside_damaged(downloads):
+    if damaged := [file.path for file in downloads if file.path.is_file() and md5_of(file.path) != file.md5]:
+        for path in damaged:  # They may have been put there by hand, so they are not deleted.
+            move(path, Path(f"{path}.damaged"))
         raise InputError(
             f"{', '.join(map(str, damaged))} is incomplete or damaged, and has been renamed to end in .damaged. "
             "Try again to download it afresh."
@@ -240,7 +205,8 @@ def _complete(name: str, root: Path, downloads: list[Download]) -> None:
         print(f"Downloading {STANDARD[name]} into {root}.", file=sys.stderr, flush=True)
     try:
         for file in missing:
-            fetch(file.addresses, file.path, file.md5)
+            addresses = [file.url, *file.mirrors, file.url.replace("https:", "http:", 1)]
+            fetch(list(dict.fromkeys(addresses)), file.path, file.md5)
     except TransferError as error:
         by_hand = "".join(f"\n  {file.url} as {file.path}" for file in missing if not file.path.exists())
         raise InputError(
@@ -257,9 +223,7 @@ def _fill_cache(name: str, root: Path, downloads: list[Download]) -> None:
         with waiting_for(root / f"{name}.lock", reason) if os.access(root, os.W_OK) else nullcontext():
             _complete(name, root, downloads)
     except OSError as error:
-        raise InputError(
-            f"Cannot use the cache {root}: {error}. Set DAAT_CACHE_DIR to a folder you can write to."
-        ) from error
+        raise InputError(f"Cannot use the cache {root}: {error}. Set DAAT_CACHE_DIR to a writable folder.") from error
 
 # %% ../../nbs/library/data/download.ipynb #59231e3b
 def _open_sets(kind: Any, root: Path) -> dict[str, Any]:
@@ -271,17 +235,15 @@ def _open_sets(kind: Any, root: Path) -> dict[str, Any]:
 def _unpack_and_open(kind: Any, root: Path, archives: list[Path]) -> dict[str, Any]:
     from torchvision.datasets.utils import extract_archive
 
-    scratch = Path(mkdtemp(prefix="daat-"))
     try:
-        for archive in archives:
-            (folder := scratch / archive.parent.relative_to(root)).mkdir(parents=True, exist_ok=True)
-            retry_if_locked(extract_archive, archive, folder)
-        return _open_sets(kind, scratch)
+        with TemporaryDirectory(prefix="daat-", ignore_cleanup_errors=True) as scratch:
+            for archive in archives:
+                (folder := Path(scratch, archive.parent.relative_to(root))).mkdir(parents=True, exist_ok=True)
+                retry_if_locked(extract_archive, archive, folder)
+            return _open_sets(kind, Path(scratch))
     except OSError as error:
         advice = "Free some space there, or set TMPDIR to another folder."
-        raise InputError(f"Cannot unpack {archives[0]} in {scratch.parent}: {error}. {advice}") from error
-    finally:
-        discard(scratch)
+        raise InputError(f"Cannot unpack {archives[0]} in {gettempdir()}: {error}. {advice}") from error
 
 
 def _fetch(name: str, root: Path) -> dict[str, Any]:

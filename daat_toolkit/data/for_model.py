@@ -20,18 +20,18 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from .arrays import brightest_of, resize
+from .arrays import brightest_of, resize, white_of
 from .classes import are_positions, check_renaming, label_values, match_classes, numbers_by_name
 from .csv import read_csv
 from .dataset import Data
-from .folders import opened_image, read_folder
+from .folders import opened_image, read_files
 from .images import IMAGE_SUFFIXES, ImageReader, is_deep, is_deep_colour
 from .in_memory import read_in_memory
 from .labels import Labels, listed, number_labels, read_labels, tidy
-from .layouts import Contents, LabelledFiles, list_folder, read_places
+from .layouts import LabelledFiles, list_folder, read_places
 from .load import file_reader, read_splits, recorded_form, source_name
-from .memmap import check_area, contiguous, with_channels
-from .raw_split import RawSplit, ReadOptions
+from .memmap import check_area, with_channels
+from .raw_split import RawSplit, ReadOptions, keep_rows
 from .split import Split, dims, to_float
 from ..errors import InputError
 from daat_toolkit.models.adapter import (
@@ -76,7 +76,7 @@ def _choose(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
             raise InputError(f"There are {len(x):,} samples but {len(labels):,} labels. Give each one label.")
         return RawSplit(x.detach(), labels, "data"), ""
     raw = read_in_memory(source, "data", ReadOptions(size=reading.size, crop=reading.crop))
-    return replace(raw, x=contiguous(raw.x)), ""
+    return replace(raw, x=keep_rows(raw, np.arange(len(raw.x)))), ""
 
 # %% ../../nbs/library/data/for_model.ipynb #3736e7ab
 def _model_numbers(
@@ -126,25 +126,15 @@ def _unlabelled_photos(source: Any, model: nn.Module) -> tuple[Path, list[Path]]
     if not path.is_dir():
         return (path.parent, [path]) if path.suffix.casefold() in IMAGE_SUFFIXES else None
     listing = list_folder(path, ReadOptions())
-    if not listing.images or any(
-        file_reader(other) is read_csv and other.suffix != ".txt" for other in listing.others.values()
-    ):
+    has_table = any(file_reader(other) is read_csv and other.suffix != ".txt" for other in listing.others.values())
+    if has_table or not listing.images:
         return None
     folders = {tuple(name.split("/")[:-1]) for name in listing.images}
     labels = {place.label for place in read_places(folders, ReadOptions()).values() if place.label}
-    if (
-        isinstance(model, Pretrained)
-        and len(known := [name.casefold() for name in vars(model).get("classes", ())]) >= 1000
-    ):
-        known += map(str, range(len(known)))
-        if any(label.casefold() not in known for label in labels):
-            labels = set()
+    known = [name.casefold() for name in vars(model).get("classes", ())] if isinstance(model, Pretrained) else []
+    if len(known) >= 1000 and not {label.casefold() for label in labels} <= {*known, *map(str, range(len(known)))}:
+        labels = set()
     return None if labels else (path, list(listing.images.values()))
-
-
-def _read_photos(folder: Path, paths: list[Path], reading: ReadOptions) -> RawSplit:
-    files = LabelledFiles(paths, np.zeros(len(paths), np.int64), np.arange(len(paths)))
-    return read_folder(folder, replace(reading, read_layout=lambda *_: Contents({"train": files}, [])))["train"]
 
 # %% ../../nbs/library/data/for_model.ipynb #638ce233
 class Samples(NamedTuple):
@@ -163,14 +153,13 @@ def _options_of_run(source: Any, run_source: Mapping[str, Any] | None) -> dict[s
     first = run_source["source"]["train"] if isinstance(run_source["source"], dict) else run_source["source"]
     if first is None or file_reader(Path(first)) is not file_reader(Path(source)):
         return {}
-    names = {"scale", "encoding", "label", "shape", "channels"} & set(run_source["options"])
-    return {name: tuple(own) if isinstance(own := run_source["options"][name], list) else own for name in sorted(names)}
+    inherited = ("scale", "encoding", "label", "shape", "channels")
+    return {name: value for name, value in run_source["options"].items() if name in inherited}
 
 
 def _check_inherited_scale(raw: RawSplit, scale: float) -> None:
     """The user gave `scale` for the run's files, and new ones may have fewer bits."""
-    white = 255 if raw.x.dtype == torch.uint8 else 1
-    if 0 < (brightest := brightest_of(raw.x, enough=white / 4) / white) <= 1 / 4:
+    if 0 < (brightest := brightest_of(raw.x) / white_of(raw.x)) <= 1 / 4:
         raise InputError(
             f"{raw.where}: with the run's scale={scale:g}, the brightest pixel is only {brightest:.1%} of white. Give "
             "these files their own value of white, as in dt.load_data(path, scale=255), and pass the result."
@@ -204,7 +193,9 @@ def samples_for_model(
     reading = ReadOptions(classes=given, size=size, crop=crop_of(model), **_options_of_run(source, run_source))
     photos = _unlabelled_photos(source, model) if allow_unlabelled else None
     if photos:
-        raw, origin = _read_photos(*photos, reading), source_name(recorded_form(source))
+        folder, paths = photos
+        files = {"train": LabelledFiles(paths, np.zeros(len(paths), np.int64), np.arange(len(paths)))}
+        raw, origin = read_files(folder, files, reading)["train"], source_name(recorded_form(source))
     else:
         raw, origin = _choose(source, reading)
     if reading.scale:
@@ -217,9 +208,9 @@ def samples_for_model(
         predictions = predict(model, raw.x, batch_size=16).argmax(1).numpy() if photos else None
     known = classes_of(model, outputs)
     if predictions is not None:
-        return Samples(raw.whole(predictions, given or known), given or known, origin, predicted=True)
+        return Samples(raw.numbered(predictions, given or known), given or known, origin, predicted=True)
     if known is not None and not are_positions(known):
-        return Samples(raw.whole(_numbers_in_run(raw, known, given), given or known), given or known, origin)
+        return Samples(raw.numbered(_numbers_in_run(raw, known, given), given or known), given or known, origin)
     labels, names = _model_numbers(raw.labels, own, given, outputs)
     matched = own and given and numbers_by_name(raw.labels, own, given) is not None
     if own and len(own) != outputs and not (matched or are_positions(own) or label_values(own, outputs)):
@@ -227,7 +218,7 @@ def samples_for_model(
             f"The model has {outputs} outputs, but the data names {len(own)} classes ({listed(own)}). To match them "
             "by name, list the model's classes in order with classes=."
         )
-    return Samples(raw.whole(labels, names), given if isinstance(source, Split) else names, origin)
+    return Samples(raw.numbered(labels, names), given if isinstance(source, Split) else names, origin)
 
 # %% ../../nbs/library/data/for_model.ipynb #0c0a652d
 def _pixels(source: Any, name: str) -> Tensor:

@@ -6,7 +6,6 @@
 __all__ = ['read_in_memory']
 
 # %% ../../nbs/library/data/in_memory.ipynb #50118637
-import random
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
@@ -19,14 +18,15 @@ from PIL import Image
 from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset, Subset, TensorDataset
 
-from .arrays import as_tensor, brightest_of, read_images, resize, white_of
+from .arrays import as_tensor, brightest_of, read_arrays, read_images, resize, white_of
 from .images import ImageReader, change_notes
 from .labels import listed, read_classes
 from .memmap import bytes_of, check_area, check_size, goes_to_disk, spooled
-from .raw_split import RawSplit, ReadOptions, read_arrays
+from .raw_split import RawSplit, ReadOptions
 from .split import Split, dims, row_ids
 from ..display.progress import with_progress
 from ..errors import InputError
+from ..rng import fork_all_rngs
 
 # %% ../../nbs/library/data/in_memory.ipynb #884f874c
 def _sample(x: Any, where: str, read: ImageReader) -> Tensor:
@@ -38,7 +38,7 @@ def _sample(x: Any, where: str, read: ImageReader) -> Tensor:
         return as_tensor(x, where)
     else:
         batch = x[None] if isinstance(x, Tensor) else np.asarray(x)[None]
-        sample = read_images(batch, where, [], shape=reading.shape, channels=reading.channels, scale=reading.scale)[0]
+        sample = read_images(batch, where, [], replace(reading, on_disk=False))[0]
         read.ids.append(int(row_ids(sample[None])[0]))
         values = as_tensor(batch, where)
         read.saw(brightest_of(values), white_of(values))
@@ -179,16 +179,12 @@ def _content(item: Any, where: str) -> int:
 
 def _varies(dataset: Any, seen: set[int], where: str) -> bool:
     """Whether the Dataset gives other images when it is read again. `seen` has the contents of an IterableDataset."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            if isinstance(dataset, IterableDataset):  # It may shuffle.
-                return any(_content(item, where) not in seen for item in islice(dataset, 32))
-            rows = np.linspace(0, len(dataset) - 1, 32).astype(int).tolist()
-            return any(_content(dataset[row], where) != _content(dataset[row], where) for row in rows)
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+    # The user's own seed must not be ours, or a stream would repeat its draws.
+    with fork_all_rngs(torch.device("cpu"), seed=2**32 - 17):
+        if isinstance(dataset, IterableDataset):  # It may shuffle.
+            return any(_content(item, where) not in seen for item in islice(dataset, 32))
+        rows = np.linspace(0, len(dataset) - 1, 32).astype(int).tolist()
+        return any(_content(dataset[row], where) != _content(dataset[row], where) for row in rows)
 
 # %% ../../nbs/library/data/in_memory.ipynb #ff332c81
 def _drain(dataset: Iterable[Any], where: str) -> list[Any]:
@@ -197,8 +193,7 @@ def _drain(dataset: Iterable[Any], where: str) -> list[Any]:
     for item in dataset:
         items.append(item)
         if len(items) % 1024 == 1:
-            sample = np.asarray(_pair(item, f"{where}, row {len(items) - 1}")[0])
-            check_size((len(items), *sample.shape), sample.itemsize, where)
+            check_size(len(items) * np.asarray(_pair(item, f"{where}, row {len(items) - 1}")[0]).nbytes, where)
     return items
 
 
@@ -247,10 +242,10 @@ def read_in_memory(source: Any, where: str, reading: ReadOptions) -> RawSplit:
     if isinstance(source, RawSplit):
         return source
     if isinstance(source, Split):
-        raw = read_arrays(source.x, source.y, where, replace(reading, channels="first", lenient=True))
-        return replace(
-            raw, names=source.names, source_rows=source.source_rows, label_names=source.classes, ids=source.known_ids
-        )
+        split = source.select(source.present) if len(source.missing) else source  # A deleted image is no sample.
+        raw = read_arrays(split.x, split.y, where, replace(reading, channels="first", lenient=True))
+        raw.names, raw.source_rows, raw.label_names = split.names, split.source_rows, split.classes
+        return replace(raw, ids=split.known_ids)
     if _is_pair(source):
         return _read_pair(source[0], source[1], where, reading)
     if isinstance(source, DataLoader):

@@ -100,22 +100,18 @@ def read_label_table(
     width = max(len(header), usual_width(table.head))
     for line, cells in rows.items():
         if len(cells) > width:
-            reading.refuse(
-                f"{name}, line {line} has {len(cells)} values, not {width}. Put a label with a comma in quotes."
-            )
+            reading.refuse(f"{name}, line {line} has {len(cells)} values, not {width}. Quote labels that hold commas.")
         cells += [""] * (width - len(cells))
     titles = header + [f"column {i}" for i in range(len(header), width)]
-    kept = {
-        line: row for line, row in rows.items() if not all(own in ignored for own in index.matches(row[file]) or [""])
-    }
+    left_out = {line for line, row in rows.items() if all(own in ignored for own in index.matches(row[file]) or [""])}
+    kept = {line: row for line, row in rows.items() if line not in left_out}
     if not kept:
         return None
     columns = [Column(i, titles[i], {line: row[i] for line, row in kept.items()}) for i in range(width) if i != file]
     if isinstance(reading.label, int) and reading.label < 0:
         reading = replace(reading, label=width + reading.label)
-    annotations = read_columns(
-        [column for column in columns if column.name or any(column.cells.values())], reading, name
-    )
+    columns = [column for column in columns if column.name or any(column.cells.values())]
+    annotations = read_columns(columns, reading, name)
     lines: dict[str, int] = {}
     for row, (line, cells) in enumerate(kept.items()):
         found = [own for own in index.matches(cells[file]) if own not in ignored]
@@ -131,6 +127,4 @@ def read_label_table(
                 f"{name}, line {line} names {found[0]} again, after line {lines[found[0]]}. Each image needs exactly "
                 "one class: multi-label data cannot be used. If the table holds no labels, leave it out with ignore=."
             )
-
-    place = {line: row for row, line in enumerate(rows)}
-    return LabelTable(name, list(lines), [place[line] for line in kept], annotations)
+    return LabelTable(name, list(lines), [row for row, line in enumerate(rows) if line in kept], annotations)

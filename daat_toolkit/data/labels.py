@@ -78,8 +78,9 @@ def read_labels(y: Any, where: str) -> tuple[Labels, int | None]:
     if labels.dtype.kind == "U":
         _refuse_rows(labels == "", labels, where, "Give it a class, or remove the row.")
         return labels, None
-    whole = (np.abs(labels) < 2.0**63) & (labels == np.floor(labels)) if labels.dtype.kind == "f" else labels == labels
-    _refuse_rows(~whole, labels, where, "Labels are whole numbers or text: correct it, or remove the row.")
+    if labels.dtype.kind == "f":
+        whole = (np.abs(labels) < 2.0**63) & (labels == np.floor(labels))
+        _refuse_rows(~whole, labels, where, "Labels are whole numbers or text: correct it, or remove the row.")
     return labels.astype(np.int64), None
 
 # %% ../../nbs/library/data/labels.ipynb #44b7c363
@@ -110,10 +111,8 @@ def check_spelling(classes: Sequence[str]) -> None:
         bare = unicodedata.normalize("NFKC", name).casefold().rstrip(".,;:!?。").strip("'\"")
         bare = re.sub(r"[\s\u200b\u2060\ufeff]|(?<=[^\W\d])[_-](?=[^\W\d])", "", bare) or name
         if (other := seen.setdefault(bare, name)) != name and max(len(name), len(other)) > 1:
-            raise InputError(
-                f"The labels {other!r} and {name!r} differ only in letter case or spacing, or in punctuation. "
-                + _IF_MEANT
-            )
+            slip = f"The labels {other!r} and {name!r} differ only in letter case or spacing, or in punctuation."
+            raise InputError(f"{slip} {_IF_MEANT}")
 
 
 def check_stray_labels(labels: Labels) -> None:
@@ -141,10 +140,8 @@ def check_stray_labels(labels: Labels) -> None:
         near = [name for name in common if name in rare or sorted(name) == sorted(rare)]
         if near := near or difflib.get_close_matches(rare, common, n=1, cutoff=0.8):
             check_spelling([near[0], rare])
-            raise InputError(
-                f"The label {rare!r} is on {counts[rare]} of the samples, and {near[0]!r} on {counts[near[0]]:,}. "
-                + _IF_MEANT
-            )
+            slip = f"The label {rare!r} is on {counts[rare]} of the samples, and {near[0]!r} on {counts[near[0]]:,}."
+            raise InputError(f"{slip} {_IF_MEANT}")
 
 # %% ../../nbs/library/data/labels.ipynb #c5c1a76d
 def _numbering(found: list[Any], classes: list[str]) -> list[int]:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LITTER', 'Folder', 'HOLDER', 'UNLABELLED', 'COMPANION', 'TABLES', 'entries', 'Listing', 'list_folder',
-           'LabelledFiles', 'check_one_class_level', 'Place', 'read_places', 'Contents', 'read_layout']
+           'LabelledFiles', 'check_one_class_level', 'Place', 'read_places', 'read_layout']
 
 # %% ../../nbs/library/data/layouts.ipynb #c31e9d65
 import filecmp
@@ -23,7 +23,7 @@ from .label_tables import ImageIndex, LabelTable, read_label_table, split_of
 from .labels import Labels, listed, sorted_names, tidy
 from .raw_split import ReadOptions, speaks_of_splits, split_key, split_mentioned
 from ..errors import InputError
-from ..sampling import Rows, balanced_order
+from ..sampling import Rows
 
 # %% ../../nbs/library/data/layouts.ipynb #2a2044b7
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
@@ -75,18 +75,12 @@ def list_folder(root: Path, reading: ReadOptions) -> Listing:
     return listing
 
 # %% ../../nbs/library/data/layouts.ipynb #f33f88f5
-@dataclass
-class LabelledFiles:
+class LabelledFiles(NamedTuple):
     """One split's images, their labels, and the row of each in its listing or its table."""
 
     paths: list[Path]
     labels: Labels
     source_rows: Rows
-
-    def interleaved(self) -> "LabelledFiles":
-        """The same files, with their classes in turn."""
-        order = balanced_order(np.unique(self.labels, return_inverse=True)[1])
-        return LabelledFiles([self.paths[row] for row in order], self.labels[order], self.source_rows[order])
 
 # %% ../../nbs/library/data/layouts.ipynb #2f7192d6
 Folder: TypeAlias = tuple[str, ...]  # the names on the way down from the source's own folder
@@ -148,7 +142,6 @@ class Place(NamedTuple):
     split: str | None
     label: str | None
     below: Folder  # the folders below that of the class
-    beside_splits: bool  # it lies next to split folders, but in none
 
 
 def read_places(folders: Collection[Folder], reading: ReadOptions) -> dict[Folder, Place]:
@@ -158,17 +151,17 @@ def read_places(folders: Collection[Folder], reading: ReadOptions) -> dict[Folde
         for depth, name in enumerate(folder):
             inside[folder[:depth]].add(name)
     split_names = {folder: _split_names(folder, inside, reading) for folder in list(inside)}
-    splits, rest, beside = {}, {}, {}
+    splits, rest = {}, {}
     for folder in folders:
         keys = [split_names[folder[:depth]].get(name) for depth, name in enumerate(folder)]
         splits[folder] = next(filter(None, reversed(keys)), None)
-        beside[folder] = not any(keys) and any(split_names.get(folder[:depth]) for depth in range(len(folder) + 1))
+        beside_splits = not any(keys) and any(split_names.get(folder[:depth]) for depth in range(len(folder) + 1))
         names = [name for name, key in zip(folder, keys, strict=True) if key is None]
         names = [name for name in names if not HOLDER.fullmatch(name) or name in (reading.classes or ())]
-        rest[folder] = () if beside[folder] else tuple(names)
+        rest[folder] = () if beside_splits else tuple(names)
     level = _class_level(rest.values(), reading)
     return {
-        folder: Place(splits[folder], names[level] if names[level:] else None, names[level + 1 :], beside[folder])
+        folder: Place(splits[folder], names[level] if names[level:] else None, names[level + 1 :])
         for folder, names in rest.items()
     }
 
@@ -270,11 +263,8 @@ def _labelling_tables(tables: list[LabelTable], places: Mapping[str, Place], rea
                 f"{listed([column.name for column in table.annotations.unused]) or 'none'}. Pass label= with that "
                 f"column's name, or its position from 0; or pass ignore={table.name!r}."
             )
-    single = {
-        table.annotations.label_columns[0].name.casefold()
-        for table in labelling
-        if len(table.annotations.label_columns) == 1
-    }
+    columns = [table.annotations.label_columns for table in labelling]
+    single = {own[0].name.casefold() for own in columns if len(own) == 1}
     if len(single) > 1 and not by_folders and reading.label is None:
         names = listed([table.name for table in labelling])
         raise InputError(f"{names} have different label columns. Choose with label=, or leave one out with ignore=.")
@@ -286,6 +276,17 @@ def _put(found: dict[str, tuple[Any, str]], image: str, value: Any, table: str) 
     earlier, other = found.setdefault(image, (value, table))
     if earlier != value:
         raise InputError(f"{image} is {earlier!r} in {other}, but {value!r} in {table}. Leave one out with ignore=.")
+
+
+def _labels_in(tables: list[LabelTable]) -> tuple[dict[str, Any], dict[str, int]]:
+    """Each image's label, and its row in the first table that names it."""
+    given: dict[str, tuple[Any, str]] = {}
+    rows: dict[str, int] = {}
+    for table in tables:
+        for image, label, row in zip(table.images, table.annotations.labels or (), table.rows, strict=True):
+            _put(given, image, label, table.name)
+            rows.setdefault(image, row)
+    return {image: label for image, (label, _) in given.items()}, rows
 
 
 def _splits(tables: list[LabelTable], places: Mapping[str, Place], reading: ReadOptions) -> dict[str, str | None]:
@@ -325,9 +326,7 @@ def _with_named_splits(places: dict[str, Place], labels: Collection[Any]) -> dic
     return found
 
 
-def _check_unlabelled(
-    names: list[str], labels: Mapping[str, Any], splits: Mapping[str, str | None], by_table: bool
-) -> None:
+def _check_unlabelled(names: list[str], labels: Iterable[str], splits: Mapping[str, Any], by_table: bool) -> None:
     """A competition's test images have no labels, and lie in a folder of their own. Any others need one."""
     labelled = {name.rpartition("/")[0] for name in labels}
     test_folders = {name.rpartition("/")[0] for name in names if splits[name] == "test"}
@@ -336,32 +335,20 @@ def _check_unlabelled(
         withheld = by_table and splits[name] == "test" and len(test_folders) == 1
         if folder not in labelled and (withheld or any(map(UNLABELLED.fullmatch, folder.split("/")))):
             continue
-        fix = (
-            f"{name} is in no table of labels. List it"
-            if by_table
-            else f"{name} is in no class folder, or lies beside the split folders. Move it into a folder named after "
-            "its class, add a CSV file with the columns filename and label, or list the class folders with classes="
-        )
         pattern = name if folder in labelled or not folder else folder
+        advice = f"or leave it out with ignore={pattern!r}. In all, {len(names):,} images have no label."
+        if by_table:
+            raise InputError(f"{name} is in no table of labels. List it, {advice}")
         raise InputError(
-            f"{fix}; or leave it out with ignore={pattern!r}. In all, {len(names):,} images have no label."
+            f"{name} is in no class folder, or lies beside the split folders. Move it into a folder named after its "
+            f"class, add a CSV file with the columns filename and label, list the classes with classes=, {advice}"
         )
 
 # %% ../../nbs/library/data/layouts.ipynb #c0c957e9
-class Contents(NamedTuple):
-    """A folder's splits, and notes on how they were found."""
-
-    splits: dict[str, LabelledFiles]
-    notes: list[str]
-
-
 def _check_empty_folders(listing: Listing, places: Mapping[Folder, Place], classes: Collection[str]) -> None:
     """A folder without images beside the training classes, or named for a split, is one that was not copied."""
-    parents = {
-        folder[: folder.index(place.label)]
-        for folder, place in places.items()
-        if place.label and place.split in (None, "train")
-    }
+    training = {folder: place.label for folder, place in places.items() if place.split in (None, "train")}
+    parents = {folder[: folder.index(label)] for folder, label in training.items() if label}
     for folder in listing.empty:
         is_split = split_key(folder[-1]) and any(own[:-1] == folder[:-1] for own in parents if own)
         if is_split or (folder[:-1] in parents and folder[-1] not in classes):
@@ -389,8 +376,8 @@ def _notes(labelling: list[LabelTable], left_out: list[str]) -> list[str]:
     return notes
 
 
-def read_layout(root: Path, reading: ReadOptions) -> Contents:
-    """The labelled images below `root`, by split."""
+def read_layout(root: Path, reading: ReadOptions) -> tuple[dict[str, LabelledFiles], list[str]]:
+    """The labelled images below `root`, by split, and notes on how they were found."""
     listing = list_folder(root, reading)
     if not listing.images:
         raise InputError(
@@ -413,13 +400,7 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
                 f"{name} labels none of the images. Give it a column of file names and one of labels, or pass "
                 f"ignore={name!r}."
             )
-    given: dict[str, tuple[Any, str]] = {}
-    rows: dict[str, int] = {}
-    for table in labelling:
-        for image, label, row in zip(table.images, table.annotations.labels or (), table.rows, strict=True):
-            _put(given, image, label, table.name)
-            rows.setdefault(image, row)
-    labels = {image: label for image, (label, _) in given.items()}
+    labels, rows = _labels_in(labelling)
     if not labelling:
         if reading.label is not None:
             raise InputError(f"label={reading.label!r}, but no table in {root} names its images. Leave label= out.")
@@ -449,4 +430,4 @@ def read_layout(root: Path, reading: ReadOptions) -> Contents:
         paths, own = [listing.images[name] for name in names], np.array([labels[name] for name in names])
         files[key if len(members) > 1 else "train"] = LabelledFiles(paths, own, source_rows)
     used = {table.name for table in tables}
-    return Contents(files, _notes(labelling, [*unlabelled, *(name for name in listing.others if name not in used)]))
+    return files, _notes(labelling, [*unlabelled, *(name for name in listing.others if name not in used)])

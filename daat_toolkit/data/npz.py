@@ -9,8 +9,7 @@ __all__ = ['ROLES', 'read_npz']
 import math
 import re
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 from tokenize import TokenError
@@ -21,17 +20,15 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from .arrays import read_arrays
 from .labels import listed, read_classes, tidy
-from .memmap import DiskError, check_size, goes_to_disk, spooled
-from .raw_split import RawSplit, ReadOptions, read_arrays, speaks_of_splits, split_key
+from .memmap import check_size, goes_to_disk, spooled
+from .raw_split import RawSplit, ReadOptions, speaks_of_splits, split_key
 from ..display.progress import with_progress
 from ..errors import InputError
 
 # %% ../../nbs/library/data/npz.ipynb #dc52d9a1
-ROLES = {
-    **dict.fromkeys(["x", "image", "images", "data"], "x"),
-    **dict.fromkeys(["y", "label", "labels", "target", "targets"], "y"),
-}
+ROLES = {"x": ("x", "image", "images", "data"), "y": ("y", "label", "labels", "target", "targets")}
 
 
 def _role(key: str) -> str | None:
@@ -41,9 +38,10 @@ def _role(key: str) -> str | None:
         return "classes"
     if len(words) != 2:
         words = [key.casefold(), "train"]
-    for role, split in (words, words[::-1]):
-        if role in ROLES and split_key(split):
-            return f"{ROLES[role]}_{split_key(split)}"
+    for word, split in (words, words[::-1]):
+        for role, spellings in ROLES.items():
+            if word in spellings and split_key(split):
+                return f"{role}_{split_key(split)}"
     return None
 
 
@@ -96,40 +94,35 @@ def _holds_splits(archive: ZipFile, key: str) -> bool:
         return any(split_key(tidy(text)) for text in np.frombuffer(member.read(dtype.itemsize), dtype).tolist())
 
 
-@contextmanager
-def _readable(where: str) -> Iterator[None]:
-    try:
-        yield
-    except DiskError:
-        raise
-    except (BadZipFile, EOFError, OSError, RuntimeError, TokenError, TypeError, ValueError, zlib.error) as error:
-        raise InputError(f"Cannot read {where}: {error}. Copy it again, or save it again with np.savez.") from error
+def _read_archive(archive: ZipFile, where: str, reading: ReadOptions) -> tuple[dict[str, NDArray[Any]], list[str]]:
+    """The arrays that we use, under Keras's names, and the names of the others."""
+    keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+    keys = [key for key in keys if not reading.ignores(key)]
+    roles = _roles(keys, where)
+    unused = [key for key in keys if key not in roles.values()]
+    for key in unused:
+        gives_splits = reading.split is not False and (speaks_of_splits(key) or _holds_splits(archive, key))
+        if gives_splits or key.casefold().startswith("x_"):
+            reading.refuse(
+                f"{where} holds the array {key!r}, which may be a split or give one. Save each split as "
+                f"x_train and y_train, x_val and y_val, or x_test and y_test; or pass ignore={key!r}."
+            )
+    reading.check_split_found(False, where)
+    sizes = {role: _bytes_needed(archive, key) for role, key in roles.items()}
+    on_disk = goes_to_disk(sum(sizes.values()), where, reading.on_disk)
+    check_size(sum(size for role, size in sizes.items() if role[0] != "x"), where)  # The labels stay in memory.
+    return {role: _array(archive, key, on_disk and role[0] == "x") for role, key in roles.items()}, unused
 
 
 def read_npz(path: Path, reading: ReadOptions) -> dict[str, RawSplit]:
     """The splits that an .npz file holds."""
-    with _readable(str(path)):
-        archive = ZipFile(path)
-    with archive:
-        keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
-        keys = [key for key in keys if not reading.ignores(key)]
-        roles = _roles(keys, path.name)
-        unused = [key for key in keys if key not in roles.values()]
-        for key in unused:
-            with _readable(str(path)):
-                gives_splits = reading.split is not False and (speaks_of_splits(key) or _holds_splits(archive, key))
-            if gives_splits or key.casefold().startswith("x_"):
-                reading.refuse(
-                    f"{path.name} holds the array {key!r}, which may be a split or give one. Save each split as "
-                    f"x_train and y_train, x_val and y_val, or x_test and y_test; or pass ignore={key!r}."
-                )
-        reading.check_split_found(False, path.name)
-        with _readable(str(path)):
-            sizes = {role: _bytes_needed(archive, key) for role, key in roles.items()}
-        on_disk = goes_to_disk(sum(sizes.values()), path.name, reading.on_disk)
-        check_size([sum(size for role, size in sizes.items() if role[0] != "x")], 1, path.name)
-        with _readable(str(path)):
-            arrays = {role: _array(archive, key, on_disk and role[0] == "x") for role, key in roles.items()}
+    try:
+        with ZipFile(path) as archive:
+            arrays, unused = _read_archive(archive, path.name, reading)
+    except InputError:
+        raise
+    except (BadZipFile, EOFError, OSError, RuntimeError, TokenError, TypeError, ValueError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {error}. Copy it again, or save it again with np.savez.") from error
     raws = {
         key: read_arrays(arrays.pop(f"x_{key}"), arrays[f"y_{key}"], f"{path.name} ({key})", reading, owned=True)
         for key in ("train", "val", "test")

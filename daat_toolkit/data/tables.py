@@ -38,7 +38,7 @@ def _count_lines(file: IO[bytes], where: str) -> int:
     while chunk := file.read(CHUNK_BYTES):
         lines += len(chunk.splitlines())
         # A pixel takes up to four characters, so this stops an endless compressed file.
-        check_size([max(file.tell() // 4, lines * ROW_BYTES)], 1, where)
+        check_size(max(file.tell() // 4, lines * ROW_BYTES), where)
     file.seek(0)
     return lines
 
@@ -161,12 +161,10 @@ def _holds_splits(column: Column) -> bool:
 
 
 def _split_column(columns: Sequence[Column], reading: ReadOptions, where: str) -> Column | None:
-    if reading.split is False:
-        return None
     if reading.split_column:
         found = _named(columns, reading.split_column, where)
     else:
-        found = [column for column in columns if _holds_splits(column)]
+        found = [column for column in columns if reading.split is not False and _holds_splits(column)]
     if len(found) > 1:
         names = listed([column.name for column in found])
         raise InputError(f"{where}: each of the columns {names} may give the split. Choose one with split=.")

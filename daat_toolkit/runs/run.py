@@ -217,24 +217,19 @@ def example_run(name: str = "fashion-mnist", *, data: Any = None) -> Run:
     standard = standard_name(name) if isinstance(name, str) else None
     if standard == "fashion-mnist":
         contents = Contents(*read_run(bundled_path("data/example_run")))
-        contents.supply(data, None, None)
+        contents.supply(data)
     elif standard == "cifar10":
         contents, inventory = unpack(bundled_path("data/example_cifar10.zip"))
         if data is not None:
-            contents.supply(recognised(_copy_of_cifar10(data), inventory, contents.record["data"]), None, None)
+            try:
+                own_copy = load_data(data)
+            except InputError as error:
+                advice = "pass data={'train': CIFAR10(folder), 'test': CIFAR10(folder, train=False)}."
+                raise InputError(f"{error} For a folder that torchvision downloaded CIFAR-10 to, {advice}") from None
+            contents.supply(recognised(own_copy, inventory, contents.record["data"]))
     else:
         raise InputError(f"There is no example run {name!r:.60}. Use 'fashion-mnist' or 'cifar10'.")
     return Run(contents, None, torch.device("cpu"))
-
-
-def _copy_of_cifar10(data: Any) -> Data:
-    try:
-        return load_data(data)
-    except InputError as error:
-        raise InputError(
-            f"{error} For a folder that torchvision downloaded CIFAR-10 to, pass "
-            "data={'train': CIFAR10(folder), 'test': CIFAR10(folder, train=False)}."
-        ) from None
 
 # %% ../../nbs/library/runs/run.ipynb #affb5bb3
 def example_models(name: str = "fashion-mnist") -> dict[str, nn.Module]:

@@ -90,7 +90,6 @@ def write_tensors(path: Path, tensors: Tensors, stamp: str = "") -> None:
         return
 
     def save(file: Path) -> None:
-        """Commit the checkpoint's new epochs."""
         try:
             safetensors.torch.save_file(tensors, file, metadata)
         except SafetensorError as error:  # its name for a full disk
@@ -144,7 +143,6 @@ def read_tensors(path: Path, stamps: Collection[str | None] = ("", None)) -> Ten
 def is_our_tensor_file(path: Path) -> bool:
     """Whether `write_tensors` wrote this file."""
     try:
-        # safetensors does not say why it cannot open a file, so Python opens it first, and waits if it is held.
         with retry_if_locked(path.open, "rb"), safe_open(path, "numpy") as file:
             return "crc32" in (file.metadata() or {})
     except (SafetensorError, OSError):
@@ -231,17 +229,16 @@ class Stamps:
 
 # %% ../../nbs/library/runs/storage.ipynb #27aac9fc
 def _kept_weights(folder: Path, epoch: int, history_crc: int) -> Tensors:
-    name = epoch_file(Path(), "weights", epoch)
+    def read_from(home: Path) -> Tensors:
+        stamp = _stamp("weights", json_checksum(record_as_saved(home)), history_crc)
+        return read_tensors(located(home, epoch_file(Path(), "weights", epoch)), [stamp])
+
     with suppress(InputError, FileNotFoundError):
-        return _stamped_weights(folder / REPLACEMENT, name, history_crc)
+        return read_from(folder / REPLACEMENT)
     try:
-        return _stamped_weights(folder, name, history_crc)
-    except FileNotFoundError:
-        raise damaged(folder / name, "it is missing") from None
-
-
-def _stamped_weights(folder: Path, name: Path, history_crc: int) -> Tensors:
-    return read_tensors(located(folder, name), [_stamp("weights", json_checksum(record_as_saved(folder)), history_crc)])
+        return read_from(folder)
+    except FileNotFoundError as error:
+        raise damaged(Path(error.filename), "it is missing") from None
 
 
 def kept_in(folder: Path, stamps: Stamps, epochs: int) -> tuple[Callable[[], Tensors], ...]:
@@ -368,9 +365,7 @@ def _check_it_is_ours(folder: Path) -> None:
     if holds_run(folder):
         read_record(folder)
     elif names & {"radii", *(name.parts[0] for name in run_files(0, 0))}:
-        raise InputError(
-            f"{folder} is not empty, and is not a run: it has no run.json. Restore that, or choose another."
-        )
+        raise InputError(f"{folder} is not empty, and is not a run: it has no run.json. Restore it, or choose another.")
     elif names and not (folder / _LOCK).exists():
         raise InputError(f"{folder} is not empty, and is not a run. Choose a new or empty folder.")
 
@@ -459,6 +454,7 @@ class RunWriter:
                 self._delete_superseded(len(history) - 1, best_epoch(history[:-1]))
 
     def save(self, checkpoint: Checkpoint) -> None:
+        """Commit the checkpoint's new epochs."""
         (last_saved, best_saved, position), history = self._saved, checkpoint.history
         files = _new_files(checkpoint, last_saved, self.record["settings"]["epochs"])
         lines = b"".join(map(_json_bytes, history[last_saved:]))
@@ -469,9 +465,8 @@ class RunWriter:
             "history_crc32": self.stamps.history[-1],
             "run_crc32": self.stamps.run,
             "all_stamped": self._all_stamped,
+            "all_weights": self._all_weights,
         }
-        if self._all_weights:
-            progress["all_weights"] = True
         with explained(self.folder):
             refuse_to_write_over(epoch_file(self.folder, *key) for key in files)
             for key, fetch in files.items():

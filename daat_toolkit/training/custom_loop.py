@@ -374,9 +374,8 @@ class AdaptiveRadii:
             )
 
     def __repr__(self) -> str:
-        return (
-            f"<AdaptiveRadii of {len(self.values):,} samples, mean {self.values.mean():.4g}, after {self.epoch} epochs>"
-        )
+        radii = self.values
+        return f"<AdaptiveRadii of {len(radii):,} samples, mean {radii.mean():.4g}, after {self.epoch} epochs>"
 
     def state_dict(self) -> dict[str, Any]:
         """Return copies of the radii, their history and the calibrator, for `torch.save`. The model is not included."""

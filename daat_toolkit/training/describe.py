@@ -34,9 +34,10 @@ from .trainer import Trainer
 
 # %% ../../nbs/library/training/describe.ipynb #7df5f374
 def _plain(value: Any) -> Any:
-    return json.loads(
-        json.dumps(value, skipkeys=True, default=lambda other: f"<{getattr(other, '__name__', type(other).__name__)}>")
-    )
+    def name(other: object) -> str:
+        return f"<{getattr(other, '__name__', type(other).__name__)}>"
+
+    return json.loads(json.dumps(value, skipkeys=True, default=name))
 
 
 def _part_name(part: type) -> str:
@@ -88,8 +89,7 @@ def _describe_data(data: Data) -> Record:
             f"Training needs {listed(gone)}, which the data no longer has. Put the files back, or start a new run on "
             "data.edited(), which leaves them out."
         )
-    sizes = {"train": len(data.train), "val": len(data.val), "test": len(data.test)}
-    about = {"name": data.name, "classes": data.classes, "shape": data.shape, "sizes": sizes}
+    about = {"name": data.name, "classes": data.classes, "shape": data.shape, "sizes": data.sizes}
     source = data.source and data.source | {"source": with_paths(data.source["source"], lambda path: path.name)}
     return about | {"fingerprint": data.fingerprint, "copies": data.copies, "source": source}
 

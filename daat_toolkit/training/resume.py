@@ -88,7 +88,7 @@ def resume(
         saved.supply(data, model, method)
         functions = {"optimizer": optimizer, "scheduler": scheduler, "augment": augment}
         saved.functions = saved.functions | {name: each for name, each in functions.items() if each is not None}
-        contents = _with_changes(saved, epochs, lr, precision, compile)
+        contents = _with_changes(saved, epochs, lr, precision=precision, compile=compile)
 
         so_far = Run(contents, folder.path, device)
         if so_far.finished:
@@ -144,7 +144,7 @@ def _checked_for_resume(
     """Check that the code in hand is the `saved` run's, and return `changed` with a probe of its new epochs."""
     given = describe(trainer, saved.model)
     probed = with_behaviour(given, trainer, saved.fresh_method(), saved.settings).record
-    free = ("batch_size", "the first weights", "epochs", "lr", "precision", "compile")
+    free = ("batch_size", "the first weights", "epochs", "lr")
     check_same_run(saved.record, probed, where, "Pass what it was started with.", allow_changed_code, free)
     if changed is saved:
         return saved
@@ -159,25 +159,17 @@ def _joined(past: dict[int, float], future: dict[int, float], done: int) -> dict
     return rates | {epoch: rate for epoch, rate in future.items() if epoch > done}
 
 # %% ../../nbs/library/training/resume.ipynb #ca489728
-def _with_changes(
-    contents: Contents,
-    epochs: int | None,
-    lr: Schedule | None,
-    precision: str | None = None,
-    compile: bool | str | None = None,
-) -> Contents:
-    """Return the run under a new record, or itself if nothing changes."""
+def _with_changes(contents: Contents, epochs: int | None, lr: Schedule | None, **speed: Any) -> Contents:
+    """Return the run under a new record, or itself if nothing changes. `speed` has precision and compile."""
     settings, done, record = contents.settings, contents.checkpoint.epoch, contents.record
     epochs = settings.epochs if epochs is None else checked_epochs(epochs, len(contents.labels))
     if epochs < done:
         raise InputError(f"The run has finished {done} epochs, and epochs={epochs} counts them all. Ask for more.")
     rates = settings.lr
     if lr is not None and epochs > done:
-        start = {0: value_at(rates, done)} if isinstance(lr, Mapping) else {}
-        rates = checked_schedule({**start, **lr} if isinstance(lr, Mapping) else lr, "lr")
+        rates = checked_schedule({0: value_at(rates, done), **lr} if isinstance(lr, Mapping) else lr, "lr")
         rates = _joined(settings.lr, rates, done) if settings.scheduler == "step" else rates
-    speed: dict[str, Any] = {"precision": precision, "compile": compile} if epochs > done else {}
-    speed = {name: value for name, value in speed.items() if value is not None}
+    speed = {name: value for name, value in speed.items() if value is not None and epochs > done}
     if replace(settings, epochs=epochs, lr=rates, **speed) == settings:
         return contents
     new = {"epochs": epochs, "lr": {str(epoch): rate for epoch, rate in rates.items()}, **speed}

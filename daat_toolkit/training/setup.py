@@ -28,7 +28,7 @@ from ..errors import InputError, TrainingError
 from ..methods.base import Method, NoRadius
 from ..methods.registry import get, option_names
 from ..models.adapter import checked_logits, copy_of, exported_parts, forget_training
-from ..models.architectures import build, names_for
+from ..models.architectures import LARGEST_SIDE, SHRUNK_SIDE, build, names_for
 from ..models.checks import check_model, gradient_faults, warn
 from ..models.pretrained import fine_tuning_size, is_pretrained, load_pretrained
 from ..norms import get_norm, parse_norm, parse_radius
@@ -60,9 +60,9 @@ def _size_for(source: Any, model: Any) -> tuple[int, ...] | None:
     source = source["train"] if isinstance(source, dict) else source
     is_folder = isinstance(source, str) and Path(source).is_absolute() and Path(source).is_dir()
     size = sampled_size(Path(source), ReadOptions()) if is_folder and not isinstance(model, nn.Module) else None
-    if size is None or max(size) <= 128:
+    if size is None or max(size) <= LARGEST_SIDE:
         return None
-    return tuple(max(4, round(side * 64 / max(size))) for side in size)
+    return tuple(max(4, round(side * SHRUNK_SIDE / max(size))) for side in size)
 
 
 def load_for_training(source: Any, model: Any = None, resumed: str | Path | None = None, **options: Any) -> Data:
