@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -90,25 +91,22 @@ def test_a_second_default_run_gets_a_folder_of_its_own(trained, monkeypatch):
 
 
 def test_compare_writes_its_table_and_charts(tmp_path, capsys):
-    daat(
-        "compare",
-        *SMALL,
-        "--epochs",
-        1,
-        "--methods",
-        "natural",
-        "--seeds",
-        1,
-        "--attacks",
-        "fgsm",
-        "--control",
-        "4/255",
-        "--out",
-        tmp_path,
-    )
-    assert pd.read_csv(tmp_path / "comparison.csv").method.tolist() == ["natural", "at", "at 0.01569"]
+    flags = "--epochs 1 --model mlp --methods natural --seeds 1 --attacks fgsm --control 4/255 --trades 1.5"
+    daat("compare", *SMALL, *flags.split(), "--out", tmp_path)
+    methods = pd.read_csv(tmp_path / "comparison.csv").method
+    assert methods.tolist() == ["natural", "at", "at 0.01569", "trades beta 1.5"]
     assert "AT at fixed radii" in (tmp_path / "comparison.html").read_text(encoding="utf-8")
     assert "One seed" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore:.*(collapsed|near chance|one class)")  # The images are noise.
+def test_moved_data_is_read_with_the_runs_own_options(tmp_path, capsys):
+    np.savez(tmp_path / "a.npz", x=np.random.default_rng(0).integers(0, 4096, (40, 4, 4)), y=np.arange(40) % 2)
+    daat("train", tmp_path / "a.npz", "--scale", 4095, "--epochs", 1, "--no-report", "--out", tmp_path / "run")
+    moved = (tmp_path / "a.npz").rename(tmp_path / "b.npz")
+    capsys.readouterr()
+    daat("evaluate", tmp_path / "run", "--data", moved, "--attacks", "fgsm", "--json")
+    assert [row["samples"] for row in json.loads(capsys.readouterr().out)["per_class"]] == [2, 2]
 
 
 @pytest.mark.parametrize(
@@ -125,6 +123,7 @@ def test_compare_writes_its_table_and_charts(tmp_path, capsys):
         ("train --resume", "--out"),
         ("resume absent", "no run in absent"),
         ("evaluate absent", "no run in absent"),
+        ("compare --trades --no-control", "second control"),
         ("compare --methods at,at", "name of its own"),
         ("compare --attacks pgd-many", "pgd-many"),
         ("reproduce table9", "Unknown experiment"),

@@ -91,6 +91,7 @@ def test_a_dry_run_prints_the_plan_and_touches_nothing(tmp_path, capsys, monkeyp
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.filterwarnings("ignore:The model predicts one class")  # It takes three steps.
 def test_the_medium_scale_trains_every_row_with_the_medium_network(tiny, tmp_path, capsys, monkeypatch):
     plan = plans.Plan("medium")
     for training in dict.fromkeys(each for experiment in EXPERIMENTS.values() for each in experiment.trainings):

@@ -117,8 +117,9 @@ def _data(arguments: Namespace) -> Data:
     return data
 
 
-def _moved_data(arguments: Namespace) -> Data | None:
-    return _data(arguments) if arguments.data or _given(arguments, DATA_FLAGS) else None
+def _moved_data(arguments: Namespace) -> Any:
+    """A bare path is left to the run, which reads it with its own options."""
+    return _data(arguments) if _given(arguments, DATA_FLAGS) else arguments.data
 
 
 def _own_code(arguments: Namespace, named: dict[str, str]) -> dict[str, Any]:
@@ -128,7 +129,7 @@ def _own_code(arguments: Namespace, named: dict[str, str]) -> dict[str, Any]:
     return {name: code.find(text, made=name in ("model", "method"), seed=seed) for name, text in named.items()}
 
 
-def _opened(arguments: Namespace, folder: str, model: str | None, data: Data | None = None) -> Run:
+def _opened(arguments: Namespace, folder: str, model: str | None, data: Any = None) -> Run:
     own = _own_code(arguments, {"model": model} if model else {})
     return load_run(folder, data=data, device=arguments.device, allow_changed_code=arguments.allow_changed_code, **own)
 
