@@ -106,8 +106,11 @@ def test_the_medium_scale_trains_every_row_with_the_medium_network(tiny, tmp_pat
     assert "The medium scale" in (tmp_path / "fig8.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.filterwarnings("ignore:The model predicts one class")
 def test_every_quick_reproduction_runs_to_its_page(tmp_path, monkeypatch):
     monkeypatch.setattr(plans, "_QUICK_SIZES", {"train": 12, "val": 2, "test": 2})
+    shrunk = plans._shrunk
+    monkeypatch.setattr(plans, "_shrunk", lambda recipe: shrunk(recipe).scaled(3))
     main(["reproduce", "all", "--out", str(tmp_path)])
     assert {page.stem for page in tmp_path.glob("*.html")} == set(EXPERIMENTS)
     table = pd.read_csv(tmp_path / "table6.csv")

@@ -122,7 +122,8 @@ def test_a_save_that_fails_at_any_step_leaves_the_old_run_or_the_new(folder, who
                 pass
         found = dt.load_run(folder, device="cpu")
         assert_same_run(found, whole if found.finished else old)
-        old.save(folder, overwrite=True)
+        if found.finished:
+            old.save(folder, overwrite=True)
     assert successes > 0
 
 

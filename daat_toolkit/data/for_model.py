@@ -46,6 +46,7 @@ from daat_toolkit.models.adapter import (
 )
 from ..models.pretrained import Pretrained
 from ..rng import fork_rng
+from ..sampling import stratified_sample
 
 # %% ../../nbs/library/data/for_model.ipynb #03da9020
 def _from_splits(source: Any, reading: ReadOptions) -> tuple[RawSplit, str]:
@@ -144,6 +145,7 @@ class Samples(NamedTuple):
     classes: list[str] | None
     origin: str
     predicted: bool = False  # The photos had no labels, and these are the model's own predictions.
+    left_out: int = 0  # Unlabelled photos that were not read.
 
 
 def _options_of_run(source: Any, run_source: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -173,6 +175,7 @@ def samples_for_model(
     *,
     run_source: Mapping[str, Any] | None = None,
     allow_unlabelled: bool = False,
+    most_unlabelled: int | None = None,
 ) -> Samples:
     """Read any source as one split that is sized and labelled for this model.
 
@@ -182,6 +185,7 @@ def samples_for_model(
         classes: The names of the model's outputs, in order.
         run_source: The `source` of the data on which the model was trained, if it comes from a run.
         allow_unlabelled: Whether one photo, or a folder without labels, is labelled with the model's predictions.
+        most_unlabelled: How many such photos to read at most, by a fixed random choice.
 
     Returns:
         The samples, with the names of the outputs where they are known.
@@ -194,7 +198,8 @@ def samples_for_model(
     photos = _unlabelled_photos(source, model) if allow_unlabelled else None
     if photos:
         folder, paths = photos
-        files = {"train": LabelledFiles(paths, np.zeros(len(paths), np.int64), np.arange(len(paths)))}
+        rows = stratified_sample(np.zeros(len(paths)), most_unlabelled)
+        files = {"train": LabelledFiles([paths[row] for row in rows], np.zeros(len(rows), np.int64), rows)}
         raw, origin = read_files(folder, files, reading)["train"], source_name(recorded_form(source))
     else:
         raw, origin = _choose(source, reading)
@@ -208,7 +213,8 @@ def samples_for_model(
         predictions = predict(model, raw.x, batch_size=16).argmax(1).numpy() if photos else None
     known = classes_of(model, outputs)
     if predictions is not None:
-        return Samples(raw.numbered(predictions, given or known), given or known, origin, predicted=True)
+        split = raw.numbered(predictions, given or known)
+        return Samples(split, given or known, origin, predicted=True, left_out=len(paths) - len(rows))
     if known is not None and not are_positions(known):
         return Samples(raw.numbered(_numbers_in_run(raw, known, given), given or known), given or known, origin)
     labels, names = _model_numbers(raw.labels, own, given, outputs)
