@@ -108,7 +108,7 @@ def train(
             above 128. For another size pass `dt.load_data(folder, size=...)`.
         method: One of `dt.methods.NAMES`, or a `Method` of your own. The default is "daat".
         model: One of `dt.models.NAMES`, a name or a folder for `dt.models.pretrained`, or a module that takes inputs
-            in [0, 1]. The default is "small_cnn", or "mlp" for points.
+            in [0, 1]. The default is "small_cnn", "photo_cnn" for images above 128 pixels, or "mlp" for points.
         eps: The attack budget, such as 0.1 or "8/255". Those are the defaults for grey and for colour images.
         epochs: With Muon, 64,000 divided by the number of training samples, kept between 6 and 15. With SGD, 15.
         seed: The seed of a built-in model's first weights, the batches and the attacks.
@@ -243,6 +243,8 @@ def _saved_recipe(record: Record, method: str | Method | None) -> Recipe:
     settings = Settings(**saved)
     chosen = {*record.get("given", ()), *function_names(record), *record["method"]["options"]}
     arguments = {name: value for name, value in vars(settings).items() if name not in chosen}
+    if record["model"]["name"] == "small_cnn" and record["model"]["from_seed"]:  # Once the default for any image.
+        arguments["model"] = "small_cnn"
     return replace(chosen_recipe(None, method, None), arguments=arguments)
 
 
