@@ -46,6 +46,14 @@ def _own_folders(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_waiting_for_the_disk():
+    """Only a power cut could tell whether a file was forced to disk, so the call just checks its descriptor."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder with real CIFAR-10 images and two outside networks."""

@@ -141,6 +141,7 @@ def test_accuracy_on_training_data_is_measured_and_changes_nothing(points):
 
 
 @pytest.mark.full
+@pytest.mark.integration
 def test_an_export_opens_without_the_package_at_any_batch_size(tmp_path):
     run, x = dt.example_run(), torch.rand(300, 1, 28, 28)
     run.export(tmp_path / "model.pt2", epoch=run.best_epoch)

@@ -119,8 +119,9 @@ def _decoded(root: Path, paths: dict[str, list[Path]], reading: ReadOptions) -> 
         return found
     headers = {key: list(map(_header, with_progress(own, len(own), "Checking images"))) for key, own in paths.items()}
     kinds = Counter(kind for split in headers.values() for _, kind in split)
-    size = reading.size or usual_size([size for size, _ in headers["train"]], math.inf if reading.lenient else 4)
-    shape = (1 if set(kinds) == {"grey"} else 3, *size)
+    sizes = [size for size, _ in headers["train"]]
+    height, width = reading.size or usual_size(sizes, math.inf if reading.lenient else 4)
+    shape = (1 if set(kinds) == {"grey"} else 3, height, width)
 
     def decode(store: Store) -> dict[str, Any]:
         """Store each split's images. Return their ids, what was changed, and whether one channel will do."""
