@@ -113,6 +113,17 @@ def test_unlabelled_photos_of_mixed_sizes_fill_one_sheet(tmp_path):
     assert ranking.measured.all()
 
 
+def test_a_limit_reads_only_so_many_unlabelled_photos(tmp_path):
+    for n in range(40):
+        Image.new("L", (28, 28), 5 * n).save(tmp_path / f"{n:02}.png")
+    model = dt.example_models()["natural"]
+    ranking = dt.rank_samples(model=model, data=tmp_path, eps=0.1, limit=5)
+    table = ranking.to_frame(attack=False)
+    assert "5 of the 40 samples" in ranking.description and len(ranking.split) == 5 and ranking.total == 40
+    assert table["name"].tolist() == [f"{row:02}.png" for row in table["source_row"]]
+    assert ranking.split.x[:, 0, 0, 0].tolist() == (5 * table["source_row"]).tolist()
+
+
 class Rounding(torch.nn.Linear):
     def forward(self, x):
         return super().forward((100 * x).round() / 100)

@@ -3,7 +3,6 @@
 import base64
 import csv
 import io
-import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -11,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import torch
+from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -134,12 +134,21 @@ def test_a_limit_keeps_the_rows_own_numbers():
 
 
 def report_of(run, tmp_path, **options):
-    page = write_report(run, tmp_path / "new" / "report.html", **options).read_text(encoding="utf-8")
+    """The parsed page, and the title of each chart in it."""
+    page = BeautifulSoup(write_report(run, tmp_path / "new" / "report.html", **options).read_bytes(), "html.parser")
     assert [path.name for path in (tmp_path / "new").iterdir()] == ["report.html"]
-    assert "reconstruction" in page and "<script" not in page and "<b>x</b>" not in page
-    assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="(.*?)"', page))
-    charts = [ElementTree.fromstring(base64.b64decode(svg)) for svg in re.findall(r'svg\+xml;base64,(.*?)"', page)]
+    assert (
+        "reconstruction" in page.find(role="note").text and not page.find("script") and not page.find("b", string="x")
+    )
+    sources = [element.get("src", element.get("href")).partition(",") for element in page.select("[src], [href]")]
+    assert all(kind.startswith("data:") for kind, _, _ in sources)
+    charts = [ElementTree.fromstring(base64.b64decode(content)) for kind, _, content in sources if "svg" in kind]
     return page, [chart[0].text for chart in charts]
+
+
+def samples_in(page):
+    """The rows of the samples on show, from texts such as "Sample 12: cat"."""
+    return [int(image["alt"].split()[1].rstrip(":")) for image in page.select(".daat-samples img")]
 
 
 def test_the_report_of_an_adaptive_run(named, tmp_path):
@@ -147,15 +156,15 @@ def test_the_report_of_an_adaptive_run(named, tmp_path):
     evaluation = dt.evaluate(run.model, named, 0.3, "fgsm", progress=False)
     page, charts = report_of(run, tmp_path, evaluation=evaluation)
     assert charts[-2:] == ["Training radii after epoch 3", "Over time"]
-    assert f"{evaluation.robust:.1%} robust" in page and "&lt;b&gt;x&lt;/b&gt;" in page
-    x, y = run.data.train[[int(row) for row in re.findall(r'data-sample="(\d+)"', page)]]
+    assert f"{evaluation.robust:.1%} robust" in page.text and page.find("th", string="<b>x</b>")
+    x, y = run.data.train[samples_in(page)]
     assert len(y) and run.model(x).argmax(1).tolist() == y.tolist()
 
 
 @pytest.mark.parametrize(("method", "reason"), [("at", "the same radius"), ("natural", "without an attack")])
 def test_the_report_of_a_fixed_radius_explains_and_ranks_by_search(method, reason, named, tmp_path):
     page, charts = report_of(quick(named, method, epochs=1), tmp_path)
-    assert len(charts) == 1 and reason in page and "distance to the nearest" in page and "data-sample" in page
+    assert len(charts) == 1 and reason in page.text and "distance to the nearest" in page.text and samples_in(page)
 
 
 @pytest.mark.parametrize(("done", "words"), [(0, "No epoch has finished"), (1, "after the warm-up")])
@@ -166,20 +175,20 @@ def test_the_report_of_an_unfinished_run(done, words, named, tmp_path):
                 raise dt.StopTraining
 
     page, _ = report_of(quick(named, warmup=2, observers=[Stop()]), tmp_path)
-    assert f"unfinished: {done} of 3 epochs" in page and words in page
+    assert f"unfinished: {done} of 3 epochs" in page.h1.text and words in page.text
 
 
 @pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # too few steps to learn
 def test_the_report_of_points_and_of_many_classes(tmp_path):
     assert report_of(quick(dt.Data(*[blobs()] * 3)), tmp_path)[1][-1] == "Where the samples lie"
-    assert ">Misclassified</th>" in report_of(quick(dt.Data(*[blobs((7,), 40)] * 3)), tmp_path)[0]
+    assert report_of(quick(dt.Data(*[blobs((7,), 40)] * 3)), tmp_path)[0].find("th", string="Misclassified")
 
 
 @pytest.mark.filterwarnings("ignore:.*Training has collapsed")  # too few steps to learn
 def test_the_report_says_what_the_folder_cannot_hold(named, tmp_path):
     quick(named, "at", model=nn.Sequential(nn.Flatten(), nn.Linear(64, 2)), epochs=1, out=tmp_path / "run")
-    assert "Pass data=" in report_of(dt.load_run(tmp_path / "run"), tmp_path)[0]
-    assert "model= where" in report_of(dt.load_run(tmp_path / "run", data=named), tmp_path)[0]
+    assert "Pass data=" in report_of(dt.load_run(tmp_path / "run"), tmp_path)[0].text
+    assert "model= where" in report_of(dt.load_run(tmp_path / "run", data=named), tmp_path)[0].text
 
 
 def test_a_report_that_cannot_be_written_says_so(named, tmp_path):
@@ -196,7 +205,7 @@ def test_a_saved_notebook_keeps_one_small_frame_of_the_live_charts(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
     nbclient.execute(notebook, cwd=tmp_path, timeout=600, startup_timeout=300)
     outputs = [output.get("data", {}) for output in notebook.cells[0].outputs]
-    assert [data["text/plain"] for data in outputs if "daat-charts" in data.get("text/html", "")] == [
+    assert [data["text/plain"] for data in outputs if BeautifulSoup(data.get("text/html", ""), "html.parser").img] == [
         "<charts after epoch 6>"
     ]
     assert len(nbformat.writes(notebook)) < 50_000

@@ -1,4 +1,4 @@
-"""Charts, pictures and tables as files, with names in any script."""
+"""Charts, images and tables as files, with names in any script."""
 
 import base64
 import csv
@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from bs4 import BeautifulSoup
 from PIL import Image, ImageColor
+from scipy.ndimage import find_objects, label
 from screen import find_browser
 from torch import nn
 
 import daat_toolkit as dt
-from daat_toolkit.analysis.ranking import lines_html
 from daat_toolkit.display import fonts
 from daat_toolkit.display.html import to_csv, to_svg
 from daat_toolkit.plots.style import ATTACKABLE
@@ -73,6 +74,10 @@ def ranked(names, brightness=(0.1, 0.4, 0.9, 0.6), labels=(0, 0, 1, 1)):
     return dt.rank_samples(model=model, data=(x, torch.tensor(labels)), classes=names, eps=0.2, progress=False)
 
 
+def decoded(data_uri):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(data_uri.partition(",")[2]))))
+
+
 def png_of(ranking, tmp_path):
     ranking.to_png(tmp_path / "examples.png")
     return np.asarray(Image.open(tmp_path / "examples.png"))
@@ -104,29 +109,50 @@ def test_a_name_of_a_thousand_letters_leaves_room_for_the_images(tmp_path):
         assert len(figure.layout.yaxis.ticktext[0]) == 40
 
 
+def table_of(ranking):
+    """Fig. 8 as parsed HTML, and the caption of each sample in it."""
+    table = BeautifulSoup(ranking.sheet_by_class(ranking.lines()).to_html(42), "html.parser")
+    return table, {image["alt"]: image.parent.get_text() for image in table.find_all("img")}
+
+
 def test_misclassified_samples_are_crossed_in_a_selection_by_threshold(tmp_path):
     ranking = ranked(["a", "b"], brightness=(0.1, 0.7, 0.9, 0.2, 0.3), labels=(0, 0, 1, 1, 1)).with_thresholds()
-    red = (png_of(ranking, tmp_path)[48:] == ImageColor.getrgb(ATTACKABLE)).all(2)
-    corners = red[1:-20, 1:-20] & ~red[:-21, 1:-20] & ~red[1:-20, :-21] & red[1:-20, 21:] & red[21:, 1:-20]
-    assert corners.sum() + (np.diff(red[0].astype(int)) == 1).sum() == 3
-    table = lines_html(ranking, ranking.lines(), 6)
-    assert sorted(re.findall(r'data-sample="(\d)"[^>]*><br>×', table)) == ["1", "3", "4"]
-    assert "misclassified with no attack" in table
+    red = (png_of(ranking, tmp_path) == ImageColor.getrgb(ATTACKABLE)).all(2)
+    patches = find_objects(label(red)[0])
+    assert sum(red[patch].shape == (21, 21) for patch in patches) == 3
+    table, captions = table_of(ranking)
+    crossed = {name: caption for name, caption in captions.items() if "×" in caption}
+    assert crossed == {"Sample 1: a": "× b", "Sample 3: b": "× a", "Sample 4: b": "× a"}
+    assert "misclassified with no attack" in table.get_text()
 
 
 def test_no_misclassified_sample_is_shown_as_attackable_and_none_as_robust_before_its_attack():
     ranking = ranked(["a", "b"], brightness=(0.1, 0.7, 0.9, 0.6))
-    table = lines_html(ranking, ranking.lines(), 6)
-    assert re.findall(r'data-sample="(\d)"', table) == ["0", "3", "2"] and "not all attacked yet" in table
-    table = lines_html(ranking.measure(), ranking.lines(), 6)
-    assert "Robust: survives" in table and "≈" not in table and "<style" not in table
+    table, captions = table_of(ranking)
+    assert list(captions) == ["Sample 0: a", "Sample 3: b", "Sample 2: b"]
+    assert table.select("th[colspan]")[1].get_text() == "Estimated to be robust, and not all attacked yet"
+    table, _ = table_of(ranking.measure())
+    assert table.select("th[colspan]")[1].get_text() == "Robust: survives the strong attack"
+    assert "≈" not in table.get_text() and not table.select("style, script")
+
+
+def test_the_png_and_the_table_have_the_same_image_in_each_cell():
+    ranking = ranked(["a", "b"], brightness=(0.1, 0.4, 0.45, 0.8, 0.6), labels=(0, 0, 0, 1, 1))
+    sheet = ranking.measured_sheet()
+    pixels = decoded(sheet.figure().data[0].source)[..., 0]
+    rows = BeautifulSoup(sheet.to_html(42), "html.parser").find_all("tr")[1:]
+    for row, middle, levels in zip(
+        rows, sheet.figure().layout.yaxis.tickvals, [(115, 102, 26), (153, 204)], strict=True
+    ):
+        in_table = {n: decoded(cell.img["src"]).max() for n, cell in enumerate(row.find_all("td")) if cell.img}
+        in_png = {n: level for n, level in enumerate(pixels[int(middle), 50::100]) if level < 255}
+        assert in_table == in_png and tuple(in_png.values()) == levels and max(in_png) == 7
 
 
 @pytest.mark.parametrize("brightness", [(0.1, 0.4, 0.9, 0.6), (0.1, 0.7, 0.9, 0.2)], ids=["all right", "two wrong"])
 def test_the_saved_examples_are_those_of_the_figure(brightness, tmp_path):
     ranking = ranked(["a", "b"], brightness)
-    source = ranking.figure().data[0].source
-    shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))))
+    shown = decoded(ranking.figure().data[0].source)
     assert np.array_equal(png_of(ranking, tmp_path)[:, -shown.shape[1] :], shown)
 
 

@@ -7,10 +7,8 @@ __all__ = ['SMALLEST_SIDE', 'FEWEST', 'MOST_MEASURED', 'measure', 'difference', 
            'differences_by_group']
 
 # %% ../../nbs/library/analysis/appearance.ipynb #49f1624c
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -21,7 +19,7 @@ from numpy.typing import NDArray
 
 from ..data import Split
 from ..display.html import fragment
-from ..plots.samples import appearance_differences
+from ..plots.samples import appearance_spec
 from ..plots.style import Floats
 from ..sampling import Rows, stratified_sample
 
@@ -41,14 +39,11 @@ def measure(images: NDArray[Any]) -> dict[str, Floats]:
     inside = np.zeros((height - 1, width - 1), dtype=bool)
     inside[height // 8 : -(height // 8), width // 8 : -(width // 8)] = True
     steps, reach = _steps(grey), 2 * max(1, round(min(height, width) / 16)) + 1
-    blurred = np.stack(
-        [_steps(scipy.ndimage.uniform_filter1d(grey, reach, axis=axis))[n] for n, axis in enumerate((2, 1))]
-    )
+    across, down = (_steps(scipy.ndimage.uniform_filter1d(grey, reach, axis=axis)) for axis in (2, 1))
+    blurred = np.stack([across[0], down[1]])
     kept, total = (values[..., inside].sum((0, 2)) for values in (np.minimum(steps, blurred), steps))
-    return {
-        "background": steps[..., ~inside].mean((0, 2)),
-        "blur": np.divide(kept, total, out=np.ones_like(kept), where=total > 0),
-    }
+    blur = np.divide(kept, total, out=np.ones_like(kept), where=total > 0)
+    return {"background": steps[..., ~inside].mean((0, 2)), "blur": blur}
 
 # %% ../../nbs/library/analysis/appearance.ipynb #6b611230
 FEWEST = 5
@@ -73,16 +68,15 @@ _COLUMNS = ["measure", "label", "class", "n_attackable", "n_robust", "difference
 
 def difference_table(measures: Mapping[int, Sequence[pd.DataFrame]], classes: Sequence[str]) -> pd.DataFrame:
     """`measures` holds, for each label, the measures of its attackable images and those of its robust ones."""
-    groups = [
-        (None, "all classes", list(measures.values())),
-        *((k, classes[k], [pair]) for k, pair in measures.items()),
-    ]
+    groups: list[tuple[Any, ...]] = [(None, "all classes", list(measures.values()))] if measures else []
+    groups += [(label, classes[label], [pair]) for label, pair in measures.items()]
     rows = []
-    for name, (label, title, pairs) in product(("background", "blur") if measures else (), groups):
-        estimate, low, high = difference([(left[name].to_numpy(), right[name].to_numpy()) for left, right in pairs])
-        sizes = np.sum([list(map(len, pair)) for pair in pairs], axis=0)
-        verdict = "agrees" if low > 0 else "opposite" if high < 0 else "unclear"
-        rows.append([name, label, title, *sizes, estimate, low, high, verdict])
+    for name in ("background", "blur"):
+        for label, title, pairs in groups:
+            estimate, low, high = difference([(left[name].to_numpy(), right[name].to_numpy()) for left, right in pairs])
+            sizes = np.sum([list(map(len, pair)) for pair in pairs], axis=0)
+            verdict = "agrees" if low > 0 else "opposite" if high < 0 else "unclear"
+            rows.append([name, label, title, *sizes, estimate, low, high, verdict])
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"label": "Int64"})
 
 # %% ../../nbs/library/analysis/appearance.ipynb #41899053
@@ -120,7 +114,7 @@ class Appearance:
 
     def figure(self) -> go.Figure:
         """Return a plotly figure of the differences and their intervals."""
-        return appearance_differences(self.table)
+        return go.Figure(appearance_spec(self.table))
 
     def __repr__(self) -> str:
         table = self.table.drop(columns="label").to_string(index=False, float_format="{:+.2f}".format)
@@ -131,13 +125,15 @@ class Appearance:
 
 # %% ../../nbs/library/analysis/appearance.ipynb #9a61ed9c
 MOST_MEASURED = 2000
+_PROXIES = "Both measures are proxies: the background is the image's outer eighth, and blur is measured inside that."
 
 
 class ImageStats:
     """The two measures of a split's images, taken when first needed."""
 
-    def __init__(self, split: Split) -> None:
-        self._split, self._table = split, pd.DataFrame(np.nan, range(len(split)), ["background", "blur"])
+    def __init__(self, split: Split, classes: Sequence[str]) -> None:
+        self._split, self._classes = split, classes
+        self._table = pd.DataFrame(np.nan, range(len(split)), ["background", "blur"])
 
     def of(self, rows: Rows) -> pd.DataFrame:
         """Return both measures of these rows, or of a sample of them if there are very many."""
@@ -149,37 +145,32 @@ class ImageStats:
             self._table.iloc[batch] = pd.DataFrame(measure(self._split[batch][0].numpy()))
         return self._table.iloc[rows]
 
-    def compare(self, sides: Iterable[tuple[Rows, Rows]], classes: Sequence[str], groups: str) -> Appearance:
-        """`sides` has each class's attackable rows and its robust ones, and `groups` says what they are."""
+    def compare(self, attackable: Rows, robust: Rows, groups: str = "") -> Appearance:
+        """Compare two groups of rows within each class. `groups` says in words what they are."""
         if self._split.x.ndim != 4 or min(self._split.x.shape[2:]) < SMALLEST_SIDE:
             reason = f"This needs images of at least {SMALLEST_SIDE}×{SMALLEST_SIDE} pixels."
             return Appearance(difference_table({}, []), reason)
-        measures = {
-            label: list(map(self.of, pair)) for label, pair in enumerate(sides) if min(map(len, pair)) >= FEWEST
-        }
+        measures, y = {}, self._split.y.numpy()
+        for label in np.unique(y[attackable]).tolist():
+            pair = attackable[y[attackable] == label], robust[y[robust] == label]
+            if min(map(len, pair)) >= FEWEST:
+                measures[label] = [self.of(rows) for rows in pair]
         enough = f"at least {FEWEST} images of each kind"
-        basis = (
-            f"{groups}, in the {len(measures)} of {len(classes)} classes with {enough}. Both measures are proxies: the "
-            "background is the image's outer eighth, and blur is measured inside that."
-        )
-        table = difference_table(measures, classes)
-        return Appearance(
-            table, basis if measures else f"No class has {enough}. Rank more samples, or choose another eps."
-        )
+        basis = f"No class has {enough}. Rank more samples, or choose another eps."
+        if measures:
+            basis = f"{groups}, in the {len(measures)} of {len(self._classes)} classes with {enough}. {_PROXIES}"
+        return Appearance(difference_table(measures, self._classes), basis)
 
 # %% ../../nbs/library/analysis/appearance.ipynb #6c7586ab
-def differences_by_group(
-    pairs: Mapping[tuple[str, str], tuple[Rows, Rows]], labels: NDArray[Any], stats: ImageStats, classes: Sequence[str]
-) -> pd.DataFrame:
-    """`pairs` has the names of two groups and the rows in each. `labels` are those of all rows."""
+def differences_by_group(pairs: Mapping[tuple[str, str], tuple[Rows, Rows]], stats: ImageStats) -> pd.DataFrame:
+    """Give a row for each pair of groups. `pairs` has their two names, and the rows in each."""
     rows = []
     for (name, against), (left, right) in pairs.items():
-        sides = [(left[labels[left] == label], right[labels[right] == label]) for label in range(len(classes))]
-        table = stats.compare(sides, classes, "").table
+        table = stats.compare(left, right).table
         row: dict[str, Any] = {"group": name, "against": against, "n": len(left), "n_against": len(right)}
-        row["classes"], overall = table["label"].nunique(), table[table["label"].isna()].set_index("measure")
-        for measure in ("background", "blur"):
-            found = overall.loc[measure, ["difference", "low", "high"]] if len(overall) else np.full(3, math.nan)
-            row |= dict(zip((measure, f"{measure}_low", f"{measure}_high"), found, strict=True))
+        row["classes"] = table["label"].nunique()
+        overall = table[table["label"].isna()].set_index("measure").reindex(["background", "blur"])
+        for measure, found in overall.iterrows():
+            row |= {str(measure): found["difference"], f"{measure}_low": found["low"], f"{measure}_high": found["high"]}
         rows.append(row)
     return pd.DataFrame(rows)

@@ -128,12 +128,17 @@ class Distances:
     _SAVED = ("predictions", "confidences", "estimates", "nearest", "searched", "survived")
 
     def __init__(self, model: nn.Module, split: Split, eps: float, norm: str) -> None:
-        self.model, self.split, self.eps, self.norm = model, split, eps, norm
+        self.model, self.split, self.eps = model, split, eps
         self.predictions, self.confidences = np.full(len(split), -1), np.zeros(len(split), np.float32)
         self.estimates, self.nearest = (np.full(len(split), value, np.float32) for value in (np.nan, np.inf))
         self.searched, self.survived = np.zeros(len(split), bool), np.zeros(len(split), bool)
         self.warnings: list[str] = []
         self.established = True
+        # About a dozen photos at once. The attacks take fewer if memory is short.
+        self._options: dict[str, Any] = {
+            "norm": norm,
+            "batch_size": max(1, min(128, 2**21 // math.prod(split.x.shape[1:]))),
+        }
 
     @cached_property
     def _adaptation(self) -> Adaptation:
@@ -143,9 +148,8 @@ class Distances:
     def kinds(self) -> NDArray[np.str_]:
         """For each sample, "misclassified", "attackable", "robust" or "untested"."""
         tests = [self.nearest == 0, self.nearest <= np.float32(self.eps), self.survived]
-        return np.select(
-            tests, ["misclassified", "attackable", "robust" if self.established else "not established"], "untested"
-        )
+        survivors = "robust" if self.established else "not established"
+        return np.select(tests, ["misclassified", "attackable", survivors], "untested")
 
     @property
     def measured(self) -> NDArray[np.bool_]:
@@ -176,7 +180,7 @@ class Distances:
         self.estimate(rows, progress)
         rows = rows[self.kinds[rows] == "untested"]
         if len(rows):
-            report = evaluate(self.model, self._select(rows), self.eps, **self._options(progress))
+            report = evaluate(self.model, self._select(rows), self.eps, progress=progress, **self._options)
             self.survived[rows] = report.samples["robust"].to_numpy() > 0.5
             fallen = rows[~self.survived[rows]]
             self.nearest[fallen] = self.eps
@@ -210,25 +214,18 @@ class Distances:
     def _select(self, rows: Rows) -> Split:
         return Split(pick(self.split.x, torch.as_tensor(rows)), self.split.y[rows])
 
-    def _options(self, progress: bool) -> dict[str, Any]:
-        return {"norm": self.norm, "batch_size": self._most_at_once(), "progress": progress}
-
-    def _most_at_once(self) -> int:
-        """About a dozen photos. The attacks take fewer if memory is short."""
-        return max(1, min(128, 2**21 // math.prod(self.split.x.shape[1:])))
-
     def _search_fully(self, rows: Rows, progress: bool) -> None:
         if len(rows):
             chosen = self._select(rows)
-            found = min_radius(self.model, chosen.x, chosen.y, **self._options(progress)).float().cpu().numpy()
-            self.nearest[rows], self.searched[rows] = np.minimum(self.nearest[rows], found), True
+            found = min_radius(self.model, chosen.x, chosen.y, progress=progress, **self._options).float().cpu()
+            self.nearest[rows], self.searched[rows] = np.minimum(self.nearest[rows], found.numpy()), True
 
     def _batches(self, rows: Rows, label: str, show: bool) -> Iterator[tuple[Rows, AttackedModel, Tensor, Tensor]]:
         if not len(rows):
             return
         x, y = self.split[rows[:2]]
         network = self._adaptation.network if self._adaptation.remedies else self.model
-        setting = under_attack(network, x, y, norm=self.norm, batch_size=self._most_at_once(), seed=0)
+        setting = under_attack(network, x, y, seed=0, **self._options)
         with setting as (attacked, _), Progress(len(rows), label, show=show, leave=False, delay=2) as bar:
             for start in range(0, len(rows), attacked.batch_size):
                 batch = rows[start : start + attacked.batch_size]

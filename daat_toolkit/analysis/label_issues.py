@@ -71,29 +71,30 @@ _SIDE, _PATCH = 32, 5
 def _patches(x: Tensor) -> Tensor:
     """(images, rows, columns, values in a patch)."""
     small = F.adaptive_avg_pool2d(x, (min(x.shape[2], _SIDE), min(x.shape[3], _SIDE)))
-    patches = small.unfold(2, _PATCH, 1).unfold(3, _PATCH, 1).permute(0, 2, 3, 1, 4, 5).flatten(3)
-    patches = patches - patches.mean(3, keepdim=True)
-    return patches.div_((patches.square().mean(3, keepdim=True) + 1e-3).sqrt())
+    patches = small.unfold(2, _PATCH, 1).unfold(3, _PATCH, 1).permute(0, 1, 4, 5, 2, 3).flatten(1, 3)
+    # A patch's values come first until the end, so that whole rows of pixels are handled at once.
+    patches = patches - patches.mean(1, keepdim=True)
+    return patches.div_((patches.square().mean(1, keepdim=True) + 1e-3).sqrt()).permute(0, 2, 3, 1)
 
 # %% ../../nbs/library/analysis/label_issues.ipynb #8b4b48b5
 def _filters(x: Tensor, count: int, generator: torch.Generator) -> Tensor:
-    """(values in a patch, count). The second half is the negative of the first."""
+    """(values in a patch, count)."""
     patches = _patches(x).flatten(0, 2)
     variances, axes = torch.linalg.eigh(patches.T.cov().double())
     whiten = (axes / (variances + 0.1).sqrt()).float()
     # On a plain background most patches are flat, and would make no filter.
-    chosen = torch.multinomial(patches.norm(dim=1) + 1e-6, count // 2, replacement=True, generator=generator)
+    chosen = torch.multinomial(patches.norm(dim=1) + 1e-6, count, replacement=True, generator=generator)
     filters: Tensor = whiten @ F.normalize(patches[chosen] @ whiten).T
-    return torch.cat([filters, -filters], 1)
+    return filters
 
 # %% ../../nbs/library/analysis/label_issues.ipynb #3c6db457
 _GRID = 3
 
 
 def _responses(x: Tensor, filters: Tensor) -> Tensor:
-    strong = (_patches(x) @ filters).sub_(0.5).relu_().permute(0, 3, 1, 2)
-    cells = [F.adaptive_avg_pool2d(strong, _GRID).sqrt(), F.adaptive_avg_pool2d(x, _GRID)]
-    return torch.cat(cells, 1).flatten(1)
+    responses = (_patches(x) @ filters).permute(0, 3, 1, 2)
+    strong = [F.adaptive_avg_pool2d(excess.relu_(), _GRID).sqrt() for excess in (responses - 0.5, -0.5 - responses)]
+    return torch.cat([*strong, F.adaptive_avg_pool2d(x, _GRID)], 1).flatten(1)
 
 # %% ../../nbs/library/analysis/label_issues.ipynb #60bb2f5b
 _MOST_NUMBERS = 2**27
@@ -103,11 +104,11 @@ def fixed_features(splits: list[Split]) -> Tensor:
     """A row for each sample of the splits. It depends on no label, and is the same at every call."""
     generator, shape = torch.Generator().manual_seed(0), splits[0].x.shape[1:]
     some, _ = splits[0][torch.randperm(len(splits[0]), generator=generator)[:256]]
-    batches = (split[start : start + 16][0] for split in splits for start in range(0, len(split), 16))
+    batches = (split[start : start + 8][0] for split in splits for start in range(0, len(split), 8))
     if len(shape) != 3 or min(shape[1:]) < _PATCH + _GRID:
         return torch.cat([torch.cdist(x.flatten(1).double(), some.flatten(1).double()).float() for x in batches])
-    affordable = _MOST_NUMBERS // (sum(map(len, splits)) * _GRID**2)
-    filters = _filters(some, min(max(affordable, 32), 192), generator)
+    affordable = _MOST_NUMBERS // (2 * sum(map(len, splits)) * _GRID**2)
+    filters = _filters(some, min(max(affordable, 16), 96), generator)
     return torch.cat([_responses(x, filters) for x in batches])
 
 # %% ../../nbs/library/analysis/label_issues.ipynb #2afa30f5

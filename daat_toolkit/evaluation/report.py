@@ -183,7 +183,9 @@ class Report:
 
     def _repr_html_(self) -> str:
         image = confusion_image(self.confusion) if "attacked_into" in self.samples else ""
-        return fragment("evaluation.html", report=self, caption=_caption(self), summary=_readable(self), picture=image)
+        return fragment(
+            "evaluation.html", report=self, caption=_caption(self), summary=_readable(self), confusion=image
+        )
 
 # %% ../../nbs/library/evaluation/report.ipynb #ac6d4f20
 def _readable(report: Report) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 from .attacks import accuracy_against_radius, attacked_into, learned_against_minimal
 from .boundaries import boundary_progress, decision_boundaries
-from .samples import attackable_and_robust, image_mosaic
+from .sheets import attackable_and_robust, image_mosaic
 from .style import class_color, method_color, save
 from .theory import class_clouds, daat_against_fixed_radii, error_by_angle, error_by_radius, tail_integral
 from .training import (

@@ -23,16 +23,17 @@ from daat_toolkit.plots.style import (
     INK,
     ROBUST,
     Floats,
+    Panel,
     Spec,
     as_figure,
-    axis_suffix,
+    axis,
     balls,
     class_color,
-    heading,
     method_color,
     outlines,
     plain,
-    spec,
+    scatter,
+    side_by_side,
     translucent,
 )
 from ..rules import is_attackable, is_robust
@@ -48,19 +49,10 @@ def run_color(name: str) -> str:
     """The colour of a method, or of the control."""
     return method_color("at" if name == "control" else name)
 
-
-def _axes(panel: int, panels: int, gap: float) -> tuple[str, list[float]]:
-    """The suffix of a panel's axis names, and its share of the width."""
-    width = (1 - gap * (panels - 1)) / panels
-    return axis_suffix(panel + 1), [panel * (width + gap), min(1, panel * (width + gap) + width)]
-
 # %% ../../nbs/library/plots/boundaries.ipynb #4a764e6a
 def _background(grid: Floats) -> Spec:
-    scale = [
-        [0, translucent(class_color(0), 0.3)],
-        [0.5, "rgba(160,160,160,0.02)"],
-        [1, translucent(class_color(1), 0.3)],
-    ]
+    first, second = (translucent(class_color(label), 0.3) for label in (0, 1))
+    scale = [[0, first], [0.5, "rgba(160,160,160,0.02)"], [1, second]]
     place = {"x0": 0, "dx": 1 / (grid.shape[1] - 1), "y0": 0, "dy": 1 / (len(grid) - 1), "z": grid.round(3)}
     contours = {"start": 0.5, "end": 0.5, "size": 1, "coloring": "heatmap"}
     colours = {"colorscale": scale, "zmin": 0, "zmax": 1, "showscale": False, "line": {"color": INK, "width": 2}}
@@ -68,8 +60,8 @@ def _background(grid: Floats) -> Spec:
 
 
 def _marks(x: Floats, name: str, **marker: object) -> Spec:
-    across, up = x.T.round(3) if len(x) else ([None], [None])
-    return {"type": "scatter", "mode": "markers", "x": across, "y": up, "name": name, "marker": marker}
+    across, up = x.T.round(3) if len(x) else ([np.nan], [np.nan])  # An empty trace would leave the legend.
+    return scatter(across, up, name=name, marker=marker)
 
 
 def _balls(x: Floats, radii: Floats, eps: float, norm: str) -> list[Spec]:
@@ -80,11 +72,9 @@ def _balls(x: Floats, radii: Floats, eps: float, norm: str) -> list[Spec]:
     return [
         outlines(shapes[full], translucent(ROBUST, 0.17)),
         outlines(shapes[~full & ~gone], edge),
-        _marks(x[:0], "robust: the full radius", symbol="circle-open", size=14, color=ROBUST),
+        _marks(x[:0], "full radius", symbol="circle-open", size=14, color=ROBUST),
         _marks(x[:0], "shrunk radius", symbol="circle-open", size=9, color=shrunk),
-        _marks(
-            x[gone], "attackable: next to no radius", symbol="square-open", size=13, color=ATTACKABLE, line={"width": 2}
-        ),
+        _marks(x[gone], "at the floor", symbol="square-open", size=13, color=ATTACKABLE, line={"width": 2}),
     ]
 
 
@@ -124,39 +114,18 @@ def boundaries_spec(
     if points.shape != (labels.size, 2) or not np.isin(labels, (0, 1)).all():
         raise InputError(f"Give (N, 2) points and N labels of 0 or 1, not shapes {points.shape} and {labels.shape}.")
     marked = np.zeros(len(points), bool) if flipped is None else np.asarray(flipped, dtype=bool)
-    traces, layout, titles, named = [], {}, [], {""}
-    for panel, (name, grid) in enumerate(grids.items()):
-        drawn = _points(points, labels, marked)
+    frame = axis(range=[0, 1], constrain="domain", mirror=True, tickvals=[], fixedrange=True)
+    panels = []
+    for name, grid in grids.items():
+        traces = [_background(np.asarray(grid, dtype=np.float64))]
         if radii and name in radii:
             own = np.asarray(radii[name], dtype=np.float64)
-            drawn = _balls(points, own, own.max() if eps is None else eps, parse_norm(norm)) + drawn
-        suffix, domain = _axes(panel, len(grids), gap=0.012)
-        for trace in [_background(np.asarray(grid, dtype=np.float64)), *drawn]:
-            label = trace.get("name", "")
-            traces.append(trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": label not in named})
-            named.add(label)
-        frame = {
-            "range": [0, 1],
-            "constrain": "domain",
-            "mirror": True,
-            "showgrid": False,
-            "showticklabels": False,
-            "ticks": "",
-        }
-        layout[f"xaxis{suffix}"] = frame | {"domain": domain, "anchor": f"y{suffix}", "fixedrange": True}
-        layout[f"yaxis{suffix}"] = frame | {"anchor": f"x{suffix}", "scaleanchor": f"x{suffix}", "fixedrange": True}
-        titles.append(heading(f"<b>{plain(TITLES.get(name, name))}</b>", panel + 1, run_color(name)))
+            traces += _balls(points, own, own.max() if eps is None else eps, parse_norm(norm))
+        title = f'<span style="color:{run_color(name)}"><b>{plain(TITLES.get(name, name))}</b></span>'
+        panels.append(Panel(title, traces + _points(points, labels, marked), frame, frame, square=True))
     legend = {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
-    margin = {"l": 2, "r": 2, "t": 22, "b": 30}
-    return spec(
-        traces,
-        annotations=titles,
-        legend=legend,
-        margin=margin,
-        hovermode=False,
-        height=330 if len(grids) > 3 else 405,
-        **layout,
-    )
+    size = {"margin": {"l": 2, "r": 2, "t": 22, "b": 30}, "height": 330 if len(grids) > 3 else 405}
+    return side_by_side(panels, gap=0.012, legend=legend, hovermode=False, **size)
 
 
 decision_boundaries = as_figure(boundaries_spec)
@@ -196,35 +165,18 @@ def progress_spec(history: "pd.DataFrame", *, epochs: int | None = None) -> Spec
     columns = {"clean": "Clean accuracy", "robust": "Robust accuracy", "mean_radius": "Mean training radius"}
     if missing := {"method", "epoch", *columns} - set(history.columns):
         raise InputError(f"The table lacks the columns {', '.join(sorted(missing))}.")
-    runs = [(str(name), rows) for name, rows in history.groupby("method", sort=False)]
-    traces: list[Spec] = []
-    layout: Spec = {}
-    for panel, column in enumerate(columns):
-        suffix, domain = _axes(panel, len(columns), gap=0.06)
-        for name, rows in runs:
-            look = {"name": plain(TITLES.get(name, name)), "legendgroup": name, "showlegend": not panel}
-            look["line"] = {"color": run_color(name), "dash": "dot" if name == "control" else "solid"}
-            curve = {
-                "x": rows["epoch"].to_numpy(),
-                "y": rows[column].to_numpy().round(4),
-                "xaxis": f"x{suffix}",
-                "yaxis": f"y{suffix}",
-            }
-            traces.append({"type": "scatter", "mode": "lines" if len(rows) > 1 else "markers", **curve, **look})
-        span = [0, epochs or max(1, int(history["epoch"].max()))]
-        layout[f"xaxis{suffix}"] = {"domain": domain, "anchor": f"y{suffix}", "range": span, "title": {"text": "epoch"}}
-        scale = (
-            {"rangemode": "tozero"}
-            if column == "mean_radius"
-            else {
-                "tickformat": ".0%",
-                "range": [min([0.6, *history.query("epoch > 0")[column] - 0.02]) if column == "clean" else 0, 1.02],
-            }
-        )
-        layout[f"yaxis{suffix}"] = {"anchor": f"x{suffix}", "nticks": 5, **scale}
-    titles = [heading(title, panel + 1) for panel, title in enumerate(columns.values())]
-    layout |= {"legend": {"tracegroupgap": 0}, "margin": {"t": 24, "b": 40, "l": 45}}
-    return spec(traces, annotations=titles, hovermode="x", height=190, **layout)
+    panels, xaxis = [], axis("epoch", range=[0, epochs or max(1, int(history["epoch"].max()))])
+    for column, title in columns.items():
+        traces = []
+        for name in history["method"].unique():
+            rows = history[history["method"] == name]
+            look = {"color": run_color(name), "dash": "dot" if name == "control" else "solid"}
+            mode, label = "lines" if len(rows) > 1 else "markers", plain(TITLES.get(name, name))
+            traces.append(scatter(rows["epoch"], rows[column].round(4), mode, name=label, line=look))
+        lowest = min([0.6, *history.query("epoch > 0")["clean"] - 0.02]) if column == "clean" else 0
+        scale = {"rangemode": "tozero"} if column == "mean_radius" else {"tickformat": ".0%", "range": [lowest, 1.02]}
+        panels.append(Panel(title, traces, xaxis, axis(nticks=5) | scale))
+    return side_by_side(panels, gap=0.06, hovermode="x", height=190, margin={"t": 24, "b": 40, "l": 45})
 
 
 boundary_progress = as_figure(progress_spec)

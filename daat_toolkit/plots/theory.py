@@ -4,56 +4,58 @@
 
 # %% auto #0
 __all__ = ['LOOKS', 'BAND', 'error_by_angle', 'tail_integral', 'error_by_radius', 'daat_against_fixed_radii', 'class_clouds',
-           'percent', 'angle_spec', 'tail_spec', 'radius_spec', 'trade_off_spec', 'control_spec', 'clouds_spec',
-           'group_spec', 'lead_spec']
+           'angle_spec', 'tail_spec', 'radius_spec', 'trade_off_spec', 'control_spec', 'clouds_spec', 'group_spec',
+           'groups_trade_off_spec']
 
 # %% ../../nbs/library/plots/theory.ipynb #5e993bf8
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from . import style
+from ..norms import get_norm
 from daat_toolkit.plots.style import (
     ATTACKABLE,
     INK,
     ROBUST,
     Spec,
     as_figure,
+    axis,
     balls,
+    chart_spec,
     class_color,
     heading,
     line,
+    method_color,
+    method_symbol,
     outlines,
-    ring,
+    scatter,
     spec,
     translucent,
 )
 from ..rules import is_robust
-from ..theory.study import Floats, GroupStudy, Study
+from ..theory.study import Curve, Floats, GroupStudy, Study
 
 # %% ../../nbs/library/plots/theory.ipynb #0819c68e
 LOOKS = {
     "chosen": ("your w", INK, "solid", "circle"),
-    "bayes": ("Bayes, Σ⁻¹μ", style.method_color("natural"), "dash", "star"),
-    "logistic": ("AT, logistic fit", style.method_color("at"), "solid", style.method_symbol("at")),
-    "gaussian": ("AT, Gaussian fit", style.method_color("at"), "dot", "square-open"),
-    "daat": ("DAAT", style.method_color("daat"), "solid", style.method_symbol("daat")),
-    "daat_before": ("a round earlier", style.method_color("daat"), "dot", "diamond-open"),
+    "bayes": ("Bayes, Σ⁻¹μ", method_color("natural"), "dash", "star"),
+    "logistic": ("AT, logistic fit", method_color("at"), "solid", method_symbol("at")),
+    "gaussian": ("AT, Gaussian fit", method_color("at"), "dot", "square-open"),
+    "daat": ("DAAT", method_color("daat"), "solid", method_symbol("daat")),
+    "daat_before": ("a round earlier", method_color("daat"), "dot", "diamond-open"),
 }
 BAND = "rgba(128,128,128,0.25)"
-_LEGEND = {"x": 1.01, "y": 0.5, "yanchor": "middle", "font": {"size": 12}}
-_SIDE_CHART = {"height": 225, "margin": {"l": 62, "r": 170, "t": 26, "b": 42}, "legend": _LEGEND, "showlegend": True}
 
 
-def percent(error: float) -> str:
-    """An error rate, to three significant digits."""
-    if error < 1e-5:
-        return f"{error:.1e}" if error else "0%"
-    return f"{100 * error:#.3g}".rstrip(".") + "%"
+def _error_chart(traces: list[Spec], title: str, xaxis: Spec, yaxis: Spec, hover: str = "closest") -> Spec:
+    legend = {"x": 1.01, "y": 0.5, "yanchor": "middle", "font": {"size": 12}}
+    layout = {"height": 225, "margin": {"l": 62, "r": 170, "t": 26, "b": 42}, "legend": legend, "showlegend": True}
+    return spec(traces, annotations=[heading(title)], xaxis=xaxis, yaxis=yaxis, hovermode=hover, **layout)
 
 
-def _round_range(*errors: Floats) -> list[float]:
+def _round_range(*errors: ArrayLike) -> list[float]:
     """Round numbers on either side of the errors, so that an axis stays still while a slider moves a little."""
     values = np.array([max(error, 1e-30) for error in np.hstack(errors) if np.isfinite(error)] or [0.5])
     steps = np.outer(10.0 ** np.arange(-31, 1), [1, 1.5, 2, 3, 4, 5, 7]).ravel()
@@ -64,13 +66,12 @@ def _marker(key: str, x: float, y: float, legend: bool = True) -> Spec:
     name, color, _, symbol = LOOKS[key]
     size = 13 if key == "bayes" else 10
     marker = {"color": color, "symbol": symbol, "size": size, "line": {"color": color, "width": 1.5}}
-    look = {"name": name, "showlegend": legend, "marker": marker, "cliponaxis": False}
-    return {"type": "scatter", "mode": "markers", "x": [x], "y": [y], "hoverinfo": "skip", **look}
+    return scatter([x], [y], name=name, showlegend=legend, marker=marker, cliponaxis=False, hoverinfo="skip")
 
 
 def _curve(name: str, x: Floats, y: Floats, color: str, dash: str = "solid") -> Spec:
-    look = {"name": name, "line": {"color": color, "dash": dash, "width": 2}, "hovertemplate": "%{y:.3p}"}
-    return {"type": "scatter", "mode": "lines", "x": x.round(6), "y": y, **look}
+    look = {"color": color, "dash": dash, "width": 2}
+    return scatter(x.round(6), y, "lines", name=name, line=look, hovertemplate="%{y:.3p}")
 
 # %% ../../nbs/library/plots/theory.ipynb #252ce6f3
 def angle_spec(study: Study) -> Spec:
@@ -94,15 +95,9 @@ def angle_spec(study: Study) -> Spec:
     decades = math.ceil(-math.log10(floor))
     ticks = [1, 0.5, 0.2, 0.1, 0.05, 0.02] if floor > 0.01 else [10.0**-k for k in range(0, decades, 1 + decades // 6)]
     labels = [f"{100 * tick:g}%" if tick >= 1e-5 else f"{tick:.0e}" for tick in ticks]
-    scale = {"type": "log", "range": [math.log10(floor), 0.04], "tickvals": ticks, "ticktext": labels}
-    return spec(
-        traces,
-        xaxis={"range": [-180, 180], "dtick": 90, "ticksuffix": "°", "title": {"text": "angle of w"}},
-        yaxis={"title": {"text": "error (log scale)"}, **scale},
-        annotations=[heading("Error of every direction")],
-        hovermode="x",
-        **_SIDE_CHART,
-    )
+    xaxis = axis("angle of w", range=[-180, 180], dtick=90, ticksuffix="°")
+    yaxis = axis("error (log scale)", type="log", range=[math.log10(floor), 0.04], tickvals=ticks, ticktext=labels)
+    return _error_chart(traces, "Error of every direction", xaxis, yaxis, hover="x")
 
 
 error_by_angle = as_figure(angle_spec)
@@ -126,26 +121,22 @@ def tail_spec(study: Study) -> Spec:
 
     traces = [outlines([bell(-half, study.c)], fill=translucent(ATTACKABLE, 0.6), name="err(w) = Φ(z)")]
     if study.eps:
-        band = [bell(study.c, study.c_attacked)]
-        traces.append(outlines(band, fill=BAND, name="added by the attack"))
-    traces.append(line(bell(-half, half), style.class_color(0), name="class y = +1"))
+        traces.append(outlines([bell(study.c, study.c_attacked)], fill=BAND, name="added by the attack"))
+    traces.append(line(bell(-half, half), class_color(0), name="class y = +1"))
     for key, z, name in (("bayes", study.c_bayes, "Bayes, z*"), ("chosen", study.c, "your w, z")):
         traces.append(line([[z, 0], [z, 0.43]], LOOKS[key][1], dash=LOOKS[key][2], name=name))
-    return spec(
-        traces,
-        xaxis={"range": [-half, half], "title": {"text": "standard deviations from the mean, along w"}},
-        yaxis={"range": [0, 0.43], "title": {"text": "density"}},
-        annotations=[heading("The error is one tail of a standard normal")],
-        **_SIDE_CHART,
-    )
+    xaxis = axis("standard deviations from the mean, along w", range=[-half, half])
+    return _error_chart(traces, "The error is one tail of a standard normal", xaxis, axis("density", range=[0, 0.43]))
 
 
 tail_integral = as_figure(tail_spec)
 
 # %% ../../nbs/library/plots/theory.ipynb #8b88c8d7
-def _error_scale(*errors: Floats) -> Spec:
+def _error_axis(title: str, *errors: ArrayLike) -> Spec:
     low, high = _round_range(*errors)
-    return {"range": [0 if low < high / 5 else low, high], "tickformat": ".3~p" if high > 1e-5 else ".1e", "nticks": 6}
+    return axis(
+        title, range=[0 if low < high / 5 else low, high], tickformat=".3~p" if high > 1e-5 else ".1e", nticks=6
+    )
 
 
 def radius_spec(study: Study) -> Spec:
@@ -166,34 +157,31 @@ def radius_spec(study: Study) -> Spec:
     widest = float(study.by_radius["logistic"].at[-1])
     if bayes := study.boundaries.get("bayes"):
         traces.append(line([[0, bayes.natural], [widest, bayes.natural]], LOOKS["bayes"][1], dash="dash", name="err*"))
-    return spec(
-        traces,
-        xaxis={"range": [0, widest], "title": {"text": "training radius ε"}},
-        yaxis={"title": {"text": "natural error"}, **_error_scale(*(fit.natural for fit in study.by_radius.values()))},
-        annotations=[heading("What adversarial training (AT) costs")],
-        hovermode="x",
-        **_SIDE_CHART,
-    )
+    xaxis = axis("training radius ε", range=[0, widest])
+    yaxis = _error_axis("natural error", *(fit.natural for fit in study.by_radius.values()))
+    return _error_chart(traces, "What adversarial training (AT) costs", xaxis, yaxis, hover="x")
 
 
 error_by_radius = as_figure(radius_spec)
 
 # %% ../../nbs/library/plots/theory.ipynb #49ffda99
+def _trade_off(fixed: Curve, errors: dict[str, tuple[float, float]], title: str) -> Spec:
+    """Mark the natural error and the error under attack of some boundaries, against the curve of fixed radii."""
+    curve = _curve("fixed radii, 0 to ε", fixed.natural, fixed.attacked, method_color("at"))
+    curve |= {"customdata": fixed.at.round(3), "hovertemplate": "fixed radius %{customdata}<extra></extra>"}
+    natural, attacked = np.array(list(errors.values())).T
+    xaxis = _error_axis("natural error", fixed.natural, natural)
+    yaxis = _error_axis("error under attack", fixed.attacked, attacked)
+    return _error_chart([curve, *map(_marker, errors, natural, attacked)], title, xaxis, yaxis)
+
+
 def trade_off_spec(study: Study) -> Spec:
     """Both errors of DAAT, or else of the chosen w, against the curve that smaller fixed radii trace."""
-    if (fixed := study.frontier) is None:
+    if study.frontier is None:
         raise InputError("There is no trade-off in this scene. It needs an eps between 0 and the size of mu.")
-    curve = _curve("fixed radii, 0 to ε", fixed.natural, fixed.attacked, style.method_color("at"))
-    hover = {"customdata": fixed.at.round(3), "hovertemplate": "fixed radius %{customdata}<extra></extra>"}
     keys = ["bayes", "logistic", *(["daat_before", "daat"] if study.control else ["chosen"])]
-    natural, attacked = np.array([(study.boundaries[key].natural, study.boundaries[key].attacked) for key in keys]).T
-    return spec(
-        [curve | hover, *map(_marker, keys, natural, attacked)],
-        xaxis={"title": {"text": "natural error"}, **_error_scale(fixed.natural, natural)},
-        yaxis={"title": {"text": "error under attack"}, **_error_scale(fixed.attacked, attacked)},
-        annotations=[heading(f"{'DAAT' if study.control else 'Your w'} against smaller fixed radii")],
-        **_SIDE_CHART,
-    )
+    errors = {key: (study.boundaries[key].natural, study.boundaries[key].attacked) for key in keys}
+    return _trade_off(study.frontier, errors, f"{'DAAT' if study.control else 'Your w'} against smaller fixed radii")
 
 
 def control_spec(study: Study) -> Spec:
@@ -206,9 +194,7 @@ def control_spec(study: Study) -> Spec:
         The chart, which `dt.plots` gives as a plotly figure.
     """
     if study.control is None:
-        raise InputError(
-            "This study has no DAAT fit. Give dt.theory.study a rho, and an eps between 0 and the size of mu."
-        )
+        raise InputError("This study has no DAAT fit. Give it a rho, and an eps between 0 and the size of mu.")
     return trade_off_spec(study)
 
 
@@ -226,7 +212,7 @@ def _ellipses(study: Study, view: Floats) -> list[Spec]:
     normal = colouring @ study.boundaries["chosen"].w
     traces = []
     for index, sign in enumerate((1, -1)):
-        shapes = [sign * (study.mu + k * ring() @ colouring) @ view for k in (1, 2, 3)]
+        shapes = [sign * (study.mu + k * get_norm("l2").outline(48) @ colouring) @ view for k in (1, 2, 3)]
         traces.append(outlines(shapes, translucent(class_color(index), 0.55 if study.radii is None else 0.2)))
     for k, alpha in ((1, 0.25), (2, 0.2), (3, 0.08)):
         arc = (study.mu + _wrong_arc(normal, study.c, k) @ colouring) @ view
@@ -261,7 +247,7 @@ def _points(study: Study, view: Floats) -> list[Spec]:
 
 def _marks(points: Floats, mode: str, **look: object) -> Spec:
     x, y = points.T.round(3)
-    return {"type": "scatter", "mode": mode, "x": x, "y": y, "showlegend": False, "textfont": {"size": 15}, **look}
+    return scatter(x, y, mode, showlegend=False, textfont={"size": 15}) | look
 
 
 def _arrow(tip: Floats) -> list[Spec]:
@@ -302,20 +288,13 @@ def clouds_spec(study: Study, *, whiten: bool = False) -> Spec:
         title = f"Classes {classes[0]} and {classes[1]}; errors in red"
     look = {"textposition": "bottom right", "marker": {"color": INK, "symbol": "cross", "size": 10}}
     traces.append(_marks(np.array([mean, -mean]), "markers+text", text=["<b>μ</b>", "<b>−μ</b>"], **look))
-    name, axis = (
-        "whitened x" if whiten else "x",
-        {"showgrid": False, "mirror": True, "fixedrange": True, "automargin": False},
-    )
-    return spec(
-        traces,
-        xaxis={"range": [-half, half], "title": {"text": f"{name}₁"}, **axis},
-        yaxis={"range": [-0.7 * half, 0.7 * half], "title": {"text": f"{name}₂"}, "scaleanchor": "x", **axis},
-        annotations=[heading(title)],
-        legend={"orientation": "h", "x": 0, "y": -0.125, "yanchor": "top", "font": {"size": 12}},
-        hovermode=False,
-        margin={"l": 42, "r": 10, "t": 26, "b": 92},
-        height=450,
-    )
+    name = "whitened x" if whiten else "x"
+    frame = {"showgrid": False, "mirror": True, "fixedrange": True, "automargin": False}
+    xaxis = axis(f"{name}₁", range=[-half, half], **frame)
+    yaxis = axis(f"{name}₂", range=[-0.7 * half, 0.7 * half], scaleanchor="x", **frame)
+    legend = {"orientation": "h", "x": 0, "y": -0.125, "yanchor": "top", "font": {"size": 12}}
+    layout = {"legend": legend, "margin": {"l": 42, "r": 10, "t": 26, "b": 92}, "height": 450, "hovermode": False}
+    return spec(traces, xaxis=xaxis, yaxis=yaxis, annotations=[heading(title)], **layout)
 
 
 class_clouds = as_figure(clouds_spec)
@@ -330,22 +309,11 @@ def group_spec(study: GroupStudy, index: int, title: str) -> Spec:
         look = {"name": f"y = {'+−'[kind]}1", "showlegend": True, "marker": {"color": class_color(kind), "size": 5}}
         traces.append(_marks(x[y == sign], "markers", **look))
     traces.append(line([-along, along], color, name="boundary"))
-    axes = {"xaxis": ("x₁", 3.6), "yaxis": ("x₂, stretched", 0.75)}
-    layout: Spec = {axis: {"range": [-half, half], "title": {"text": text}} for axis, (text, half) in axes.items()}
-    return style.chart_spec(traces, title, **layout)
+    xaxis, yaxis = axis("x₁", range=[-3.6, 3.6]), axis("x₂, stretched", range=[-0.75, 0.75])
+    return chart_spec(traces, title, xaxis=xaxis, yaxis=yaxis)
 
 
-def lead_spec(study: GroupStudy) -> Spec:
+def groups_trade_off_spec(study: GroupStudy) -> Spec:
     """Draw both groups' errors together, against the curve that single radii trace."""
-    fixed = study.frontier
-    traces = [
-        _curve("fixed radii, 0 to ε", fixed.natural, fixed.attacked, style.method_color("at")),
-        _marker("daat" if study.daat else "logistic", study.natural, study.attacked),
-    ]
-    return spec(
-        traces,
-        xaxis={"title": {"text": "natural error"}, **_error_scale(fixed.natural, np.array([study.natural]))},
-        yaxis={"title": {"text": "error under attack"}, **_error_scale(fixed.attacked, np.array([study.attacked]))},
-        annotations=[heading("Both groups, against one radius for both")],
-        **_SIDE_CHART,
-    )
+    errors = {"daat" if study.daat else "logistic": (study.natural, study.attacked)}
+    return _trade_off(study.frontier, errors, "Both groups, against one radius for both")

@@ -9,7 +9,7 @@ __all__ = ['learning_curves', 'robust_overfitting', 'RADIUS_COLORS', 'radius_his
 
 # %% ../../nbs/library/plots/training.ipynb #47b1a578
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -25,22 +25,26 @@ from daat_toolkit.plots.style import (
     BETWEEN,
     INK,
     ROBUST,
+    Panel,
     Spec,
     as_figure,
+    axis,
     chart_spec,
     class_color,
     epoch_axis,
     fixed_axis,
-    heading,
+    line,
     method_color,
     method_symbol,
     overlay_color,
     percent_axis,
     plain,
+    plain_name,
     radius_axis,
     remark,
+    scatter,
     series,
-    shortened,
+    side_by_side,
     spec,
     translucent,
 )
@@ -57,16 +61,15 @@ def _method_of(name: str) -> str:
     return str(name).split(" ")[0].rstrip(",")
 
 
-def _both_curves(name: str, history: pd.DataFrame, color: str, alone: bool) -> Iterable[Spec]:
-    check_history(history)
-    symbol = method_symbol(_method_of(name)) if name else "circle"
-    for kind, dash, fill in (("clean", "solid", ""), ("robust", "dash", "-open")):
-        trace = series(kind, history["epoch"], history[f"val_{kind}"], color, dash)
-        trace["marker"] |= {"size": 7, "symbol": symbol + fill}
-        trace["hovertemplate"] += f" {kind}"
-        yield trace if alone else trace | {"name": plain(name), "legendgroup": plain(name), "showlegend": not fill}
+def _colors(names: Iterable[str]) -> dict[str, str]:
+    """Give each run the colour of the method that its name starts with, unless an earlier run has that colour."""
+    colors: dict[str, str] = {}
+    for number, name in enumerate(names):
+        own = method_color(_method_of(name))
+        colors[name] = own if name and own not in colors.values() else class_color(number)
+    return colors
 
-# %% ../../nbs/library/plots/training.ipynb #b23b0a4a
+
 def curves_spec(history: pd.DataFrame | Mapping[str, pd.DataFrame], *, epochs: int | None = None) -> Spec:
     """Draw clean and robust validation accuracy by epoch.
 
@@ -81,12 +84,17 @@ def curves_spec(history: pd.DataFrame | Mapping[str, pd.DataFrame], *, epochs: i
         >>> dt.plots.learning_curves(run.history)
     """
     histories = history if isinstance(history, Mapping) else {"": history}
-    traces, taken, alone = list[Spec](), set(), len(histories) <= 1
-    for number, (name, table) in enumerate(histories.items()):
-        own = method_color(_method_of(name))
-        color = own if name and own not in taken else class_color(number)
-        taken.add(color)
-        traces += _both_curves(name, table, color, alone)
+    traces, alone = [], len(histories) <= 1
+    for name, color in _colors(histories).items():
+        check_history(table := histories[name])
+        symbol = method_symbol(_method_of(name)) if name else "circle"
+        for kind, dash, fill in (("clean", "solid", ""), ("robust", "dash", "-open")):
+            trace = series(kind, table["epoch"], table[f"val_{kind}"], color, dash)
+            trace["marker"] |= {"size": 7, "symbol": symbol + fill}
+            trace["hovertemplate"] += f" {kind}"
+            if not alone:
+                trace |= {"name": plain(name), "legendgroup": plain(name), "showlegend": not fill}
+            traces.append(trace)
     done = max(map(len, histories.values()), default=0)
     chart = chart_spec(
         traces or [series("", [], [], INK)],
@@ -96,9 +104,9 @@ def curves_spec(history: pd.DataFrame | Mapping[str, pd.DataFrame], *, epochs: i
         yaxis=percent_axis("accuracy"),
     )
     if not alone:
-        chart["layout"]["legend"] |= {"y": 0, "yref": "container", "tracegroupgap": 0}
-        side_by_side = max(1, 400 // (50 + 7 * max(len(str(name)) for name in histories)))
-        chart["layout"]["margin"] |= {"t": 32, "b": 54 + 20 * math.ceil(len(histories) / side_by_side)}
+        chart["layout"]["legend"] |= {"y": 0, "yref": "container"}
+        in_a_row = max(1, 400 // (50 + 7 * max(len(str(name)) for name in histories)))
+        chart["layout"]["margin"] |= {"t": 32, "b": 54 + 20 * math.ceil(len(histories) / in_a_row)}
     return chart
 
 
@@ -117,26 +125,18 @@ def overfitting_spec(history: pd.DataFrame) -> Spec:
     check_history(history)
     if "train_robust" not in history.columns:
         raise InputError("This history has no accuracy on training samples. Train with train_eval_size=1000.")
-    traces = [
-        series(
-            f"{name}, {kind}",
-            history["epoch"],
-            history[f"{split}_{kind}"],
-            class_color(number),
-            dash,
-            mode="lines" if len(history) > 1 else "markers",
-        )
-        for number, (split, name) in enumerate([("val", "validation"), ("train", "training")])
-        for kind, dash in (("clean", "solid"), ("robust", "dash"))
-    ]
+    traces, mode = [], "lines" if len(history) > 1 else "markers"
+    for split, name, color in (("val", "validation", class_color(0)), ("train", "training", class_color(1))):
+        for kind, dash in (("clean", "solid"), ("robust", "dash")):
+            accuracy = history[f"{split}_{kind}"]
+            traces.append(series(f"{name}, {kind}", history["epoch"], accuracy, color, dash, mode=mode))
     best, last = history.iloc[int(history["val_robust"].argmax())], history.iloc[-1]
     peak = series("best epoch", [best["epoch"]], [best["val_robust"]], class_color(0), mode="markers", showlegend=False)
     peak["marker"] |= {"size": 12, "symbol": "star"}
     gap, lost = (100 * (each - last["val_robust"]) for each in (last["train_robust"], best["val_robust"]))
     title = f"Robust gap {gap:.1f} points; {lost:.1f} lost since the best epoch (★)"
-    chart = chart_spec(
-        [*traces, peak], title, xaxis=epoch_axis(len(history)), yaxis=percent_axis("accuracy"), height=340
-    )
+    xaxis, yaxis = epoch_axis(len(history)), percent_axis("accuracy")
+    chart = chart_spec([*traces, peak], title, xaxis=xaxis, yaxis=yaxis, height=340)
     chart["layout"]["margin"] |= {"t": 72}
     return chart
 
@@ -168,7 +168,7 @@ def _share_axis(samples: int, log: bool) -> Spec:
         return percent_axis("share of samples")
     powers = range(int(math.log10(max(samples, 100) * 2)) + 1)
     ticks = {10.0**-power: f"{10.0 ** (2 - power):.{max(power - 2, 0)}f}%" for power in powers}
-    return fixed_axis("share of samples", 0.5 / max(samples, 100), 1.3, ticks, log=True)
+    return fixed_axis("share of samples (log scale)", 0.5 / max(samples, 100), 1.3, ticks, log=True)
 
 
 def _all_alike(radii: NDArray[Any]) -> str:
@@ -217,7 +217,7 @@ def histogram_spec(
     traces += [_outline(name, bins, other, overlay_color(n)) for n, (name, other) in enumerate(others.items())]
     axes: Spec = {"xaxis": radius_axis(bins), "yaxis": _share_axis(len(values), log_counts)}
     said = remark(_all_alike(values))
-    return chart_spec(traces, plain(title), left=70, right=28, bottom=62, barmode="overlay", annotations=said, **axes)
+    return chart_spec(traces, plain(title), left=70, right=28, barmode="overlay", annotations=said, **axes)
 
 
 radius_histogram = as_figure(histogram_spec)
@@ -264,16 +264,13 @@ def by_class_spec(
     traces = []
     for label, name in enumerate(names):
         heights = 0.9 * scale(counts[label]) / scale(max(counts[label].sum(), 1))
-        traces.append(
-            _bars(plain(name), bins, counts[label] > 0, heights, counts[label], class_color(label)) | {"base": -label}
-        )
-    rows = fixed_axis(
-        "", 0.9 - len(names), 1, {0.35 - label: plain(shortened(name)) for label, name in enumerate(names)}
-    )
+        bars = _bars(plain(name), bins, counts[label] > 0, heights, counts[label], class_color(label))
+        traces.append(bars | {"base": -label})
+    rows = fixed_axis("", 0.9 - len(names), 1, {0.35 - label: plain_name(name) for label, name in enumerate(names)})
     title += ", by class" if len(classes) <= MOST_ROWS else f", for the first {MOST_ROWS} of {len(classes):,} classes"
     axes: Spec = {"xaxis": radius_axis(bins), "yaxis": rows | {"showgrid": False, "automargin": True}}
-    size = {"right": 28, "bottom": 62, "height": max(340, 120 + 22 * len(names))}
-    return chart_spec(traces, plain(title), barmode="overlay", showlegend=False, **size, **axes)
+    height = max(340, 120 + 22 * len(names))
+    return chart_spec(traces, plain(title), barmode="overlay", showlegend=False, right=28, height=height, **axes)
 
 
 radii_by_class = as_figure(by_class_spec)
@@ -285,16 +282,12 @@ def _tolerance(history: pd.DataFrame) -> tuple[Spec, Spec]:
     trace["line"] |= {"width": 1.5, "shape": "hvh"}
     low, high = min(math.floor(history["rho"].min()), 0), max(math.ceil(history["rho"].max() * 2) / 2, 0.5)
     ticks = {float(rho): f"{rho:.2g}" for rho in np.linspace(low, high, 6).round(6)}
-    axis = fixed_axis("tolerance ρ", low, low + 1.03 * (high - low), ticks)
+    scale = fixed_axis("tolerance ρ", low, low + 1.03 * (high - low), ticks)
     on_the_right = {"overlaying": "y", "side": "right", "showgrid": False}
-    return trace | {"hovertemplate": "epoch %{x}: %{y:.3g}"}, axis | on_the_right
+    return trace | {"hovertemplate": "epoch %{x}: %{y:.3g}"}, scale | on_the_right
 
 # %% ../../nbs/library/plots/training.ipynb #6dae056a
 _SHARES = {"full radius": "robust_share", "at the floor": "attackable_share"}
-
-
-def _hollow(kind: str) -> Spec:
-    return {"color": RADIUS_COLORS[kind], "symbol": "square-open", "size": 8, "line": {"width": 2}}
 
 
 def shares_spec(
@@ -313,9 +306,14 @@ def shares_spec(
     traces, histories = [], [("", history), *(overlay or {}).items()]
     for name, table in histories:
         check_history(table)
-        for kind, column in _SHARES.items() if len(table) else ():
-            line = plain(name or kind), table["epoch"], table[column], RADIUS_COLORS[kind]
-            traces.append(series(*line, "dot", showlegend=False, marker=_hollow(kind)) if name else series(*line))
+        if table.empty:
+            continue
+        for kind, column in _SHARES.items():
+            trace = series(plain(name or kind), table["epoch"], table[column], RADIUS_COLORS[kind])
+            if name:
+                trace["showlegend"], trace["line"]["dash"] = False, "dot"
+                trace["marker"] |= {"symbol": "square-open", "size": 8, "line": {"width": 2}}
+            traces.append(trace)
     epochs = max(len(table) for _, table in histories)
     axes: Spec = {"xaxis": epoch_axis(epochs), "yaxis": percent_axis("share of samples")}
     if "rho" in history and len(history):
@@ -323,9 +321,7 @@ def shares_spec(
         traces.append(steps)
     title = "Over time" + "".join(f"; dotted: {plain(name)}" for name in overlay or {})
     if epoch is not None:
-        # A trace, not a shape: a live chart can move a trace without laying everything out again.
-        mark: Spec = {"mode": "lines", "showlegend": False, "hoverinfo": "skip", "line": {"color": INK, "width": 1}}
-        traces.append(series("this epoch", [epoch, epoch], [0, 1.03], INK) | mark)
+        traces.append(line([(epoch, 0), (epoch, 1.03)], INK, width=1))
     return chart_spec(traces, title, right=55 if "yaxis2" in axes else 15, **axes)
 
 
@@ -359,45 +355,27 @@ def sample_spec(
     bins = Bins(parse_radius(eps, None), log, max(largest(path) for _, path in paths))
     traces = []
     for number, (name, path) in enumerate(paths):
-        marker = {"color": [RADIUS_COLORS[kind] for kind in bins.kinds[bins.index(path)]], "size": 8}
-        look: Spec = {"mode": "lines"} if number else {"mode": "lines+markers", "marker": marker}
-        hover: Spec = {"customdata": path.tolist(), "hovertemplate": "epoch %{x}: %{customdata:.3g}<extra></extra>"}
-        epochs, drawn = range(1, len(path) + 1), path.clip(min=bins.edges[0])
-        traces.append(
-            series(plain(name), epochs, drawn, overlay_color(number - 1) if number else BETWEEN, **look, **hover)
-        )
-    axes: Spec = {
-        "xaxis": epoch_axis(max(len(path) for _, path in paths)),
-        "yaxis": radius_axis(bins, "", " = ") | {"automargin": True},
-    }
-    return chart_spec(traces, plain(title), showlegend=len(paths) > 1, **axes)
+        color = overlay_color(number - 1) if number else BETWEEN
+        trace = series(plain(name), range(1, len(path) + 1), path.clip(min=bins.edges[0]), color, mode="lines")
+        trace |= {"customdata": path.tolist(), "hovertemplate": "epoch %{x}: %{customdata:.3g}<extra></extra>"}
+        traces.append(trace)
+    kinds = bins.kinds[bins.index(paths[0][1])]
+    traces[0] |= {"mode": "lines+markers", "marker": {"color": [RADIUS_COLORS[kind] for kind in kinds], "size": 8}}
+    xaxis, yaxis = epoch_axis(max(len(path) for _, path in paths)), radius_axis(bins, "") | {"automargin": True}
+    return chart_spec(traces, plain(title), showlegend=len(paths) > 1, xaxis=xaxis, yaxis=yaxis)
 
 
 sample_radius = as_figure(sample_spec)
 
-# %% ../../nbs/library/plots/training.ipynb #63e7ec01
-def _colors(labels: Sequence[str]) -> dict[str, str]:
-    """Each method's own colour, or a spare where two would share one."""
-    colors: dict[str, str] = {}
-    for position, label in enumerate(labels):
-        colors[label] = method_color(label) if method_color(label) not in colors.values() else class_color(position)
-    return colors
-
-
-def _percent_axis(title: str, **more: object) -> Spec:
-    return {"title": {"text": title}, "ticksuffix": "%", **more}
-
 # %% ../../nbs/library/plots/training.ipynb #999cbece
-def _curve(label: str, histories: Sequence[pd.DataFrame], column: str, color: str, panel: str) -> list[Spec]:
+def _band(label: str, histories: Sequence[pd.DataFrame], column: str, color: str) -> list[Spec]:
     by_epoch = 100 * over_seeds(pd.concat(histories), "epoch", column)
-    axes = {"xaxis": f"x{panel}", "yaxis": f"y{panel}"}
-    common = {"type": "scatter", "x": by_epoch.index.tolist(), "legendgroup": label, **axes}
-    edge = common | {"mode": "lines", "line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"}
-    line = {"mode": "lines+markers", "line": {"color": color}, "marker": {"symbol": method_symbol(label), "size": 6}}
+    epochs, marker = by_epoch.index, {"symbol": method_symbol(label), "size": 6}
+    edge: Spec = {"line": {"width": 0}, "legendgroup": plain(label), "hoverinfo": "skip"}
     return [
-        edge | {"y": by_epoch["min"].tolist()},
-        edge | {"y": by_epoch["max"].tolist(), "fill": "tonexty", "fillcolor": translucent(color, 0.15)},
-        common | line | {"y": by_epoch["mean"].tolist(), "name": plain(label), "showlegend": not panel},
+        scatter(epochs, by_epoch["min"], "lines", **edge),
+        scatter(epochs, by_epoch["max"], "lines", fill="tonexty", fillcolor=translucent(color, 0.15), **edge),
+        scatter(epochs, by_epoch["mean"], "lines+markers", name=plain(label), line={"color": color}, marker=marker),
     ]
 
 
@@ -410,47 +388,25 @@ def paired_curves(histories: Mapping[str, Sequence[pd.DataFrame]]) -> go.Figure:
     Returns:
         A plotly figure.
     """
-    traces = [
-        trace
-        for label, color in _colors(list(histories)).items()
-        for column, panel in (("val_clean", ""), ("val_robust", "2"))
-        for trace in _curve(label, histories[label], column, color, panel)
-    ]
-    axes = {
-        "xaxis": {"domain": [0, 0.45], "title": {"text": "Epoch"}},
-        "xaxis2": {"domain": [0.55, 1], "title": {"text": "Epoch"}, "anchor": "y2"},
-        "yaxis": _percent_axis("Validation accuracy"),
-        "yaxis2": _percent_axis("", anchor="x2"),
-    }
-    return go.Figure(spec(traces, **axes, annotations=[heading("Clean"), heading("Under PGD-10", 2)], height=340))
+    panels, colors = [], _colors(histories)
+    for title, column, up in (("Clean", "val_clean", "Validation accuracy"), ("Under PGD-10", "val_robust", "")):
+        traces = [trace for label in histories for trace in _band(label, histories[label], column, colors[label])]
+        panels.append(Panel(title, traces, axis("Epoch"), axis(up, ticksuffix="%")))
+    return go.Figure(side_by_side(panels, gap=0.1, height=340))
 
 # %% ../../nbs/library/plots/training.ipynb #519c903f
 def _points(runs: pd.DataFrame, by: str, attack: str, color: str) -> Spec:
     clean, robust = (100 * over_seeds(runs, by, column).fillna(0) for column in ("clean", attack))
     bars = {"type": "data", "thickness": 1, "width": 2, "color": translucent(color, 0.6)}
-    return {
-        "type": "scatter",
-        "x": clean["mean"].tolist(),
-        "y": robust["mean"].tolist(),
-        "error_x": bars | {"array": clean["std"].tolist()},
-        "error_y": bars | {"array": robust["std"].tolist()},
-        "hovertemplate": "%{x:.1f}% clean, %{y:.1f}% robust",
-    }
+    errors = {"error_x": bars | {"array": clean["std"].tolist()}, "error_y": bars | {"array": robust["std"].tolist()}}
+    return scatter(clean["mean"], robust["mean"], hovertemplate="%{x:.1f}% clean, %{y:.1f}% robust") | errors
 
 
-def _control_curves(control: pd.DataFrame, attack: str) -> Iterator[Spec]:
-    """One for each recipe, told apart by their dashes."""
-    curves = control.groupby(control.get("controlled_by", control["control"]), sort=False)
-    for (name, runs), dash in zip(curves, cycle(["solid", "dash", "dot", "dashdot", "longdash"])):
-        yield _points(runs, "train_eps", attack, method_color("at")) | {
-            "name": "AT at fixed radii (control)" if len(curves) == 1 else f"Control: {plain(str(name))}",
-            "mode": "lines+markers+text",
-            "line": {"color": method_color("at"), "dash": dash},
-            "marker": {"symbol": "square"},
-            "text": [f"ε = {eps:.3g}" for eps in sorted(set(runs["train_eps"]))],
-            "textposition": "bottom left",
-            "cliponaxis": False,
-        }
+def _control_curve(runs: pd.DataFrame, attack: str, name: str, dash: str) -> Spec:
+    color, radii = method_color("at"), [f"ε = {eps:.3g}" for eps in sorted(set(runs["train_eps"]))]
+    look = {"mode": "lines+markers+text", "line": {"color": color, "dash": dash}, "marker": {"symbol": "square"}}
+    words = {"name": name, "text": radii, "textposition": "bottom left", "cliponaxis": False}
+    return _points(runs, "train_eps", attack, color) | look | words
 
 
 def clean_against_robust(results: pd.DataFrame, attack: str = "robust") -> go.Figure:
@@ -463,11 +419,15 @@ def clean_against_robust(results: pd.DataFrame, attack: str = "robust") -> go.Fi
     Returns:
         A plotly figure.
     """
-    traces, methods = list(_control_curves(results[results["control"]], attack)), results[~results["control"]]
-    for label, color in _colors(list(dict.fromkeys(methods["method"]))).items():
+    traces, control, methods = [], results[results["control"]], results[~results["control"]]
+    recipes = control.groupby(control.get("controlled_by", control["control"]), sort=False)
+    for (recipe, runs), dash in zip(recipes, cycle(["solid", "dash", "dot", "dashdot", "longdash"])):
+        name = "AT at fixed radii (control)" if len(recipes) == 1 else f"Control: {plain(recipe)}"
+        traces.append(_control_curve(runs, attack, name, dash))
+    for label, color in _colors(methods["method"].unique()).items():
         marker = {"symbol": method_symbol(label), "size": 13, "color": color}
         points = _points(methods[methods["method"] == label], "method", attack, color)
-        traces.append(points | {"mode": "markers", "marker": marker, "name": plain(label)})
+        traces.append(points | {"marker": marker, "name": plain(label)})
     under = {"robust": "the worst case of all attacks", "strong": "the strong attack"}.get(attack, plain(attack))
-    axes = {"xaxis": _percent_axis("Clean accuracy"), "yaxis": _percent_axis(f"Accuracy under {under}")}
+    axes = {"xaxis": axis("Clean accuracy", ticksuffix="%"), "yaxis": axis(f"Accuracy under {under}", ticksuffix="%")}
     return go.Figure(spec(traces, height=430, showlegend=True, **axes))

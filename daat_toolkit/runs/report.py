@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..analysis.appearance import Appearance
-from ..analysis.ranking import CLASSES_PER_PAGE, PER_ROW, groups_html, lines_html, rank_samples
+from ..analysis.ranking import CLASSES_PER_PAGE, rank_samples
 from ..display.html import chart_images, render
 from ..errors import InputError
 from ..evaluation.report import Report
@@ -25,7 +25,7 @@ from .storage import is_our_report, with_marker
 # %% ../../nbs/library/runs/report.ipynb #f6c8314e
 class _Examples(NamedTuple):
     about: str
-    picture: str = ""
+    html: str = ""
     appearance: Appearance | None = None
 
 
@@ -41,33 +41,19 @@ def _examples(run: Run) -> _Examples:
     x = ranking.split.x
     if x.shape[1:] == (2,):
         return _Examples(ranking.description, chart_images([plane_spec(x[ranking.rows], ranking.kinds)]))
-    if len(run.classes) <= CLASSES_PER_PAGE:
-        table = lines_html(ranking, ranking.lines(), PER_ROW)
-    else:
-        table = groups_html(ranking, ranking.groups())
+    by_class = len(run.classes) <= CLASSES_PER_PAGE
+    table = ranking.measured_sheet(by_class=by_class).to_html(size=42 if by_class else 72)
     return _Examples(ranking.description, table, ranking.appearance() if x.ndim == 4 else None)
 
 # %% ../../nbs/library/runs/report.ipynb #c19a4a6a
 def _page(run: Run, evaluation: Report | None) -> str:
-    record, reason = run.record, summary.why_no_histogram(run.record, run.radii)
-    charts = summary.run_charts(
-        run.method, run.history, run.settings.epochs, None if reason else run.radii[-1], run.eps
-    )
+    record, values = run.record, summary.overview(run.record, run.history, run.radii, run.best_epoch)
+    if not values["why_no_histogram"]:
+        values["charts"].append(shares_spec(run.history))
     method = {"method": run.method, **record["method"]["options"], "model": run.model_name}
-    return render(
-        "run_report.html",
-        run=run,
-        title=summary.headline(record, len(run.history)),
-        reconstruction=summary.RECONSTRUCTION,
-        main_settings=summary.main_settings(record),
-        evaluation=evaluation,
-        copies=summary.copies_note(record),
-        accuracies=summary.last_and_best(run.history, run.best_epoch),
-        charts=chart_images(charts if reason else [*charts, shares_spec(run.history)]),
-        why_no_histogram=reason,
-        examples=_examples(run),
-        all_settings=map(summary.in_words, [record["settings"], method, record["started_on"] | record["versions"]]),
-    )
+    settings = [record["settings"], method, record["started_on"] | record["versions"]]
+    values |= {"all_settings": map(summary.in_words, settings), "reconstruction": summary.RECONSTRUCTION}
+    return render("run_report.html", run=run, evaluation=evaluation, examples=_examples(run), **values)
 
 
 def write_report(run: Run, path: str | Path, *, evaluation: Report | None = None) -> Path:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['RECONSTRUCTION', 'setting_text', 'in_words', 'main_settings', 'headline', 'last_and_best', 'reconstruction_note',
-           'copies_note', 'why_no_histogram', 'run_charts', 'display_bundle']
+           'copies_note', 'why_no_histogram', 'run_charts', 'overview', 'display_bundle']
 
 # %% ../../nbs/library/runs/summary.ipynb #627cd656
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..display.html import chart_images, fragment
+from ..display.html import fragment
 from ..norms import format_radius, get_norm
 from ..plots.style import Spec
 from ..plots.training import curves_spec, histogram_spec
@@ -30,10 +30,8 @@ RECONSTRUCTION = (
 def setting_text(value: Any) -> str:
     """A setting in words. A schedule counts the epochs finished, so its step at 9 starts with epoch 10."""
     if isinstance(value, dict) and value and all(str(epoch).isdigit() for epoch in value):
-        return ", ".join(
-            f"{setting_text(step)} from epoch {int(epoch) + 1}" if int(epoch) else setting_text(step)
-            for epoch, step in value.items()
-        )
+        starts = [f" from epoch {int(epoch) + 1}" if int(epoch) else "" for epoch in value]
+        return ", ".join(setting_text(step) + start for step, start in zip(value.values(), starts, strict=True))
     return f"{value:.4g}" if isinstance(value, float) else "default" if value is None else str(value)
 
 
@@ -44,10 +42,9 @@ def in_words(settings: dict[str, Any]) -> dict[str, str]:
 def main_settings(record: dict[str, Any]) -> dict[str, str]:
     settings, data, options = record["settings"], record["data"], record["method"]["options"]
     norm = get_norm(settings["norm"])
-    radius = f"{norm.format(settings['eps'])}, {norm.label}"
     pairs = {
         "data": f"{data['name']}: {data['sizes']['train']:,} training samples, {len(data['classes']):,} classes",
-        "ε": radius,
+        "ε": f"{norm.format(settings['eps'])}, {norm.label}",
     }
     return in_words(pairs | ({"ρ": options["rho"]} if "rho" in options else {}) | {"seed": settings["seed"]})
 
@@ -98,28 +95,29 @@ def why_no_histogram(record: dict[str, Any], radii: ArrayLike) -> str:
 
 def run_charts(method: str, history: pd.DataFrame, epochs: int, radii: ArrayLike | None, eps: float) -> list[Spec]:
     """The learning curves and, given the latest radii, their histogram."""
-    charts = [curves_spec({method: history}, epochs=epochs)]
-    if radii is not None:
-        charts.append(
-            histogram_spec(radii, eps, title=f"Training radii after epoch {len(history)}" if len(history) else "Radii")
-        )
-    return charts
+    curves = curves_spec({method: history}, epochs=epochs)
+    title = f"Training radii after epoch {len(history)}" if len(history) else "Radii"
+    return [curves] if radii is None else [curves, histogram_spec(radii, eps, title=title)]
 
-# %% ../../nbs/library/runs/summary.ipynb #5ddf17da
+# %% ../../nbs/library/runs/summary.ipynb #bec64321
+def overview(record: dict[str, Any], history: pd.DataFrame, radii: ArrayLike, best_epoch: int) -> dict[str, Any]:
+    """What is said of a run wherever it is shown."""
+    settings, reason = record["settings"], why_no_histogram(record, radii)
+    latest = None if reason else np.asarray(radii)[-1]
+    charts = run_charts(record["method"]["name"], history, settings["epochs"], latest, settings["eps"])
+    return {
+        "title": headline(record, len(history)),
+        "main_settings": main_settings(record),
+        "accuracies": last_and_best(history, best_epoch),
+        "charts": charts if len(history) else [],
+        "why_no_histogram": reason,
+        "copies": copies_note(record),
+    }
+
+
 def display_bundle(
     record: dict[str, Any], history: pd.DataFrame, radii: ArrayLike, best_epoch: int, warnings: Sequence[str]
 ) -> dict[str, str]:
     """A run as a MIME bundle."""
-    settings, reason = record["settings"], why_no_histogram(record, radii)
-    latest = None if reason else np.asarray(radii)[-1]
-    charts = run_charts(record["method"]["name"], history, settings["epochs"], latest, settings["eps"])
-    html = fragment(
-        "run.html",
-        title=headline(record, len(history)),
-        warnings=warnings,
-        main_settings=main_settings(record),
-        accuracies=last_and_best(history, best_epoch),
-        charts=chart_images(charts if len(history) else []),
-        notes=[reason, copies_note(record), reconstruction_note(record)],
-    )
-    return {"text/html": html}
+    values = overview(record, history, radii, best_epoch)
+    return {"text/html": fragment("run.html", warnings=warnings, reconstruction=reconstruction_note(record), **values)}

@@ -25,8 +25,6 @@ from daat_toolkit.analysis.ranking import (
     Group,
     Line,
     Ranking,
-    groups_html,
-    lines_html,
     rank_samples,
     rows_of,
 )
@@ -147,7 +145,7 @@ class GalleryBackend(Backend):
         self._ranking = ranking
         self._class_pages = math.ceil(len(np.unique(ranking.labels)) / CLASSES_PER_PAGE)
         self._overview = gallery_overview(ranking) | {"note": note, "colors": GROUP_COLORS}
-        self._overview |= {"class_pages": self._class_pages, "total": len(ranking.split.present)}
+        self._overview |= {"class_pages": self._class_pages, "total": ranking.total}
         self._close_up = lru_cache(1)(partial(gallery_close_up, ranking))
         self._charts = lru_cache(1)(lambda _progress: gallery_charts(ranking))
         self._at_once = max(1, 2**15 // math.prod(ranking.split.x.shape[1:]))
@@ -261,8 +259,8 @@ class GalleryBackend(Backend):
     def static_html(self) -> str:
         page = self._page(self.state)
         if self.state["view"] == "sheet":
-            return groups_html(self.ranking, page)
-        return lines_html(self.ranking, page, PER_ROW)
+            return self.ranking.sheet_by_kind(page).to_html(size=72)
+        return self.ranking.sheet_by_class(page).to_html(size=42)
 
 # %% ../../nbs/library/widgets/sample_gallery.ipynb #893c55e0
 class SampleGallery(Widget[GalleryBackend]):

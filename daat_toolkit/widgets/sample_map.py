@@ -27,11 +27,10 @@ from daat_toolkit.analysis.edits import (
     read_edits,
 )
 from ..analysis.embedding import FIRST_PLACED, SampleStats, explain, stats_table
-from ..analysis.ranking import image_cell, in_rows
 from ..analysis.selection import checked_polygon, found_by, inside, ordered
 from ..data import Data
 from ..data.dataset import class_number
-from ..display.html import chart_images, csv_bytes, data_uri, render, to_csv, to_pil
+from ..display.html import chart_images, csv_bytes, data_uri, to_csv, to_pil
 from ..errors import InputError
 from ..norms import parse_radius
 from daat_toolkit.plots.samples import (
@@ -44,6 +43,7 @@ from daat_toolkit.plots.samples import (
     place,
     still_map_spec,
 )
+from ..plots.sheets import Sheet, in_rows
 from ..plots.style import Spec
 from ..plots.training import sample_spec
 from ..runs.run import Run, contents_of
@@ -368,7 +368,7 @@ class MapBackend(Backend):
             if row in edits.labels:
                 captions.append(f"→ {stats.classes[edits.labels[row]]}")
             captions += ["dropped"] * (row in edits.dropped) + [f"tag: {tag}" for tag in edits.tags.get(row, [])]
-            cells.append(image_cell(stats, row, captions))
+            cells.append(stats.tile(row, captions))
         where, coloring, rows = self._map()
         colors = {
             "class": "Each class has a colour.",
@@ -376,7 +376,7 @@ class MapBackend(Backend):
         }.get(coloring["title"], f"The {coloring['title']} runs from red, at 0, to green, at ε.")
         key = f"{colors} Under each image is its label. A class with ? is a suggestion, and one with → is a new label. "
         key += f"In all: {len(edits.dropped):,} dropped, {len(edits.labels):,} relabelled, {len(edits.tags):,} tagged."
-        table = render("samples.html", table=in_rows(cells, 10), size=60, key=key)
+        table = Sheet(in_rows(cells, 10), key=[key]).to_html(size=60)
         return chart_images([still_map_spec(where, coloring, rows)]) + table
 
 # %% ../../nbs/library/widgets/sample_map.ipynb #b3ea5d54

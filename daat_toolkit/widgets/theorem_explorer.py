@@ -23,7 +23,7 @@ from daat_toolkit.plots.theory import (
     clouds_spec,
     control_spec,
     group_spec,
-    lead_spec,
+    groups_trade_off_spec,
     radius_spec,
     tail_spec,
     trade_off_spec,
@@ -123,7 +123,7 @@ class TheoremBackend(Backend):
     def _charts(self) -> dict[str, Callable[[], Spec]]:
         if self.state["groups"]:
             return {
-                "trade-off": lambda: lead_spec(self.group_study()),
+                "trade-off": lambda: groups_trade_off_spec(self.group_study()),
                 "far": lambda: group_spec(self.group_study(), 0, "The far group"),
                 "near": lambda: group_spec(self.group_study(), 1, "The near group"),
             }
