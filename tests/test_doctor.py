@@ -119,7 +119,7 @@ def test_a_gpu_is_judged_by_running_something_on_it(nvidia_smi, monkeypatch, gpu
 
 
 @pytest.mark.parametrize(("gpu", "device"), [(T4, "cuda"), pytest.param(GTX_1080, "cpu", marks=pytest.mark.full)])
-@pytest.mark.filterwarnings("ignore:.*Training has collapsed")
+@pytest.mark.filterwarnings("ignore:.*Training has collapsed", "ignore:.*GTX 1080 has compute capability")
 def test_the_step_runs_where_training_would(gpu, device):
     with Accelerator(gpu):
         assert torch.device(diagnostics.take_a_step(None)["device"]).type == device

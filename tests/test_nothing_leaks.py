@@ -46,7 +46,7 @@ def photos(tmp_path):
 def assert_private(content):
     for packed in re.findall(rb"H4sI[\w+/=]+", content):
         content += gzip.decompress(base64.b64decode(packed))
-    assert not re.findall(rb".{0,40}(?:clinic|trade secret|test_nothing_leaks).{0,40}", content)
+    assert not re.findall(rb"(?:clinic|trade secret|test_nothing_leaks).{0,40}", content)
 
 
 def test_pages_name_no_folder(photos, tmp_path):
