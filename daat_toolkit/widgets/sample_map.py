@@ -69,7 +69,7 @@ from .sample_gallery import gallery_close_up, gallery_overview, gallery_reach
 def map_places(stats: SampleStats) -> dict[str, Spec]:
     radius = "mean training radius" if stats.run.adaptive else "estimated distance"
     is_plane, plane, rows = stats.run.data.shape == (2,), stats.plane(), stats.training
-    titles = ("x₁", "x₂") if is_plane else ("similar samples lie close together", "")
+    titles = ("x₁", "x₂") if is_plane else ("similar samples lie close", "")
     return {
         "features": place(plane[:, 0], plane[:, 1], titles, grid=is_plane),
         "history": place(stats.mean_radii[rows], stats.margins[rows], (radius, "margin (below 0: misclassified)")),

@@ -10,7 +10,7 @@ import { radiusText } from "./shell/thumbnails.js";
 const UNASKED_MS = 30_000, PAUSE_MS = 150;
 
 function sentence(app) {
-  const { counts, predicted, warnings } = app.parts.progress, { total, eps_text } = app.parts.overview;
+  const { counts, predicted, warnings } = app.parts.progress, { total, eps, eps_text } = app.parts.overview;
   const ranked = Object.values(counts).reduce((sum, each) => sum + each);
   const some = (kind, name = kind) => `${counts[kind] ? count(counts[kind]) : "none"} ${name}`;
   const kinds = [some("attackable"), some("robust"), !predicted && some("misclassified")];
@@ -18,7 +18,9 @@ function sentence(app) {
   if (counts.untested) kinds.push(some("untested", "not yet attacked"));
   const samples = ranked < total ? `${count(ranked)} of the ${count(total)} samples` : `${count(ranked)} samples`;
   const judged = predicted ? ", judged against the model's own answers" : "";
-  return `${samples}${judged}, at ε = ${eps_text}: ${kinds.filter(Boolean).join(", ")}. ` +
+  // Distances are in 255ths, so a budget such as 0.1 is given both ways.
+  const budget = eps_text.includes(".") && eps_text.endsWith("/255") ? radiusText(eps) : eps_text;
+  return `${samples}${judged}, at ε = ${budget}: ${kinds.filter(Boolean).join(", ")}. ` +
     (warnings.join(" ") || "Click an image to see it attacked.");
 }
 

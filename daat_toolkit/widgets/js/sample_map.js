@@ -9,7 +9,7 @@ import { advanced, column, h, note, row, share, tabs } from "./shell/layout.js";
 import { count } from "./shell/numbers.js";
 
 const ORDERS = {
-  radius: "The smallest radii come first: hard, ambiguous or mislabelled samples.",
+  radius: "The smallest radii come first, each under its image: these are hard, ambiguous or mislabelled samples.",
   margin: "First come the samples on which the model disagrees most with the label.",
   suspicion: "The likeliest wrong labels come first, each over its label and a suggested class.",
   duplicates: "Likely copies come first, each left of its closest match. Where they are one image, drop the left.",

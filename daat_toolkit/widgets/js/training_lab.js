@@ -57,7 +57,7 @@ function settings(app) {
 function aboutMethod(app) {
   const line = h("small");
   app.watch(() => {
-    const caveat = app.parts.lab.takes_rho ? " DAAT's rule is our reconstruction of the paper's." : "";
+    const caveat = app.parts.lab.takes_rho ? " The rule is a reconstruction." : "";
     line.textContent = (explain(app.state.method) ?? "") + caveat;
   });
   return line;

@@ -21,8 +21,8 @@ export function panels(app, { width, height }) {
   const headings = ["clean image", "change, magnified", "attacked image"]
     .map((text, panel) => centred(text, at(panel) + size / 2, 10, size + gap - 4, BOLD));
   if (beside) {
-    headings.push(centred("answer with no attack", left / 2, 10, left - 12, BOLD));
-    headings.push(centred("answer under attack", width - left / 2, 10, left - 12, BOLD));
+    headings.push(centred("answer with no attack", left / 2, 10, left - 24, BOLD));
+    headings.push(centred("answer under attack", width - left / 2, 10, left - 24, BOLD));
   }
   const rows = models.map(({ name }, n) => {
     const y = top + n * pitch, [change, adversarial] = frame.images[n];

@@ -4,7 +4,7 @@ import { slider } from "../shell/controls.js";
 import { drawing, legend, s, textWidth, tooltip } from "../shell/drawing.js";
 import { glossed } from "../shell/glossary.js";
 import { column, following, h, note, tiles } from "../shell/layout.js";
-import { percent, short } from "../shell/numbers.js";
+import { percent, readNumber, short } from "../shell/numbers.js";
 import { image, radiusText, sampleName, thumbnailFacts } from "../shell/thumbnails.js";
 
 const MOST_CLASSES = 5;
@@ -76,7 +76,7 @@ function heading(app) {
 }
 
 function method(app) {
-  const { why_not, eps, rounded } = app.parts.close_up;
+  const { why_not, eps, rounded, heads, thumbnail } = app.parts.close_up;
   if (why_not) return why_not;
   const nearest = Math.abs(eps - app.state.attack_eps) > 1e-9 && !app.live;
   const ending = nearest
@@ -84,7 +84,11 @@ function method(app) {
     : rounded
     ? ", judged on the 8-bit image."
     : ".";
-  return h("small", {}, glossed(`20 steps of PGD at ε = ${radiusText(eps)}${ending}`));
+  const after = heads.f[1], holds = after[thumbnail.label] === Math.max(...after);
+  const missed = holds && eps >= readNumber(thumbnail.distance ?? "")
+    ? " A longer search does flip it within this ε."
+    : "";
+  return h("small", {}, glossed(`20 steps of PGD at ε = ${radiusText(eps)}${ending}${missed}`));
 }
 
 /** The bars of probabilities appear while `withBars()`. Nothing is drawn while no sample is open. */
