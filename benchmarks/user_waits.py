@@ -12,12 +12,15 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
+import torch
 from measuring import cifar, in_new_process, machine, seconds_for
+from torch import nn
 
 import daat_toolkit as dt
 
@@ -67,23 +70,52 @@ def functions(samples: int, attacked: int) -> Iterator[Work]:
     yield "`rank_samples`", partial(dt.rank_samples, run, progress=False)
     yield "`label_issues`", partial(dt.label_issues, run)
     yield "`run.export`", partial(run.export, "model.pt2")
+    yield "`run.save`", partial(run.save, "copy")
+    yield "`accuracy_curve`", partial(dt.accuracy_curve, run.radii[-1])
+    yield "`radius_agreement`", partial(dt.radius_agreement, run.radii[-1], run.radii[-1].flip(0))
+    yield "`plots.radius_histogram`", partial(dt.plots.radius_histogram, run.radii[-1], run.eps)
+    yield "`AdaptiveRadii`, 1 epoch of attacks", partial(attack_an_epoch, run.model, data)
+    yield "`compare`, 2 runs of 1 epoch", partial(dt.compare, data, seeds=1, epochs=1, control=False, progress=False)
+    yield "`theory.fit_gaussians`", partial(dt.theory.fit_gaussians, *data.train[data.train.y < 2])
+    points = dt.theory.sample([2, 0.4], np.diag([2, 0.04]), samples)
+    yield "`theory.fit_daat`", partial(dt.theory.fit_daat, *points, eps=0.4)
+    yield "`course.show_attack`", partial(dt.course.show_attack, run.model, data, EPS)
+    yield "`course.check`", partial(dt.course.check, dt.fgsm)
+    yield "`example_run`", lambda: dt.example_run().model
+    yield "`example_models`", partial(dt.example_models, "cifar10")
+    yield "`doctor`", dt.doctor
+    if find_spec("timm"):
+        yield "`models.pretrained`, with any download", partial(dt.models.pretrained, "timm/resnet18.a1_in1k")
+
+
+def attack_an_epoch(model: nn.Module, data: "dt.Data") -> None:
+    """What `AdaptiveRadii` adds to one epoch of a user's own loop."""
+    radii = dt.AdaptiveRadii(model, len(data.train), eps=EPS, epochs=1, warmup=0)
+    batches = [(*data.train[rows], rows) for rows in torch.arange(len(data.train)).split(128)]
+    for x, y, rows in batches:
+        radii.attack(x, y, rows)
+    radii.end_epoch(batches)
 
 
 def widgets() -> Iterator[Work]:
     run = dt.load_run("run")
-    makers: list[Callable[[], Any]] = [
-        dt.widgets.TheoremExplorer,
-        dt.widgets.BoundaryPlayground,
-        partial(dt.widgets.TrainingLab, run.data),
-        partial(dt.widgets.AttackLab, run),
-        partial(dt.widgets.RadiusExplorer, run),
-        partial(dt.widgets.SampleGallery, run),
-        partial(dt.widgets.SampleMap, run, edits="edits.json"),
-    ]
+    # Each widget's arguments, and what a typical click changes. Its time is the kernel's share.
+    cases: dict[str, tuple[list[Any], dict[str, Any]]] = {
+        "TheoremExplorer": ([], {"angle": 10}),
+        "BoundaryPlayground": ([], {"epoch": 1}),
+        "TrainingLab": ([run.data], {"method": "at"}),
+        "AttackLab": ([run], {"eps": 2 * EPS}),
+        "RadiusExplorer": ([run], {"epoch": 1}),
+        "SampleGallery": ([run], {"sample": 7}),
+        "SampleMap": ([run], {"sample": 7}),
+    }
     opened: list[Any] = []
-    for make in makers:
-        name = getattr(make, "func", make).__name__
-        yield f"`{name}`, opening", partial(_open, make, opened)
+    for name, (arguments, click) in cases.items():
+        options = {"edits": "edits.json"} if name == "SampleMap" else {}
+        yield f"`{name}`, opening", partial(_open, partial(getattr(dt.widgets, name), *arguments, **options), opened)
+        if name == "SampleMap":  # A view asks for this by itself, as soon as it has opened.
+            yield "`SampleMap`, placing every sample and scoring the labels", opened[-1].to_frame
+        yield f"`{name}`, a click", partial(opened[-1].update, **click)
         yield f"`{name}.to_html`", partial(opened[-1].to_html, "page.html")
 
 
@@ -92,10 +124,24 @@ def _open(make: Callable[[], Any], opened: list[Any]) -> None:
     opened[-1]._repr_mimebundle_()
 
 
+COMMANDS = {
+    "`daat --help`": "--help",
+    "`daat doctor`": "doctor",
+    "`daat lab --copy-only`": "lab --copy-only",
+    "`daat train`, 2 epochs": "train images.npz --epochs 2 --out other",
+    "`daat resume`, 1 epoch": "resume other --epochs 3",
+    "`daat evaluate`": "evaluate run",
+    "`daat report`": "report run",
+    "`daat export`": "export run exported.pt2",
+    "`daat compare`, 2 runs of 1 epoch": "compare images.npz --seeds 1 --epochs 1 --no-control --out compared",
+    "`daat reproduce --dry-run`": "reproduce all --dry-run",
+}
+
+
 def commands() -> Iterator[Work]:
-    for words in ("--help", "doctor", "train images.npz --epochs 2 --out other", "evaluate run", "report run"):
+    for name, words in COMMANDS.items():
         command = [sys.executable, "-m", "daat_toolkit", *words.split()]
-        yield f"`daat {words.split()[0]}`", partial(subprocess.run, command, check=True, capture_output=True)
+        yield name, partial(subprocess.run, command, check=True, capture_output=True)
 
 
 def column(size: str) -> dict[str, str]:

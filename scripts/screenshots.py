@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +14,18 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 
 @dataclass(frozen=True)
 class Scene:
-    """A cell that ends in a widget, what to do to it before the screenshot, and a variable that it needs set."""
+    """Cells, of which the last one's output is shown, what to do to it first, and a variable that it needs set."""
 
-    code: str
+    cells: list[str]
     act: Callable[[Lab], object] | None = None
     theme: str = "light"
     needs: str | None = None
+
+
+def examples(page: str) -> list[str]:
+    """The blocks of Python in a page of the manual."""
+    text = (IMAGES.parent / f"{page}.md").read_text(encoding="utf-8")
+    return re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 # CIFAR-10 is downloaded, unless DAAT_CIFAR10 names a copy.
@@ -31,9 +38,8 @@ import os, pathlib, sys
 sys.path.append({str(Path(__file__).resolve().parent)!r})
 from planted_photos import plant
 plant(pathlib.Path(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), pathlib.Path("photos"))
-run = dt.train("photos", eps="4/255", epochs=6, progress=False)
-dt.widgets.SampleMap(run, edits=False)
 """
+PHOTOS_RUN = 'run = dt.train("photos", eps="4/255", epochs=6, progress=False)'
 HORSES = """
 import os
 models = dt.example_models("cifar10")
@@ -52,16 +58,23 @@ lab
 """
 
 SCENES = {
-    "attack-lab": Scene("dt.widgets.AttackLab()"),
-    "attack-lab-features": Scene(HORSES, needs="DAAT_TEST_DATA"),
-    "attack-lab-regions": Scene("dt.widgets.AttackLab(chart='regions')", theme="dark"),
-    "theorem-explorer": Scene("dt.widgets.TheoremExplorer()"),
-    "theorem-explorer-groups": Scene("dt.widgets.TheoremExplorer(preset='groups', daat=True)"),
-    "boundary-playground": Scene("dt.widgets.BoundaryPlayground(epoch=50)"),
-    "radius-explorer": Scene("dt.widgets.RadiusExplorer(dt.example_run())"),
-    "sample-gallery-cifar10": Scene(CIFAR_GALLERY),
-    "sample-map": Scene(PLANTED_PHOTOS, needs="DAAT_TEST_DATA"),
-    "training-lab": Scene(THREE_RUNS, act=lambda lab: lab.chart(1)),
+    "attack-lab": Scene(["dt.widgets.AttackLab()"]),
+    "attack-lab-features": Scene([HORSES], needs="DAAT_TEST_DATA"),
+    "attack-lab-regions": Scene(["dt.widgets.AttackLab(chart='regions')"], theme="dark"),
+    "theorem-explorer": Scene(["dt.widgets.TheoremExplorer()"]),
+    "theorem-explorer-groups": Scene(["dt.widgets.TheoremExplorer(preset='groups', daat=True)"]),
+    "boundary-playground": Scene(["dt.widgets.BoundaryPlayground(epoch=50)"]),
+    "radius-explorer": Scene(["dt.widgets.RadiusExplorer(dt.example_run())"]),
+    "sample-gallery-cifar10": Scene([CIFAR_GALLERY]),
+    "sample-map": Scene([PLANTED_PHOTOS, PHOTOS_RUN, "dt.widgets.SampleMap(run, edits=False)"], needs="DAAT_TEST_DATA"),
+    "training-lab": Scene([THREE_RUNS], act=lambda lab: lab.chart(1)),
+    # The task pages show what their own first example gives.
+    "evaluation": Scene([examples("evaluation")[0], "report"]),
+    "pretrained": Scene([PLANTED_PHOTOS, examples("pretrained")[0]], needs="DAAT_TEST_DATA"),
+    "training": Scene(examples("training")[:1]),
+    "data": Scene([PLANTED_PHOTOS, examples("data")[0]], needs="DAAT_TEST_DATA"),
+    "own-model": Scene(examples("own-model")[:1]),
+    "own-loop": Scene(examples("own-loop")[:2]),
 }
 
 
@@ -81,10 +94,13 @@ def main() -> None:
                 print(f"{name}: skipped, because {scene.needs} is not set")
                 continue
             lab.set_theme(options.theme or scene.theme)
-            lab.run(scene.code, timeout_s=1800)
+            lab.run(*scene.cells, timeout_s=1800)
+            output = lab.page.locator(".jp-CodeCell").nth(len(scene.cells) - 1).locator(".jp-OutputArea")
+            if is_widget := "dt.widgets." in scene.cells[-1]:
+                lab.settle()
             if scene.act:
                 scene.act(lab)
-            lab.screenshot(options.out / f"{name}.png")
+            lab.screenshot(options.out / f"{name}.png", lab.widget if is_widget else output)
             print(options.out / f"{name}.png")
 
 

@@ -132,6 +132,10 @@ def test_drawing_in_the_playground(lab):
     lab.slide("eps", "8/255")
     lab.wait_for_kernel("[widget.state[name] for name in ('noise', 'eps', 'epoch')] == [0.15, 8 / 255, 0]")
 
+    # An untrained network shows no boundary and no accuracy, which would look like swapped labels.
+    expect(lab.widget.locator(".daat-score tspan")).to_have_text(["–"] * 8)
+    expect(lab.widget.locator(".daat-boundary")).to_have_count(0)
+
     lab.press("Clear")
     expect(lab.sentence).to_contain_text("both classes")
     square = lab.widget.locator('[data-run="daat"] .daat-square > rect')
@@ -239,6 +243,7 @@ def test_the_attack_lab_attacks_what_is_picked_uploaded_or_drawn(lab, fashion, t
     expect(lab.error).to_contain_text("Cannot read the image notes.png")
     Image.new("RGB", (300, 200), (55, 55, 55)).save(tmp_path / "grey.png")
     lab.show_all()
+    assert lab.control("label").locator("select").bounding_box()["width"] > 60
     lab.slide("step", 0)
     upload("grey.png")
     expect(lab.widget).to_contain_text("as 28×28 grey pixels. It has no label, so an answer is only a guess")

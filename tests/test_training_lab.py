@@ -70,6 +70,14 @@ def test_the_call_never_names_other_data(given, tiny):
     assert_same(trained(lab, epochs=1), eval(lab.code))
 
 
+def test_the_lab_names_its_data_and_promises_a_minute_only_for_a_small_run(tiny):
+    lab = dt.widgets.TrainingLab(tiny, device="cpu")
+    facts = json.loads(lab._part_lab)
+    assert (facts["data"], facts["samples"], facts["is_quick"]) == (tiny.name, len(tiny.train), True)
+    lab.update(model="resnet18")
+    assert not json.loads(lab._part_lab)["is_quick"]
+
+
 def test_a_schedule_for_rho_survives_json_and_the_call(tiny):
     lab = dt.widgets.TrainingLab(tiny, model="mlp", rho={0: 0.1, 1: 0.4}, epochs=2, warmup=0, **QUICK)
     lab.update(**json.loads(json.dumps(lab.state)))

@@ -86,9 +86,8 @@ class SideBySide:
     """Runs named "natural", "at", "daat" and "control", advanced together."""
 
     def __init__(self, data: Data, *, eps: float, norm: str, rho: float, seed: int) -> None:
-        # The loop's own validation is cut to one point, because each frame measures accuracy on the test points.
         shared: dict[str, Any] = {"model": _network(data, seed), "norm": norm, "epochs": EPOCHS, "seed": seed}
-        shared |= {"batch_size": max(2, math.ceil(len(data.train) / 4)), "lr": 0.1, "val_size": 1, "device": "cpu"}
+        shared |= {"batch_size": max(2, math.ceil(len(data.train) / 4)), "lr": 0.1, "device": "cpu"}
         shared["optimizer"] = "muon"  # SGD takes two or three times as many epochs to bend the boundary
         shared["eps_ramp"] = 0  # a collapse is one of the things to see
         self.eps = eps
@@ -98,6 +97,9 @@ class SideBySide:
             "daat": prepare(data, "daat", eps=eps, rho=rho, warmup=WARMUP, **shared),
             "control": prepare(data, "at", eps=CONTROL_SHARE * eps, **shared),
         }
+        # Each frame measures accuracy on the test points, so the loop's own validation would only cost time.
+        for trainer in self.trainers.values():
+            trainer.validate = lambda: {"val_classes_predicted": math.nan}
         self._frames: list[dict[str, Frame]] = []
 
     def frames(self, epoch: int) -> dict[str, Frame]:

@@ -210,6 +210,7 @@ class Trainer:
         device: Where it trains.
         fraction_done: How much of the run is done, from 0 to 1.
         checkpoint: Everything about the finished epochs.
+        validate: Scores the model after each epoch, and returns those columns of the history.
     """
 
     def __init__(
@@ -222,7 +223,7 @@ class Trainer:
             self.context = Context(data, model, settings, device, world)
             self.learner = Learner(self.context, method)
             self.model = self.learner.model
-            self._score_val = Validation(self.context, self.model, data.val)
+            self.validate: Callable[[], dict[str, float]] = Validation(self.context, self.model, data.val)
             size = settings.train_eval_size
             self._score_train = Validation(self.context, self.model, data.train, size) if size else None
         self.batches_per_epoch = len(split_into_batches(data.train.y, settings.batch_size, world.size))
@@ -280,7 +281,7 @@ class Trainer:
             extras["steps"] = with_longer_attack(settings, self.checkpoint.history).steps
         learner.broadcast_state()
 
-        row |= self._score_val()
+        row |= self.validate()
         if self._score_train:  # The same attack on training samples, whose gap to validation is robust overfitting.
             scores = self._score_train()
             row |= {"train_clean": scores["val_clean"], "train_robust": scores["val_robust"]}

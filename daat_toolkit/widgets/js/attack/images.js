@@ -21,8 +21,8 @@ export function panels(app, { width, height }) {
   const headings = ["clean image", "change, magnified", "attacked image"]
     .map((text, panel) => centred(text, at(panel) + size / 2, 10, size + gap - 4, BOLD));
   if (beside) {
-    headings.push(centred("answer with no attack", left / 2, 10, left - 24, BOLD));
-    headings.push(centred("answer under attack", width - left / 2, 10, left - 24, BOLD));
+    headings.push(centred("answer before", left / 2, 10, left - 24, BOLD));
+    headings.push(centred("answer after", width - left / 2, 10, left - 24, BOLD));
   }
   const rows = models.map(({ name }, n) => {
     const y = top + n * pitch, [change, adversarial] = frame.images[n];
@@ -31,7 +31,7 @@ export function panels(app, { width, height }) {
       const room = beside ? left - 12 : size + gap - 4;
       const x = beside ? width / 2 + side * (width - left) / 2 : at(1 + side) + size / 2;
       const level = beside ? y + size / 2 - 12 : y + size + 12;
-      const who = models.length > 1 ? modelTitle(name) : "the model", how = side < 0 && trainingOf(name);
+      const who = models.length > 1 ? modelTitle(name) : "the model", how = side < 0 && room > 170 && trainingOf(name);
       const says = beside ? `${who}${how ? ` (${how})` : ""}` : `${who} says`;
       return [
         s("g", {}, tooltip(name), centred(says, x, level, room, FAINT)),
