@@ -52,7 +52,9 @@ def pack(contents: Contents, data: dt.Data, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path, help="the folder of `python benchmarks/cifar10.py daat`")
-    run = dt.load_run(parser.parse_args().run, device="cpu")
+    parser.add_argument("--data", help="your own copy of CIFAR-10 (default: the download)")
+    asked = parser.parse_args()
+    run = dt.load_run(asked.run, data=dt.example_run("cifar10", data=asked.data).data, device="cpu")
     if not run.finished or run.data.fingerprint != FINGERPRINT:
         sys.exit(f"{run} must be finished, and trained on dt.load_data('cifar10', holdout=0.02).")
     record = run.record

@@ -48,7 +48,7 @@ assert share[["Shirt", "Pullover", "Coat"]].min() > 1.5 * share[["Trouser", "Bag
 assert table.query("kind == 'attackable'")["distance"].min() < 2 / 255
 assert (table.nsmallest(10, "radius")["kind"] == "misclassified").mean() > 0.8
 last = dt.example_run("cifar10").history.iloc[-1]
-assert round(last["robust_share"], 1) == 0.5 and round(last["attackable_share"], 2) == 0.03
+assert abs(last["robust_share"] - 1 / 3) < 0.05 and round(last["attackable_share"], 2) == 0.12
 """,
     "06_not_fooling_yourself": """
 left = report.accuracy

@@ -39,7 +39,7 @@ def downloads(monkeypatch):
 
 def test_the_model_the_radii_and_the_histogram_need_no_download(run, downloads, tmp_path):
     assert PACKED.stat().st_size < 10_000_000
-    assert (run.finished, run.model_name, run.eps, run.radii.shape) == (True, "medium_cnn", 8 / 255, (30, 49_000))
+    assert (run.finished, run.model_name, run.eps, run.radii.shape) == (True, "medium_cnn", 8 / 255, (10, 49_000))
     assert run.labels.bincount().tolist() == [4900] * 10
     for model in (run.model, run.best_model, run.calibrated_model):
         assert model(torch.rand(2, 3, 32, 32)).shape == (2, 10)
@@ -60,7 +60,7 @@ def test_packing_loses_no_radius(tmp_path):
 
 def test_it_was_trained_by_the_recipe(run):
     trained = vars(run.settings) | run.options | {"model": run.model_name}
-    for name, value in dt.recipes.get("cifar10-medium").arguments.items():
+    for name, value in dt.recipes.get("cifar10-speedrun").arguments.items():
         assert json.dumps(trained[name]) in (json.dumps(value), json.dumps({0: value})), name
 
 
