@@ -318,7 +318,7 @@ class AttackBackend(Backend):
         trials = [trial, *[other for other in others if other != trial][: int(5e10 / work)]]
         # Noise does not compress, so a photo's steps on the way are kept as WebP.
         on_the_way, is_quick = "webp" if trial.is_photo else "png", work < 1e9 and not trial.is_photo
-        kept, size = [], 0
+        kept, size = list[dict[str, Any]](), 0
         with Progress(len(trials), "Recording attacks", leave=False, delay=1) as progress:
             for each in trials:
                 frames = [*(each.frame(step, on_the_way) for step in range(STEPS)), each.frame(STEPS)]

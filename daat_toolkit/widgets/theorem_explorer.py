@@ -179,4 +179,4 @@ class TheoremExplorer(Widget[TheoremBackend]):
         if preset not in _PRESETS:
             raise InputError(f"Unknown preset {preset!r}. Use one of {', '.join(map(repr, _PRESETS))}.")
         backend = TheoremBackend(_FIELDS, _PRESETS[preset].state | state)
-        super().__init__(backend, view="theorem_explorer", title="Theorem 1: the error of a straight line", full=full)
+        super().__init__(backend, view="theorem_explorer", title="Theorem 1: a line's error", full=full)

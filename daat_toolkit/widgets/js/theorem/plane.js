@@ -206,7 +206,7 @@ function keyOf(app, { eps, boundaries }, width) {
     const shades = [0.15, 0.35, 0.6].map((opacity, n) =>
       s("rect", { x: 5 * n - 7, y: -6, width: 5, height: 11, fill: ERROR, "fill-opacity": opacity })
     );
-    entries.push({ label: "errors", text: "mistakes (darker red: more)", mark: shades });
+    entries.push({ label: "errors", text: "mistakes (darker: more)", mark: shades });
     if (eps) entries.push({ label: "within ε", text: "the attack can push these across", color: BAND, box: true });
   }
   const knob = ring(colors[0], { r: 4.5, "stroke-width": 2.5 });
