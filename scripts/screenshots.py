@@ -34,18 +34,26 @@ import os
 dt.widgets.SampleGallery(dt.example_run("cifar10", data=os.environ.get("DAAT_CIFAR10")))
 """
 PLANTED_PHOTOS = f"""
-import os, pathlib, sys
+import os, pathlib, shutil, sys
+shutil.rmtree("photos", ignore_errors=True)
 sys.path.append({str(Path(__file__).resolve().parent)!r})
 from planted_photos import plant
 plant(pathlib.Path(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), pathlib.Path("photos"))
+"""
+ONE_PHOTO = """
+import os, pathlib, shutil, numpy, PIL.Image
+shutil.rmtree("photos", ignore_errors=True)
+os.makedirs("photos/truck")
+pixels = numpy.load(pathlib.Path(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"))["x_train"][1]
+PIL.Image.fromarray(pixels).save("photos/truck/1.png")
 """
 PHOTOS_RUN = 'run = dt.train("photos", eps="4/255", epochs=6, progress=False)'
 HORSES = """
 import os
 models = dt.example_models("cifar10")
 data = dt.load_data(os.path.join(os.environ["DAAT_TEST_DATA"], "cifar10_subset.npz"), classes=models["DAAT"].classes)
-ship = int((data.test.y == 8).nonzero()[1])
-dt.widgets.AttackLab(models, data, sample=ship, chart="features", target="horse")
+frog = int((data.test.y == 6).nonzero()[2])
+dt.widgets.AttackLab(models, data, sample=frog, chart="features", target="horse")
 """
 THREE_RUNS = """
 data = dt.load_data().subset(2000, 500, 500)
@@ -70,7 +78,7 @@ SCENES = {
     "training-lab": Scene([THREE_RUNS], act=lambda lab: lab.chart(1)),
     # The task pages show what their own first example gives.
     "evaluation": Scene([examples("evaluation")[0], "report"]),
-    "pretrained": Scene([PLANTED_PHOTOS, examples("pretrained")[0]], needs="DAAT_TEST_DATA"),
+    "pretrained": Scene([ONE_PHOTO, examples("pretrained")[0]], needs="DAAT_TEST_DATA"),
     "training": Scene(examples("training")[:1]),
     "data": Scene([PLANTED_PHOTOS, examples("data")[0]], needs="DAAT_TEST_DATA"),
     "own-model": Scene(examples("own-model")[:1]),
@@ -87,7 +95,7 @@ def main() -> None:
     if unknown := set(options.names) - set(SCENES):
         parser.error(f"no scene named {', '.join(sorted(unknown))}")
     options.out.mkdir(parents=True, exist_ok=True)
-    with open_lab(height=900) as lab:
+    with open_lab(height=1100) as lab:
         for name in options.names or SCENES:
             scene = SCENES[name]
             if scene.needs and not os.environ.get(scene.needs):

@@ -70,8 +70,11 @@ def map_places(stats: SampleStats) -> dict[str, Spec]:
     radius = "mean training radius" if stats.run.adaptive else "estimated distance"
     is_plane, plane, rows = stats.run.data.shape == (2,), stats.plane(), stats.training
     titles = ("x₁", "x₂") if is_plane else ("similar samples lie close", "")
+    features = place(plane[:, 0], plane[:, 1], titles, grid=is_plane)
+    if not is_plane:
+        features["xaxis"]["title"]["standoff"] = 26  # With no ticks to clear, plotly would put it among the points.
     return {
-        "features": place(plane[:, 0], plane[:, 1], titles, grid=is_plane),
+        "features": features,
         "history": place(stats.mean_radii[rows], stats.margins[rows], (radius, "margin (below 0: misclassified)")),
     }
 
