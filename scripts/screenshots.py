@@ -77,7 +77,7 @@ SCENES = {
     "sample-map": Scene([PLANTED_PHOTOS, PHOTOS_RUN, "dt.widgets.SampleMap(run, edits=False)"], needs="DAAT_TEST_DATA"),
     "training-lab": Scene([THREE_RUNS], act=lambda lab: lab.chart(1)),
     # The task pages show what their own first example gives.
-    "evaluation": Scene([examples("evaluation")[0], "report"]),
+    "evaluation": Scene(examples("evaluation")[:1]),
     "pretrained": Scene([ONE_PHOTO, examples("pretrained")[0]], needs="DAAT_TEST_DATA"),
     "training": Scene(examples("training")[:1]),
     "data": Scene([PLANTED_PHOTOS, examples("data")[0]], needs="DAAT_TEST_DATA"),
