@@ -14,7 +14,7 @@ ARMS: dict[str, dict[str, Any]] = {
     "at": {"method": "at"},
     "at-small": {"method": "at", "eps": 4 / 255},
     "daat": {"method": "daat"},
-    "at-long": {"method": "at", "epochs": 30, "weight_decay": 0.02},
+    "at-long": {"method": "at", "epochs": 20, "weight_decay": 0.02},
     "at-gpu": {"method": "at", "epochs": 30, "weight_decay": 0.02, "model": "preact_resnet18"},
 }
 
