@@ -1,6 +1,7 @@
 """The two speedrun recipes: a whole run on the bundled images, and the pace of the one for CIFAR-10."""
 
 import math
+from typing import Any
 
 import daat_toolkit as dt
 
@@ -22,7 +23,7 @@ def speedruns(check: Check) -> None:
     print(f'`recipe="speedrun"` took {run.history["seconds"].sum():.1f} s to {found}, on 500 bundled test images.')
 
     clock, data = EpochClock(check.deadline - 5), random_images(40 * size.batch, 2)
-    options = {"model": size.speedrun_model, "batch_size": size.batch, "device": check.device}
+    options: dict[str, Any] = {"model": size.speedrun_model, "batch_size": size.batch, "device": check.device}
     dt.train(data, "at", recipe="cifar10-speedrun", progress=False, observers=[clock], **options)
     epoch_seconds = clock.step_seconds * math.ceil(CIFAR_IMAGES / size.batch)
     conclude(

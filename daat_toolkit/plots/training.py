@@ -98,7 +98,7 @@ def curves_spec(history: pd.DataFrame | Mapping[str, pd.DataFrame], *, epochs: i
     done = max(map(len, histories.values()), default=0)
     chart = chart_spec(
         traces or [series("", [], [], INK)],
-        "Validation accuracy, " + ("clean and under PGD-10" if alone else "dashed under PGD-10"),
+        "Validation accuracy" + (", clean and under PGD-10" if alone else " (dashed: under attack)"),
         annotations=remark("" if done else "A point appears after each epoch."),
         xaxis=epoch_axis(max(done, epochs or 0)),
         yaxis=percent_axis("accuracy"),

@@ -7,6 +7,8 @@ import { cross, drawThumbnails, image, radiusText, sampleName } from "./shell/th
 
 const COLUMNS = 12, SHOWN = 48;
 const DASHED = "6 4";
+const WHY_RADII_MOVE = "DAAT shrinks a radius while the attack wins by too much. " +
+  "Our rule for that is a reconstruction from its paper's appendix.";
 const SHARES = { "at the floor": "attackable_share", "full radius": "robust_share" };
 
 const floorOf = ({ log }) => log.edges[log.kinds.indexOf("between")];
@@ -231,7 +233,7 @@ export function view(app) {
     advanced(app, tiles(app, () => numbers(app))),
     row(histogram(app), details),
     footnote &&
-    h("small", { title: footnote }, "The rule that moves DAAT's radii is a reconstruction from the paper's appendix."),
+    h("small", { title: footnote }, WHY_RADII_MOVE),
   ];
 }
 

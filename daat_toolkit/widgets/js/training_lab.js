@@ -57,7 +57,7 @@ function settings(app) {
 function aboutMethod(app) {
   const line = h("small");
   app.watch(() => {
-    const caveat = app.parts.lab.takes_rho ? " The rule is a reconstruction." : "";
+    const caveat = app.parts.lab.takes_rho ? " Our DAAT is a reconstruction." : "";
     line.textContent = (explain(app.state.method) ?? "") + caveat;
   });
   return line;
@@ -100,7 +100,7 @@ function numbers(app) {
       { label: "epochs done", value: epochs, detail: `${count(samples)} samples` },
       { label: "time left", value: clock(run?.seconds_left), detail: "estimated" },
       { label: "clean accuracy", value: accuracy(run?.clean), detail: "validation set" },
-      { label: "robust accuracy", value: accuracy(run?.robust), detail: "under PGD-10" },
+      { label: "robust accuracy", value: accuracy(run?.robust), detail: "under 10 attack steps" },
     ];
   });
 }
