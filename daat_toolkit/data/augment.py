@@ -52,7 +52,7 @@ def random_view(x: Tensor, generator: torch.Generator | None) -> View:
 def _checked_form(result: object, x: Tensor) -> Tensor:
     if not isinstance(result, Tensor) or result.shape != x.shape or not result.is_floating_point():
         found = f"{result.dtype} {tuple(result.shape)}" if isinstance(result, Tensor) else type(result).__name__
-        raise InputError(f"augment= must return floats of the shape it is given, {tuple(x.shape)}, not {found}.")
+        raise InputError(f"augment= must return floats of the shape that it is given, {tuple(x.shape)}, not {found}.")
     return result.detach().as_subclass(Tensor).to(x)
 
 
