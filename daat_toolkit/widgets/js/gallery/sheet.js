@@ -73,7 +73,7 @@ function contactSheet(app, { width, height }) {
       ? caption(place.thumbnail.distance, place, 1, { width: across - 3, fill: "var(--daat-attackable)" })
       : caption(place.thumbnail.distance, place, 1, { width: 0.87 * (across - 4), "font-weight": 600 }),
   ]);
-  const text = "Under each: its class, and the smallest change found to flip it.";
+  const text = "Under each: class, and the least change found to flip it.";
   return [headings, drawThumbnails(app, placed), captions, key(placed, text, height - 5)];
 }
 
@@ -120,7 +120,7 @@ function byClass(app, { width, height }) {
     !place.thumbnail.wrong && caption(place.thumbnail.distance.replace("/255", ""), place, 0, small)
   );
   const unit = app.parts.overview.eps_text.endsWith("/255") ? ", in 255ths" : "";
-  const text = `Under each: the smallest change found to flip it${unit}.`;
+  const text = `Under each: the least change found to flip it${unit}.`;
   return [headings, names, drawThumbnails(app, placed), captions, key(placed, text, height - 5)];
 }
 
