@@ -43,6 +43,8 @@ def test_train_writes_a_run_and_a_report_with_readable_progress(trained):
     assert f"{strong.clean:.1%} clean, {strong.robust:.1%} robust under the strong attack" in out
     assert "cascade of targeted attacks" in (folder / "report.html").read_text(encoding="utf-8")
     assert "Test, 40 samples" in out and "Best epoch" in out
+    # No sample was attacked to find these, so they must not be called robust or attackable.
+    assert f"{(run.radii[-1] == run.eps).float().mean():.1%} at the full radius" in out and "attackable" not in out
     assert "\r" not in log and all(f"epoch {epoch}/3" in log for epoch in (1, 2, 3))
 
 

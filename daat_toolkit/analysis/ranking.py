@@ -292,8 +292,9 @@ class Ranking(AttackableSamples):
                 share of robust samples is then the robust accuracy. False returns at once, with what is known.
 
         Returns:
-            A row for each sample, with its `kind`, its `distance`, whether that was `measured`, the `radius` that
-            `with_thresholds` cuts, and what f and c predict for it.
+            A row for each sample, with its `kind`, its `distance`, and whether that was `measured`. `radius` is its
+            training radius, or its distance if it has none. `f_prefers` and `f_confidence` are the model's answer
+            and its probability, and the columns with `c_` are those of DAAT's calibration head.
         """
         if attack:
             self.known.attack(self.rows, self.progress)

@@ -154,7 +154,8 @@ def _finish(run: Run, arguments: Namespace) -> None:
         print(f"{name} epoch ({epoch}), validation: {row['val_clean']:.1%} clean, {row['val_robust']:.1%} under PGD-10")
     if run.adaptive:
         row = run.history.iloc[-1]
-        print(f"Radii: {row['robust_share']:.1%} robust, {row['attackable_share']:.1%} attackable")
+        full, floor = row["robust_share"], row["attackable_share"]
+        print(f"Training radii: {full:.1%} at the full radius, {floor:.1%} at the floor")
     if not arguments.no_report:
         result = evaluate_run(run, "strong", arguments.test_size)
         accuracies = f"{result.clean:.1%} clean, {result.robust:.1%} robust under the strong attack"
