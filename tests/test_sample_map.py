@@ -200,3 +200,16 @@ def test_copies_are_found_among_many_without_comparing_all_pairs(monkeypatch):
     y, others = torch.arange(12_000) % 2, (x[200:210].flip(3), torch.arange(10) % 2)
     assert find_near_duplicates(dt.Data((x, y), others, others)).rows[-100:].tolist() == list(range(100))
     assert sum(compared) < 4100 * len(x)
+
+
+@pytest.mark.parametrize("in_floats", ["train", "val"])
+def test_splits_in_bytes_and_in_floats_keep_their_pixels(tiny, in_floats, tmp_path):
+    arrays = {}
+    for key, split in tiny.splits.items():
+        arrays |= {f"x_{key}": (split[:][0] if key == in_floats else split.x).numpy(), f"y_{key}": split.y.numpy()}
+    np.savez(tmp_path / "mixed.npz", **arrays)
+    dt.train(tmp_path / "mixed.npz", "natural", epochs=1, out=tmp_path / "run", **QUICK)
+    run = dt.resume(tmp_path / "run", epochs=2, progress=False)
+    expected = [split[:][0] for split in (tiny.train, tiny.val, tiny.test)]
+    assert torch.equal(run.data.val[:][0], expected[1]) and torch.equal(run.data.test[:][0], expected[2])
+    assert torch.equal(SampleStats(run).split[:][0], torch.cat(expected))

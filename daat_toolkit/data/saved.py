@@ -117,13 +117,17 @@ def take_rows(heap: Sequence[Images], places: Rows) -> Images:
     on_disk = [x for x in heap if isinstance(x, PickedRows)]
     if len(on_disk) == len(heap) and all(x.stored is on_disk[0].stored for x in on_disk) and (places >= 0).all():
         return PickedRows(on_disk[0].stored, torch.cat([x.rows for x in on_disk])[places], on_disk[0].file)
-    taken = allocate((len(places), *heap[0].shape[1:]), heap[0].dtype, "The run's data", True if on_disk else None)
+    # One split may hold bytes and another floats. Rows that come from both can only be floats.
+    homes = np.unique(np.searchsorted(np.cumsum([len(x) for x in heap]), places, side="right"))
+    dtype = torch.uint8 if all(heap[home].dtype == torch.uint8 for home in homes) else torch.float32
+    taken = allocate((len(places), *heap[0].shape[1:]), dtype, "The run's data", True if on_disk else None)
     for block in blocks(taken):
         rows = torch.tensor(places[block])
         taken[block] = 0
         for x in heap:
             here = (rows >= 0) & (rows < len(x))
-            taken[block][here] = x[rows[here]].to(taken.dtype)
+            if here.any():
+                taken[block][here] = x[rows[here]] if x.dtype == dtype else to_float(x[rows[here]])
             rows = rows - len(x)
     return settled(taken, True if on_disk else None)
 
