@@ -12,7 +12,7 @@ import daat_toolkit as dt
 OUT, EPS = Path("runs/cifar10"), 8 / 255
 ARMS: dict[str, dict[str, Any]] = {
     "at": {"method": "at"},
-    "at-small": {"method": "at", "eps": 4 / 255},
+    "at-small": {"method": "at", "eps": 3.5 / 255},
     "daat": {"method": "daat"},
     "at-long": {"method": "at", "epochs": 20, "weight_decay": 0.02},
     "at-gpu": {"method": "at", "epochs": 30, "weight_decay": 0.02, "model": "preact_resnet18"},

@@ -17,8 +17,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 PLOTLY, EXPLORER = "plotly.min.js", "explorer.html"
 INVITATION = f"**[Try Theorem 1 in your browser]({EXPLORER})**, with nothing to install.\n"
-# It trains for hours where there is a GPU, and its small version shows nothing that the tour does not.
-NOT_EXECUTED = {"nbs/lessons/cifar10_on_a_gpu.ipynb"}
+# One trains for hours where there is a GPU, and the other needs the reader's own photos.
+NOT_EXECUTED = {"nbs/lessons/cifar10_on_a_gpu.ipynb", "nbs/lessons/your_own_photos.ipynb"}
 
 
 def with_front_matter(markdown: str, **extra: str) -> str:
