@@ -1,6 +1,8 @@
 # The book that `make docs` builds. The sidebar is its reading order, and lists every page.
 project:
   type: website
+  # Quarto passes over a README unless it is named.
+  render: ["**/*.md", "**/*.ipynb", data/README.md]
   resources: [plotly.min.js, explorer.html, "nbs/**/*-widget-*.html"]
 
 execute:
@@ -42,27 +44,27 @@ website:
       - section: Manual
         contents:
           - docs/platforms.md
-          - docs/methods.md
-          - docs/training.md
+          - docs/gpus.md
           - docs/theory.md
-          - docs/evaluation.md
-          - docs/results.md
+          - docs/teaching.md
+          - docs/widgets.md
+          - docs/attack-lab.md
+          - docs/glossary.md
+          - docs/run-widgets.md
+          - docs/pretrained.md
+          - docs/label-issues.md
+          - docs/fixing-samples.md
+          - docs/training.md
+          - docs/methods.md
+          - docs/run-format.md
           - docs/experiments.md
+          - docs/evaluation.md
           - docs/data.md
           - docs/own-model.md
           - docs/own-method.md
           - docs/own-loop.md
-          - docs/widgets.md
-          - docs/attack-lab.md
-          - docs/run-widgets.md
-          - docs/pretrained.md
-          - docs/fixing-samples.md
-          - docs/label-issues.md
-          - docs/teaching.md
-          - docs/run-format.md
+          - docs/results.md
           - docs/performance.md
-          - docs/gpus.md
-          - docs/glossary.md
           - docs/architecture.md
           - docs/contributing.md
           - data/README.md

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import groupby, repeat
 from pathlib import Path
 
-from pages import EXPLORER, HERE, PLOTLY, ROOT, without_remote_scripts, write_manual, write_notebooks
+from pages import EXPLORER, HERE, PLOTLY, ROOT, make_offline, write_manual, write_notebooks
 from plotly.offline import get_plotlyjs
 from reference import reference
 
@@ -49,9 +49,7 @@ def main() -> None:
     for name in ("_quarto.yml", "style.css", "offline.scss"):
         shutil.copy(HERE / name, STAGE)
     subprocess.run(["quarto", "render", STAGE, "--output-dir", SITE], check=True)
-    for page in contents():
-        path = (SITE / page).with_suffix(".html")
-        path.write_text(without_remote_scripts(path.read_text(encoding="utf-8")), encoding="utf-8")
+    make_offline(SITE, contents())
 
 
 if __name__ == "__main__":

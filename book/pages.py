@@ -94,8 +94,20 @@ def write_manual(stage: Path) -> None:
         (stage / name).write_text(with_front_matter(text), encoding="utf-8")
 
 
-def without_remote_scripts(html: str) -> str:
-    """Quarto gives a notebook's page RequireJS and jQuery from the internet, which none of our outputs uses."""
+def _for_disk(html: str) -> str:
+    # Quarto gives a notebook's page RequireJS and jQuery from the internet, which none of our outputs uses.
     remote = r'<script src="https://[^"]*"[^>]*></script>'
     needs_them = r"<script type=\"application/javascript\">define\('jquery'.*?</script>"
-    return re.sub(f"{remote}|{needs_them}", "", html)
+    tabsets = r'<script src="[^"]*/tabsets\.js"[^>]*></script>'
+    return re.sub(f"{remote}|{needs_them}|{tabsets}", "", html).replace('quarto.js" type="module"', 'quarto.js" defer')
+
+
+def make_offline(site: Path, pages: Sequence[str]) -> None:
+    """Let the rendered pages open from the disk, with no network and no server."""
+    for page in pages:
+        path = (site / page).with_suffix(".html")
+        path.write_text(_for_disk(path.read_text(encoding="utf-8")), encoding="utf-8")
+    # A browser loads no module from the disk. Quarto's script is one only to import tabsets, which no page has.
+    script = site / "site_libs/quarto-html/quarto.js"
+    plain = re.sub(r"^(import \* as tabsets |tabsets\.init).*", "", script.read_text(encoding="utf-8"), flags=re.M)
+    script.write_text(f"{{{plain}}}", encoding="utf-8")
