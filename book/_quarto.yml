@@ -3,7 +3,7 @@ project:
   type: website
   # Quarto passes over a README unless it is named.
   render: ["**/*.md", "**/*.ipynb", data/README.md]
-  resources: [plotly.min.js, explorer.html, "nbs/**/*-widget-*.html"]
+  resources: [plotly.min.js, explorer.html, data/LICENSE-fashion-mnist, "nbs/**/*-widget-*.html"]
 
 execute:
   enabled: false

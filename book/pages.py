@@ -86,6 +86,7 @@ def write_notebooks(pages: Sequence[str], stage: Path) -> None:
 def write_manual(stage: Path) -> None:
     shutil.copytree(ROOT / "docs", stage / "docs", dirs_exist_ok=True)
     shutil.copytree(ROOT / "data" / "figures", stage / "data" / "figures", dirs_exist_ok=True)
+    shutil.copy(ROOT / "data" / "LICENSE-fashion-mnist", stage / "data")
     pages = {"index.md": ROOT / "README.md", "data/README.md": ROOT / "data/README.md"}
     for name, source in (pages | {f"docs/{path.name}": path for path in ROOT.glob("docs/*.md")}).items():
         text = source.read_text(encoding="utf-8")
