@@ -12,6 +12,8 @@ from training_helpers import stop_at
 import daat_toolkit as dt
 from daat_toolkit.data.for_model import one_image, samples_for_model
 from daat_toolkit.models.adapter import crop_of
+from daat_toolkit.models.pretrained import fine_tuning_size, with_new_head
+from daat_toolkit.training.setup import prepare
 
 pytestmark = pytest.mark.integration
 RESNET = "timm/resnet18.a1_in1k"
@@ -131,6 +133,22 @@ def test_a_fine_tuned_run_reopens_and_resumes_without_its_source(library, loaded
     reopened = dt.load_run(tmp_path / "run", device="cpu")
     x = reopened.data.test.x
     assert torch.equal(dt.models.predict(reopened.model, x), dt.models.predict(whole.model, x))
+
+
+@pytest.mark.parametrize(
+    ("library", "scale", "rate"), [("timm", 0.24, 0.003), ("timm", 0.03, 0.001), ("transformers", 0.015, 0.00003)]
+)
+def test_the_learning_rate_follows_the_size_of_the_weights(library, scale, rate, photos, tmp_path):
+    """At 0.001 for all, timm's ResNet-18 gained little robustness, and DINOv2 ended at chance."""
+    model = dt.models.pretrained(saved_network(library, tmp_path / "network"))
+    for weight in model.parameters():
+        if weight.ndim >= 2:
+            weight.data = scale * torch.randn_like(weight).sign()
+    assert prepare(photos, model=with_new_head(model, 2, 0), device="cpu").settings.lr == {0: rate}
+
+
+def test_a_transformer_is_fine_tuned_at_the_size_of_its_processor():
+    assert fine_tuning_size("facebook/dinov2-small") == (224, 224)  # Its config says 518.
 
 
 @pytest.mark.full

@@ -30,7 +30,13 @@ from ..methods.registry import get, option_names
 from ..models.adapter import checked_logits, copy_of, exported_parts, forget_training
 from ..models.architectures import LARGEST_SIDE, SHRUNK_SIDE, build, names_for
 from ..models.checks import check_model, gradient_faults, warn
-from ..models.pretrained import fine_tuning_size, is_pretrained, load_pretrained
+from daat_toolkit.models.pretrained import (
+    Pretrained,
+    fine_tuning_rate,
+    fine_tuning_size,
+    is_pretrained,
+    load_pretrained,
+)
 from ..norms import get_norm, parse_norm, parse_radius
 from ..optim import own_optimizer
 from ..recipes import Recipe
@@ -228,7 +234,7 @@ def _learning_rate_choices(recipe: dict[str, Any], given: dict[str, Any], model:
     first = rates[0]
     if "lr" not in recipe or optimizer != recipe.get("optimizer"):
         if optimizer == "adamw":
-            first = 0.001
+            first = fine_tuning_rate(model) if isinstance(model, Pretrained) else 0.001
         elif callable(optimizer):
             first = float(own_optimizer(optimizer, model).param_groups[0]["lr"])
     if not isinstance(chosen.get("lr"), Mapping) or chosen.get("scheduler", "step") != "step":
@@ -242,7 +248,7 @@ def fine_tuning_arguments(samples: int, epochs: int | None) -> dict[str, Any]:
     """Return the defaults for a pretrained network with so many training images."""
     epochs = epochs or min(max(round(20_000 / samples), 4), 12)
     attack = {"eps": 2 / 255, "steps": 2, "eps_ramp": (epochs - 1) // 2, "warmup": 2 * epochs // 3}
-    optimizer = {"optimizer": "adamw", "lr": 0.001, "scheduler": "one-cycle", "weight_decay": 0.05}
+    optimizer = {"optimizer": "adamw", "scheduler": "one-cycle", "weight_decay": 0.05}
     return attack | optimizer | {"epochs": epochs, "batch_size": 16, "augment": True, "val_size": 200}
 
 # %% ../../nbs/library/training/setup.ipynb #b20054fe
@@ -252,7 +258,9 @@ def _recipe_arguments(recipe: Recipe, given: dict[str, Any], data: Data) -> dict
     norm = given.get("norm", DEFAULTS["norm"])
     if is_pretrained(given.get("model")) and (recipe.name == "default" or "lr" not in arguments):
         arguments = fine_tuning_arguments(len(data.train), arguments.get("epochs")) | arguments
-        if given.get("optimizer", arguments["optimizer"]) != "adamw":  # This much decay would ruin SGD.
+        if given.get("optimizer", arguments["optimizer"]) != "adamw":
+            # SGD's usual rate would erase the network, and so would AdamW's decay.
+            arguments.setdefault("lr", 0.001)
             arguments["weight_decay"] = recipe.arguments.get("weight_decay", DEFAULTS["weight_decay"])
     elif recipe.name == "default" and _suits_default(given, data):
         eps = parse_radius(given.get("eps", default_eps(data, norm)), norm)

@@ -100,7 +100,7 @@ def train(
     `momentum` or `weight_decay` without `optimizer`. Two defaults below are Muon's and then SGD's.
 
     A pretrained network gets a new head and defaults of its own: eps 2/255 after a ramp, AdamW with one cycle of
-    the learning rate, batches of 16 and augmentation. `run.settings` shows them all.
+    a learning rate that suits its weights, batches of 16 and augmentation. `run.settings` shows them all.
 
     Args:
         data: A `dt.Data`, or anything that `dt.load_data` takes. Photos that are not yet loaded are resized to suit
