@@ -15,6 +15,7 @@ ARMS: dict[str, dict[str, Any]] = {
     "at-small": {"method": "at", "eps": 3.5 / 255},
     "daat": {"method": "daat"},
     "at-long": {"method": "at", "epochs": 20, "weight_decay": 0.02},
+    "at-longest": {"method": "at", "epochs": 64, "weight_decay": 0.01},
     "at-gpu": {"method": "at", "epochs": 30, "weight_decay": 0.02, "model": "preact_resnet18"},
 }
 
