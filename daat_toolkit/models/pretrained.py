@@ -204,10 +204,13 @@ def fine_tuning_size(model: str | Path | Pretrained) -> tuple[int, ...]:
 
 def fine_tuning_rate(model: nn.Module) -> float:
     """AdamW's peak learning rate for a pretrained network."""
+    # AdamW moves each weight by about the rate, whatever its size, so the rate is a share of the typical weight.
     matrices = [weight.detach() for weight in model.parameters() if weight.ndim >= 2]
     scale = statistics.median(float(weight.square().mean().sqrt()) for weight in matrices)
     has_batch_norm = any("BatchNorm" in type(layer).__name__ for layer in model.modules())
+    # A network with BatchNorm needs large steps to become robust. Any other would forget what it knows.
     rate = max(scale / 80, 0.001) if has_batch_norm else scale / 500
+    # One significant digit, since users read the rate in the run's settings.
     return float(f"{rate:.1g}")
 
 # %% ../../nbs/library/models/pretrained.ipynb #ae71858f
